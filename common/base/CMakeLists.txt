@@ -1,0 +1,2 @@
+slipway_library(slipway_base LINKS slipway_proto PkgConfig::sodium)
+target_compile_definitions(slipway_base PUBLIC SLIPWAY_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,199 @@
+#include "common/base/proto.h"
+
+#include "common/base/text.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+static const ProtobufCMessageDescriptor *type_of(const void *message)
+{
+    return ((const ProtobufCMessage *)message)->descriptor;
+}
+
+void *proto_new(arena_t *arena, const ProtobufCMessageDescriptor *type)
+{
+    void *message = arena_alloc(arena, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+void *proto_copy(arena_t *arena, const void *message)
+{
+    void *copy = proto_unpack(arena, type_of(message), proto_pack(arena, message));
+    assert(copy);
+    return copy;
+}
+
+void *proto_copy_shallow(arena_t *arena, const void *message)
+{
+    size_t size = type_of(message)->sizeof_message;
+    return memcpy(arena_alloc(arena, size), message, size);
+}
+
+ProtobufCBinaryData proto_pack(arena_t *arena, const void *message)
+{
+    uint8_t *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(message));
+    return (ProtobufCBinaryData){.len = protobuf_c_message_pack(message, bytes), .data = bytes};
+}
+
+static void *allocate(void *arena, size_t size)
+{
+    return arena_alloc(arena, size);
+}
+
+static void keep(UNUSED void *arena, UNUSED void *memory)
+{
+}
+
+void *proto_unpack(arena_t *arena, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData data)
+{
+    ProtobufCAllocator allocator = {.alloc = allocate, .free = keep, .allocator_data = arena};
+    return protobuf_c_message_unpack(type, &allocator, data.len, data.data);
+}
+
+void *proto_field(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    return (char *)message + field->offset;
+}
+
+size_t *proto_field_count(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    return (size_t *)((char *)message + field->quantifier_offset);
+}
+
+size_t proto_item_size(const ProtobufCFieldDescriptor *field)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return sizeof(int64_t);
+    case PROTOBUF_C_TYPE_STRING:
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return sizeof(void *);
+    case PROTOBUF_C_TYPE_BYTES:
+        return sizeof(ProtobufCBinaryData);
+    default:
+        return sizeof(int32_t); /* the schema's other types: int32, bool and enum */
+    }
+}
+
+static uint32_t *oneof_case(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    bool in_oneof = field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF;
+    return in_oneof ? (uint32_t *)((char *)message + field->quantifier_offset) : NULL;
+}
+
+bool proto_field_selected(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    const uint32_t *selected = oneof_case(message, field);
+    return !selected || *selected == field->id;
+}
+
+void proto_field_select(void *message, const ProtobufCFieldDescriptor *field)
+{
+    uint32_t *selected = oneof_case(message, field);
+    if (selected) {
+        *selected = field->id;
+    }
+}
+
+void *proto_oneof_message(const void *message)
+{
+    const ProtobufCMessageDescriptor *type = type_of(message);
+    for (size_t i = 0; i < type->n_fields; i++) {
+        const uint32_t *selected = oneof_case(message, &type->fields[i]);
+        if (selected) {
+            return *selected ? *(void **)proto_field(message, &type->fields[i]) : NULL;
+        }
+    }
+    return NULL;
+}
+
+const char *proto_text(const void *message, const char *name)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(type_of(message), name);
+    return field ? *(const char **)proto_field(message, field) : "";
+}
+
+bool proto_field_is_time(const ProtobufCFieldDescriptor *field)
+{
+    return field->type == PROTOBUF_C_TYPE_INT64 && text_ends_with(field->name, "_at");
+}
+
+/* NOLINTBEGIN(misc-no-recursion): no message contains itself, so the schema bounds the depth. */
+static bool values_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_STRING:
+        return text_equal(*(const char *const *)left, *(const char *const *)right);
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return proto_equal(*(void *const *)left, *(void *const *)right);
+    case PROTOBUF_C_TYPE_BYTES: {
+        const ProtobufCBinaryData *one = left;
+        const ProtobufCBinaryData *other = right;
+        return one->len == other->len && (!one->len || !memcmp(one->data, other->data, one->len));
+    }
+    default:
+        return memcmp(left, right, proto_item_size(field)) == 0;
+    }
+}
+
+static bool fields_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right)
+{
+    bool selected = proto_field_selected(left, field);
+    if (selected != proto_field_selected(right, field)) {
+        return false;
+    }
+    if (field->label != PROTOBUF_C_LABEL_REPEATED) {
+        return !selected || values_equal(field, proto_field(left, field), proto_field(right, field));
+    }
+    size_t count = *proto_field_count(left, field);
+    const char *left_items = *(const char **)proto_field(left, field);
+    const char *right_items = *(const char **)proto_field(right, field);
+    bool equal = count == *proto_field_count(right, field);
+    for (size_t i = 0; equal && i < count; i++) {
+        size_t offset = i * proto_item_size(field);
+        equal = values_equal(field, left_items + offset, right_items + offset);
+    }
+    return equal;
+}
+
+bool proto_equal(const void *left, const void *right)
+{
+    if (left == right || !left || !right) {
+        return left == right;
+    }
+    const ProtobufCMessageDescriptor *type = type_of(left);
+    bool equal = type == type_of(right);
+    for (size_t i = 0; equal && i < type->n_fields; i++) {
+        equal = fields_equal(&type->fields[i], left, right);
+    }
+    return equal;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+const char *proto_enum_name(arena_t *arena, const ProtobufCEnumDescriptor *type, int value)
+{
+    const ProtobufCEnumValue *known = protobuf_c_enum_descriptor_get_value(type, value);
+    if (!known || value == 0) {
+        return "";
+    }
+    char *name = arena_text(arena, known->name);
+    for (char *letter = name; *letter; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return name;
+}
+
+int proto_enum_value(const ProtobufCEnumDescriptor *type, const char *name)
+{
+    for (size_t i = 0; i < type->n_values; i++) {
+        if (strcasecmp(type->values[i].name, name) == 0) {
+            return type->values[i].value;
+        }
+    }
+    return 0;
+}

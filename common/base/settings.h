@@ -1,0 +1,65 @@
+/* One table of settings gives each program its flags, SLIPWAY_* variables and --help. */
+#pragma once
+
+#include "common/base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef enum {
+    PROGRAM_GATEWAY = 1 << 0,
+    PROGRAM_ENGINE = 1 << 1,
+    PROGRAM_LAUNCHER = 1 << 2,
+    PROGRAM_PROJECTOR = 1 << 3,
+    PROGRAM_UP = 1 << 4,
+} program_t;
+
+#define PROGRAM_SERVICES (PROGRAM_GATEWAY | PROGRAM_ENGINE | PROGRAM_LAUNCHER | PROGRAM_PROJECTOR)
+
+/* Text that was not given is empty, never NULL. */
+typedef struct {
+    const char *database_url;
+    const char *bus_dir;
+    const char *instance;
+    const char *log_level;
+    const char *listen;
+    const char *operator_token;
+    const char *launcher_dir;
+    int64_t launcher_slots;
+    int64_t lease_s;
+    int64_t start_timeout_s;
+    int64_t git_timeout_s;
+    int64_t setup_timeout_s;
+    int64_t silence_timeout_s;
+    int64_t cancel_timeout_s;
+    int64_t max_automatic_starts;
+    const char *data_dir;
+    int64_t replicas;
+    bool demo;
+} settings_t;
+
+typedef enum { SETTING_TEXT, SETTING_NUMBER, SETTING_SWITCH } setting_kind_t;
+
+typedef struct {
+    const char *flag; /* without its dashes */
+    setting_kind_t kind;
+    size_t offset;
+    unsigned programs;
+    const char *fallback;
+    int64_t least;
+    int64_t most;
+    const char *help;
+} setting_t;
+
+extern const setting_t SETTINGS[];
+extern const size_t SETTING_COUNT;
+
+/* Reads defaults, then variables, then flags. It prints and exits on --help, --version or a
+ * mistake. `usage` is the command as a person types it. */
+settings_t settings_read(program_t program, const char *usage, int argc, char **argv);
+
+/* SLIPWAY_LEASE_S, for lease-s. */
+const char *setting_variable(arena_t *arena, const setting_t *setting);
+/* The value as its variable would spell it. */
+const char *setting_value(arena_t *arena, const settings_t *settings, const setting_t *setting);

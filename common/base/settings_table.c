@@ -1,0 +1,56 @@
+#include "common/base/settings.h"
+
+#define TEXT(field) .kind = SETTING_TEXT, .offset = offsetof(settings_t, field)
+#define SWITCH(field) .kind = SETTING_SWITCH, .offset = offsetof(settings_t, field)
+#define NUMBER(field, from, to)                                                                    \
+    .kind = SETTING_NUMBER, .offset = offsetof(settings_t, field), .least = (from), .most = (to)
+
+enum { DAY_S = 24 * 60 * 60 };
+
+/* Those marked PROGRAM_UP are the ones that `slipway up` takes, and hands to their services. */
+const setting_t SETTINGS[] = {
+    {"data-dir", TEXT(data_dir), .programs = PROGRAM_UP,
+     .help = "Folder for the database, the checkouts and the token; by default the XDG data folder"},
+    {"listen", TEXT(listen), .programs = PROGRAM_UP | PROGRAM_GATEWAY, .fallback = "127.0.0.1:7400",
+     .help = "HOST:PORT of the API"},
+    {"replicas", NUMBER(replicas, 1, 64), .programs = PROGRAM_UP, .fallback = "1",
+     .help = "Copies of each service; gateways listen on PORT, PORT+1 and so on"},
+    {"demo", SWITCH(demo), .programs = PROGRAM_UP,
+     .help = "Adds a sample repository, a few tasks and a scripted agent"},
+    {"database-url", TEXT(database_url),
+     .programs = PROGRAM_UP | PROGRAM_GATEWAY | PROGRAM_ENGINE | PROGRAM_PROJECTOR,
+     .help = "PostgreSQL connection string; without it, `slipway up` runs a private server"},
+    {"bus-dir", TEXT(bus_dir), .programs = PROGRAM_SERVICES,
+     .help = "Private folder in which the services find each other's sockets"},
+    {"instance", TEXT(instance), .programs = PROGRAM_SERVICES,
+     .help = "Name of this replica; by default the host name and process id"},
+    {"log-level", TEXT(log_level), .programs = PROGRAM_UP | PROGRAM_SERVICES, .fallback = "info",
+     .help = "debug, info, warning or error"},
+    {"operator-token", TEXT(operator_token), .programs = PROGRAM_GATEWAY,
+     .help = "The token that reaches every workspace"},
+    {"launcher-dir", TEXT(launcher_dir), .programs = PROGRAM_LAUNCHER,
+     .help = "Folder for one launcher's identity, clones and checkouts"},
+    {"launcher-slots", NUMBER(launcher_slots, 1, 100000), .programs = PROGRAM_UP | PROGRAM_LAUNCHER,
+     .fallback = "32", .help = "Agents that one launcher runs at once"},
+    {"lease-s", NUMBER(lease_s, 1, DAY_S), .programs = PROGRAM_UP | PROGRAM_LAUNCHER,
+     .fallback = "60", .help = "Longest outage that running agents survive"},
+    {"start-timeout-s", NUMBER(start_timeout_s, 1, DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "120",
+     .help = "Time for an agent to become ready for its prompt"},
+    {"git-timeout-s", NUMBER(git_timeout_s, 1, DAY_S), .programs = PROGRAM_UP | PROGRAM_LAUNCHER,
+     .fallback = "1800", .help = "Time for one fetch or checkout"},
+    {"setup-timeout-s", NUMBER(setup_timeout_s, 1, DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "1800",
+     .help = "Time for a repository's set-up command"},
+    {"silence-timeout-s", NUMBER(silence_timeout_s, 1, DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "300",
+     .help = "Silence in a turn that gives a notice, or a failure if the agent never answered"},
+    {"cancel-timeout-s", NUMBER(cancel_timeout_s, 1, DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "10",
+     .help = "Time for an agent to end a cancelled turn before it is killed"},
+    {"max-automatic-starts", NUMBER(max_automatic_starts, 1, 100000),
+     .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "25",
+     .help = "Starts that a workflow may make on one task with no person's input between them"},
+};
+
+const size_t SETTING_COUNT = COUNT_OF(SETTINGS);

@@ -1,0 +1,318 @@
+-- Columns mirror the messages in proto/, which also say what each one means.
+--
+-- The tables that every launch writes have no foreign keys, because each would lock a shared row
+-- for every insert. Instead, a task's rows change only under its own row's lock, and task batches
+-- hold the catalog lock shared while a change to the catalog holds it exclusively.
+
+-- Fails the transaction as a race would, so that a batch can check what it assumed.
+CREATE FUNCTION require(condition boolean, assumption text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF condition IS NOT TRUE THEN
+        RAISE serialization_failure USING MESSAGE = 'another replica changed ' || assumption;
+    END IF;
+END
+$$;
+
+-- The catalog
+
+CREATE TABLE deployment (
+    single           boolean PRIMARY KEY DEFAULT true CHECK (single),
+    catalog_revision bigint NOT NULL,
+    agent_token_key  bytea NOT NULL
+);
+INSERT INTO deployment (catalog_revision, agent_token_key)
+VALUES (1, sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())));
+
+CREATE TABLE workspaces (
+    id                       uuid PRIMARY KEY,
+    name                     text NOT NULL UNIQUE,
+    default_workflow_id      uuid,
+    default_agent_profile_id uuid,
+    created_at               timestamptz NOT NULL
+);
+
+CREATE TABLE tokens (
+    id           uuid PRIMARY KEY,
+    workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    name         text NOT NULL,
+    role         text NOT NULL,
+    created_at   timestamptz NOT NULL,
+    secret_hash  bytea NOT NULL UNIQUE
+);
+CREATE INDEX tokens_by_workspace ON tokens (workspace_id, id);
+
+CREATE TABLE repositories (
+    id             uuid PRIMARY KEY,
+    workspace_id   uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    name           text NOT NULL,
+    url            text NOT NULL,
+    default_branch text NOT NULL,
+    github         text NOT NULL,
+    setup_command  text NOT NULL,
+    created_at     timestamptz NOT NULL,
+    UNIQUE (workspace_id, name)
+);
+
+CREATE TABLE agent_profiles (
+    id             uuid PRIMARY KEY,
+    workspace_id   uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    name           text NOT NULL,
+    description    text NOT NULL,
+    command        jsonb NOT NULL,
+    kind           text NOT NULL,
+    env            jsonb,
+    env_from       jsonb,
+    model          text NOT NULL,
+    mode           text NOT NULL,
+    permissions    text NOT NULL,
+    idle_timeout_s integer NOT NULL,
+    ready_pattern  text NOT NULL,
+    quiet_ms       integer NOT NULL,
+    created_at     timestamptz NOT NULL,
+    UNIQUE (workspace_id, name)
+);
+
+CREATE TABLE workflows (
+    id            uuid PRIMARY KEY,
+    workspace_id  uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    name          text NOT NULL,
+    description   text NOT NULL,
+    prompt        text NOT NULL,
+    agent_profile jsonb,
+    created_at    timestamptz NOT NULL,
+    UNIQUE (workspace_id, name)
+);
+
+CREATE TABLE workflow_steps (
+    id                            uuid PRIMARY KEY,
+    workflow_id                   uuid NOT NULL REFERENCES workflows ON DELETE CASCADE,
+    name                          text NOT NULL,
+    position                      integer NOT NULL,
+    color                         text NOT NULL,
+    prompt                        text NOT NULL,
+    is_start_step                 boolean NOT NULL,
+    wip_limit                     integer NOT NULL CHECK (wip_limit >= 0),
+    pull_from_step_id             uuid,
+    agent_profile                 jsonb,
+    auto_advance_requires_signal  boolean NOT NULL,
+    cancel_triggers_turn_complete boolean NOT NULL,
+    complete_task_on_enter        boolean NOT NULL,
+    session_target                jsonb,
+    profile_session_start_policy  text NOT NULL,
+    profile_session_end_policy    text NOT NULL,
+    auto_archive_after_hours      integer NOT NULL,
+    allow_manual_move             boolean NOT NULL,
+    show_in_command_panel         boolean NOT NULL,
+    on_enter                      jsonb,
+    on_turn_start                 jsonb,
+    on_turn_complete              jsonb,
+    on_exit                       jsonb,
+    inert_parts                   text NOT NULL
+);
+CREATE INDEX steps_by_workflow ON workflow_steps (workflow_id);
+
+-- Launchers
+
+CREATE TABLE launchers (
+    id          uuid PRIMARY KEY,
+    name        text NOT NULL,
+    epoch       bigint NOT NULL,
+    incarnation bigint NOT NULL,
+    renewal     bigint NOT NULL,
+    lease_s     integer NOT NULL,
+    slots       integer NOT NULL,
+    used_slots  integer NOT NULL CHECK (used_slots >= 0)
+) WITH (fillfactor = 20);
+
+-- Tasks
+
+CREATE TABLE tasks (
+    id                  uuid PRIMARY KEY,
+    workspace_id        uuid NOT NULL,
+    workflow_id         uuid NOT NULL,
+    workflow_step_id    uuid NOT NULL,
+    agent_profile_id    uuid,
+    created_at          timestamptz NOT NULL,
+    version             bigint NOT NULL,
+    revision            bigint NOT NULL,
+    updated_at          timestamptz NOT NULL,
+    queued_at           timestamptz,
+    wake_at             timestamptz,
+    completed_at        timestamptz,
+    archived_at         timestamptz,
+    deleted_at          timestamptz,
+    entered_step_at     timestamptz NOT NULL,
+    requested_step_id   uuid,
+    primary_session_id  uuid,
+    launcher_id         uuid,
+    launcher_epoch      bigint NOT NULL,
+    message_count       bigint NOT NULL,
+    event_count         bigint NOT NULL,
+    failure_count       bigint NOT NULL,
+    priority            integer NOT NULL,
+    automatic_starts    integer NOT NULL,
+    checkout_generation integer NOT NULL,
+    admitted            boolean NOT NULL,
+    enter_deferred      boolean NOT NULL,
+    auto_start_deferred boolean NOT NULL,
+    step_signalled      boolean NOT NULL,
+    arrangement_owed    boolean NOT NULL,
+    has_error           boolean NOT NULL,
+    state               text COLLATE "C" NOT NULL,
+    waiting_for         text COLLATE "C" NOT NULL,
+    title               text NOT NULL,
+    description         text NOT NULL,
+    external_id         text COLLATE "C" NOT NULL,
+    created_by          text NOT NULL,
+    handoff             text NOT NULL,
+    visits              jsonb
+) WITH (fillfactor = 80);
+
+-- Every entry of an index is written again whenever any indexed column changes. Output, and a
+-- prompt's grant, change none; most of these indexes hold only the few tasks that they are about.
+CREATE UNIQUE INDEX tasks_by_external_id ON tasks (workspace_id, external_id)
+    WHERE external_id <> '';
+CREATE INDEX tasks_on_board ON tasks (workflow_step_id, id) WHERE archived_at IS NULL;
+CREATE INDEX tasks_archived ON tasks (workspace_id, id) WHERE archived_at IS NOT NULL;
+CREATE INDEX tasks_with_errors ON tasks (workspace_id, id) WHERE has_error;
+CREATE INDEX tasks_to_wake ON tasks (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX tasks_on_launchers ON tasks (launcher_epoch) WHERE launcher_epoch <> 0;
+CREATE INDEX tasks_awaiting_launchers ON tasks (launcher_id, priority DESC, queued_at)
+    WHERE queued_at IS NOT NULL AND admitted;
+CREATE INDEX tasks_awaiting_admission ON tasks (workflow_step_id, priority DESC, queued_at, id)
+    WHERE NOT admitted AND archived_at IS NULL;
+
+CREATE TABLE task_repositories (
+    id              uuid NOT NULL,
+    task_id         uuid NOT NULL,
+    position        integer NOT NULL,
+    repository_id   uuid NOT NULL,
+    base_branch     text NOT NULL,
+    checkout_branch text NOT NULL,
+    pr_number       integer NOT NULL,
+    include_changes boolean NOT NULL,
+    branch          text NOT NULL,
+    start_commit    text NOT NULL,
+    PRIMARY KEY (task_id, id)
+);
+
+-- A session has room for one execution, so it cannot have two that are live.
+CREATE TABLE sessions (
+    id                uuid NOT NULL,
+    task_id           uuid NOT NULL,
+    agent_profile_id  uuid NOT NULL,
+    turn_step_id      uuid,
+    created_at        timestamptz NOT NULL,
+    ended_at          timestamptz,
+    execution_number  bigint NOT NULL,
+    launcher_epoch    bigint NOT NULL,
+    reports_applied   bigint NOT NULL,
+    prompt_generation bigint NOT NULL,
+    grant_nonce       bigint NOT NULL,
+    plan_mode         boolean NOT NULL,
+    cancelling        boolean NOT NULL,
+    prompted          boolean NOT NULL,
+    saw_description   boolean NOT NULL,
+    held              boolean NOT NULL,
+    interrupted       boolean NOT NULL,
+    phase             text NOT NULL,
+    model             text NOT NULL,
+    mode              text NOT NULL,
+    conversation      text NOT NULL,
+    stop_reason       text NOT NULL,
+    config_options    jsonb,
+    permissions       jsonb,
+    PRIMARY KEY (task_id, id)
+) WITH (fillfactor = 80);
+
+CREATE TABLE prompts (
+    id               uuid NOT NULL,
+    task_id          uuid NOT NULL,
+    session_id       uuid,
+    agent_profile_id uuid,
+    seq              bigint NOT NULL,
+    trigger_owed     boolean NOT NULL,
+    transcribed      boolean NOT NULL,
+    new_session      boolean NOT NULL,
+    granted          boolean NOT NULL,
+    composed         boolean NOT NULL,
+    origin           text NOT NULL,
+    author           text NOT NULL,
+    text             text NOT NULL,
+    PRIMARY KEY (task_id, id)
+) WITH (fillfactor = 80);
+
+-- Append-only, so a streamed answer costs the same for each chunk however long it grows.
+CREATE TABLE transcript (
+    id         uuid NOT NULL,
+    task_id    uuid NOT NULL,
+    session_id uuid,
+    seq        bigint NOT NULL,
+    created_at timestamptz NOT NULL,
+    continues  boolean NOT NULL,
+    kind       text NOT NULL,
+    status     text NOT NULL,
+    author     text NOT NULL,
+    answer     text NOT NULL,
+    text       text NOT NULL,
+    tool_call  jsonb,
+    options    jsonb,
+    usage      jsonb,
+    error      jsonb,
+    PRIMARY KEY (task_id, seq)
+);
+CREATE INDEX transcript_continuations ON transcript (task_id, id, seq) WHERE continues;
+
+CREATE TABLE history (
+    task_id        uuid NOT NULL,
+    seq            bigint NOT NULL,
+    created_at     timestamptz NOT NULL,
+    message_id     uuid,
+    kind           text NOT NULL,
+    cause          text NOT NULL,
+    actor          text NOT NULL,
+    from_step_name text NOT NULL,
+    to_step_name   text NOT NULL,
+    detail         text NOT NULL,
+    request_key    text COLLATE "C" NOT NULL,
+    PRIMARY KEY (task_id, seq)
+);
+CREATE UNIQUE INDEX history_by_request ON history (task_id, request_key) WHERE request_key <> '';
+
+-- Failures
+
+CREATE TABLE failure_states (
+    id                 uuid NOT NULL,
+    task_id            uuid NOT NULL,
+    seq                bigint NOT NULL,
+    occurred_at        timestamptz NOT NULL,
+    session_id         uuid,
+    task_repository_id uuid,
+    recovering         boolean NOT NULL,
+    resolved           boolean NOT NULL,
+    stamp              text NOT NULL,
+    scope              text NOT NULL,
+    category           text NOT NULL,
+    cause              text NOT NULL,
+    message            text NOT NULL CHECK (octet_length(message) <= 512),
+    hint               text NOT NULL,
+    details            text NOT NULL CHECK (octet_length(details) <= 4096),
+    resource           text NOT NULL,
+    recovery_actions   jsonb,
+    PRIMARY KEY (task_id, seq)
+);
+
+-- The engine adds a row with each failure state, and the projector removes it with the summary.
+CREATE TABLE projection_backlog (
+    task_id    uuid NOT NULL,
+    seq        bigint NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (task_id, seq)
+);
+
+CREATE TABLE error_summaries (
+    task_id       uuid PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    failure_count bigint NOT NULL,
+    active        jsonb
+);

@@ -1,0 +1,122 @@
+#include "common/service/service.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#include <czmq.h>
+#include <sodium.h>
+#include <sys/resource.h>
+
+enum { EXIT_USAGE = 2, MAX_INSTANCE_BYTES = 64 };
+
+typedef struct {
+    service_t *service;
+    service_stop_fn *on_stop;
+    void *context;
+} stopper_t;
+
+static log_level_t log_level_named(const char *name)
+{
+    static const char *const NAMES[] = {"debug", "info", "warning", "error"};
+    for (size_t level = 0; level < COUNT_OF(NAMES); level++) {
+        if (strcasecmp(name, NAMES[level]) == 0) {
+            return (log_level_t)level;
+        }
+    }
+    fprintf(stderr, "--log-level must be debug, info, warning or error, not \"%s\"\n", name);
+    exit(EXIT_USAGE);
+}
+
+static const char *instance_name(arena_t *arena, const char *given)
+{
+    if (text_empty(given)) {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        return arena_printf(arena, "%.48s-%d", host, getpid());
+    }
+    /* It names a socket file. */
+    if (strlen(given) > MAX_INSTANCE_BYTES || strchr(given, '/') || given[0] == '.') {
+        fprintf(stderr, "--instance must be a file name of at most %d bytes\n", MAX_INSTANCE_BYTES);
+        exit(EXIT_USAGE);
+    }
+    return given;
+}
+
+/* Each client, stream and agent holds descriptors, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+service_t *service_new(program_t program, const char *name, int argc, char **argv)
+{
+    arena_t *arena = arena_new();
+    service_t *service = ARENA_NEW(arena, service_t);
+    service->arena = arena;
+    service->name = name;
+    service->settings = settings_read(program, arena_printf(arena, "slipway-%s", name), argc, argv);
+    service->settings.instance = instance_name(arena, service->settings.instance);
+    log_configure(arena_printf(arena, "%s/%s", name, service->settings.instance),
+                  log_level_named(service->settings.log_level));
+    service_require(service, service->settings.bus_dir, "bus-dir");
+
+    raise_descriptor_limit();
+    signal(SIGPIPE, SIG_IGN);
+    zsys_handler_set(NULL);
+    service->loop = event_base_new();
+    if (sodium_init() < 0 || !service->loop) {
+        log_error("could not start: the system gave no event loop or no randomness");
+        exit(EXIT_FAILURE);
+    }
+    return service;
+}
+
+void service_destroy(service_t **service)
+{
+    if (*service) {
+        arena_t *arena = (*service)->arena;
+        event_base_free((*service)->loop);
+        arena_destroy(&arena);
+        *service = NULL;
+    }
+}
+
+void service_require(const service_t *service, const char *value, const char *flag)
+{
+    if (text_empty(value)) {
+        fprintf(stderr, "slipway-%s needs --%s or %s\n", service->name, flag,
+                setting_variable(service->arena, &(setting_t){.flag = flag}));
+        exit(EXIT_USAGE);
+    }
+}
+
+static void on_signal(UNUSED evutil_socket_t signal_number, UNUSED short what, void *context)
+{
+    const stopper_t *stopper = context;
+    if (stopper->on_stop) {
+        stopper->on_stop(stopper->context);
+    } else {
+        service_finish(stopper->service);
+    }
+}
+
+void service_run(service_t *service, service_stop_fn *on_stop, void *context)
+{
+    stopper_t stopper = {service, on_stop, context};
+    struct event *interrupt = evsignal_new(service->loop, SIGINT, on_signal, &stopper);
+    struct event *terminate = evsignal_new(service->loop, SIGTERM, on_signal, &stopper);
+    event_add(interrupt, NULL);
+    event_add(terminate, NULL);
+    event_base_dispatch(service->loop);
+    event_free(interrupt);
+    event_free(terminate);
+}
+
+void service_finish(service_t *service)
+{
+    event_base_loopexit(service->loop, NULL);
+}

@@ -1,0 +1,26 @@
+/* What every service process has: its settings, its log, one event loop and a clean stop. */
+#pragma once
+
+#include "common/base/settings.h"
+
+#include <event2/event.h>
+
+typedef void service_stop_fn(void *context);
+
+typedef struct {
+    const char *name; /* gateway, workflow-engine, launcher or error-projector */
+    settings_t settings;
+    struct event_base *loop;
+    arena_t *arena; /* lives as long as the process */
+} service_t;
+
+/* Reads the settings and makes the loop. It starts no thread. Exits on a mistake in the settings. */
+service_t *service_new(program_t program, const char *name, int argc, char **argv);
+void service_destroy(service_t **service);
+/* Exits with a message if a setting that this service cannot do without is empty. */
+void service_require(const service_t *service, const char *value, const char *flag);
+
+/* Runs the loop until service_finish. SIGINT and SIGTERM call `on_stop`, which must lead to
+ * service_finish; without one, they finish at once. */
+void service_run(service_t *service, service_stop_fn *on_stop, void *context);
+void service_finish(service_t *service);
