@@ -1,0 +1,1 @@
+slipway_library(slipway_json LINKS slipway_base PkgConfig::jansson)

@@ -1,0 +1,128 @@
+#include "common/json/fields.h"
+
+#include "common/base/buffer.h"
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_COMPARED_BYTES = 64 };
+
+bool field_is_map(const ProtobufCFieldDescriptor *field)
+{
+    if (field->label != PROTOBUF_C_LABEL_REPEATED || field->type != PROTOBUF_C_TYPE_MESSAGE) {
+        return false;
+    }
+    /* Descriptors have no mark for maps, but protoc gives their entries this shape. */
+    const ProtobufCMessageDescriptor *entry = field->descriptor;
+    return entry->n_fields == 2 && text_ends_with(entry->name, "Entry") &&
+           text_equal(entry->fields[MAP_KEY_FIELD].name, "key");
+}
+
+bool field_always_written(const ProtobufCFieldDescriptor *field)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        return !field_is_map(field);
+    }
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_BOOL:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return true;
+    case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_INT64:
+        return !proto_field_is_time(field) && !text_ends_with(field->name, "_number") &&
+               !text_ends_with(field->name, "_position");
+    default:
+        return false;
+    }
+}
+
+static bool has_value(const ProtobufCFieldDescriptor *field, const void *value)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_STRING:
+        return !text_empty(*(const char *const *)value);
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return *(void *const *)value != NULL;
+    case PROTOBUF_C_TYPE_BYTES:
+        return ((const ProtobufCBinaryData *)value)->len > 0;
+    case PROTOBUF_C_TYPE_ENUM:
+        return *(const int *)value != 0 &&
+               protobuf_c_enum_descriptor_get_value(field->descriptor, *(const int *)value);
+    case PROTOBUF_C_TYPE_INT32:
+        return *(const int32_t *)value != 0;
+    case PROTOBUF_C_TYPE_INT64:
+        return *(const int64_t *)value != 0;
+    default:
+        return true;
+    }
+}
+
+bool field_present(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    if (!proto_field_selected(message, field)) {
+        return false;
+    }
+    bool filled = field->label == PROTOBUF_C_LABEL_REPEATED
+                      ? *proto_field_count(message, field) > 0
+                      : has_value(field, proto_field(message, field));
+    return filled || field_always_written(field);
+}
+
+static size_t least(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+/* Levenshtein's distance, ignoring the letter case of `typed`. */
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t typed_size = strnlen(typed, MAX_COMPARED_BYTES);
+    size_t row[MAX_COMPARED_BYTES + 1];
+    for (size_t i = 0; i <= typed_size; i++) {
+        row[i] = i;
+    }
+    for (; *known; known++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= typed_size; i++) {
+            size_t replaced = diagonal + (tolower((unsigned char)typed[i - 1]) != *known);
+            diagonal = row[i];
+            row[i] = least(replaced, least(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[typed_size];
+}
+
+static const char *nearest_name(const ProtobufCMessageDescriptor *type, const char *typed)
+{
+    const char *nearest = NULL;
+    size_t nearest_distance = SIZE_MAX;
+    for (size_t i = 0; i < type->n_fields; i++) {
+        const char *known = type->fields[i].name;
+        size_t distance = edit_distance(typed, known);
+        bool related = distance <= strlen(known) / 3 + 1 || (*typed && strstr(known, typed));
+        if (related && distance < nearest_distance) {
+            nearest = known;
+            nearest_distance = distance;
+        }
+    }
+    return nearest;
+}
+
+Problem *field_unknown(arena_t *arena, const ProtobufCMessageDescriptor *type, const char *name)
+{
+    Problem *problem = problem_invalid(arena, name, "there is no field \"%s\"", name);
+    problem->code = "unknown_field";
+    const char *nearest = nearest_name(type, name);
+    if (nearest) {
+        return problem_with_hint(problem, arena_printf(arena, "Did you mean \"%s\"?", nearest));
+    }
+    buffer_t hint = {0};
+    for (size_t i = 0; i < type->n_fields; i++) {
+        buffer_printf(&hint, "%s%s", i ? ", " : "The fields are ", type->fields[i].name);
+    }
+    buffer_append_text(&hint, type->n_fields ? "." : "This request has no fields.");
+    return problem_with_hint(problem, buffer_finish(&hint, arena));
+}
