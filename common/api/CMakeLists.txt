@@ -1,0 +1,1 @@
+slipway_library(slipway_api LINKS slipway_json)
