@@ -19,6 +19,16 @@ bool text_blank(const char *text)
     return !text || !text[strspn(text, WHITE_SPACE)];
 }
 
+bool text_has_control(const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text_or(text, ""); *at; at++) {
+        if (*at < ' ' || *at == 0x7F || (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *text_or(const char *text, const char *fallback)
 {
     return text_empty(text) ? fallback : text;

@@ -8,6 +8,8 @@
 
 bool text_empty(const char *text);
 bool text_blank(const char *text);
+/* Whether it has a C0 or C1 control character, line breaks and tabs included. */
+bool text_has_control(const char *text);
 bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

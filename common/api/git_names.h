@@ -1,0 +1,15 @@
+/* Checks on the branch names and addresses that people give, before git ever sees them. Pure. */
+#pragma once
+
+#include "common/base/arena.h"
+
+/* Each gives NULL if all is well, or else a reason that reads on from the thing's name, such as
+ * "must not start with a dash". The reason never quotes its input, which may hold a password. */
+const char *git_branch_fault(const char *name);
+/* Accepts https, http, ssh, git and file URLs, [USER@]HOST:PATH, and absolute paths. */
+const char *git_url_fault(const char *url);
+/* Of "owner/name". */
+const char *git_github_repository_fault(const char *repository);
+
+/* "owner/name" if the address is that of a repository on github.com, or else "". */
+const char *git_github_repository(arena_t *arena, const char *url);

@@ -1,0 +1,186 @@
+#include "common/failure/failure.h"
+
+#include "common/base/buffer.h"
+#include "common/base/id.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/failure/causes.h"
+#include "common/failure/redact.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Two names and the longest wording fit in a message. */
+enum { MAX_NAME_BYTES = 160 };
+
+/* Names that are safe to show. Each may be empty. */
+typedef struct {
+    const char *repository;
+    const char *agent;
+    const char *ref;
+} names_t;
+
+/* In "feature/login" the slash follows a word. In "/srv", "~/src", "../x" and a URL it does not. */
+static bool holds_path(const char *name)
+{
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
+        unsigned char before = slash == name ? ' ' : (unsigned char)slash[-1];
+        if (before < 0x80 && !isalnum(before) && before != '_' && before != '+') {
+            return true;
+        }
+    }
+    return strchr(name, '\\') != NULL;
+}
+
+static bool holds_credential(arena_t *arena, const char *name)
+{
+    const char *colon = strchr(name, ':');
+    return (colon && strchr(colon, '@')) || !text_equal(redact(arena, name, NULL, 0), name);
+}
+
+/* People choose names, so one may be anything. A doubtful one is left out, not patched. */
+static const char *safe_name(arena_t *arena, const char *name)
+{
+    if (text_blank(name) || holds_path(name) || holds_credential(arena, name)) {
+        return "";
+    }
+    const char *shown = text_trim(arena, text_printable(arena, name, false));
+    if (strlen(shown) <= MAX_NAME_BYTES) {
+        return shown;
+    }
+    return arena_printf(arena, "%s...", text_cut(arena, shown, MAX_NAME_BYTES));
+}
+
+static void append_named(buffer_t *message, const char *kind, const char *name)
+{
+    if (*name) {
+        buffer_printf(message, "%s \"%s\"", kind, name);
+    } else if (*kind) {
+        buffer_printf(message, "the %s", kind);
+    }
+}
+
+static const char *word_message(arena_t *arena, const char *wording, const names_t *names)
+{
+    buffer_t message = {0};
+    for (const char *brace = NULL; (brace = strchr(wording, '{'));) {
+        buffer_append(&message, wording, (size_t)(brace - wording));
+        if (text_starts_with(brace, "{repository}")) {
+            append_named(&message, "repository", names->repository);
+        } else if (text_starts_with(brace, "{agent}")) {
+            append_named(&message, "agent", names->agent);
+        } else {
+            append_named(&message, "", names->ref);
+        }
+        wording = strchr(brace, '}') + 1;
+    }
+    buffer_append_text(&message, wording);
+    return text_cut(arena, buffer_finish(&message, arena), FAILURE_MAX_MESSAGE_BYTES);
+}
+
+static const char *choose_hint(const failure_cause_t *cause, const char *known_agent)
+{
+    for (size_t i = 0; cause->advice != ADVICE_NONE && i < AGENT_HINT_COUNT; i++) {
+        const agent_hints_t *hints = &AGENT_HINTS[i];
+        if (text_equal(hints->name, known_agent)) {
+            return cause->advice == ADVICE_INSTALL ? hints->install_hint : hints->sign_in_hint;
+        }
+    }
+    return cause->hint;
+}
+
+static const char *stage_words(FailureFacts__Stage stage)
+{
+    static const char *const WORDS[] = {
+        [FAILURE_FACTS__STAGE__ADMISSION] = "while deciding whether to start",
+        [FAILURE_FACTS__STAGE__RESOLVE] = "while looking up the branch",
+        [FAILURE_FACTS__STAGE__FETCH] = "while fetching",
+        [FAILURE_FACTS__STAGE__CHECKOUT] = "while making the checkout",
+        [FAILURE_FACTS__STAGE__SETUP] = "while running the set-up command",
+        [FAILURE_FACTS__STAGE__SPAWN] = "while starting the agent's program",
+        [FAILURE_FACTS__STAGE__HANDSHAKE] = "while opening a conversation with the agent",
+        [FAILURE_FACTS__STAGE__RESUME] = "while resuming the conversation",
+        [FAILURE_FACTS__STAGE__CONFIGURE] = "while setting the agent's model and mode",
+        [FAILURE_FACTS__STAGE__PROMPT] = "before the agent had answered the prompt",
+        [FAILURE_FACTS__STAGE__TURN] = "during the agent's turn",
+    };
+    return (size_t)stage < COUNT_OF(WORDS) ? WORDS[stage] : NULL;
+}
+
+static const char *word_details(arena_t *arena, const FailureFacts *facts)
+{
+    buffer_t details = {0};
+    if (stage_words(facts->stage)) {
+        buffer_printf(&details, "It happened %s. ", stage_words(facts->stage));
+    }
+    if (facts->signal_number) {
+        buffer_printf(&details, "The process was ended by signal %d. ", facts->signal_number);
+    } else if (facts->exit_code) {
+        buffer_printf(&details, "The process exited with status %d. ", facts->exit_code);
+    }
+    if (facts->error_code) {
+        buffer_printf(&details, "The agent's error code was %d. ", facts->error_code);
+    }
+    if (facts->timeout_s) {
+        buffer_printf(&details, "The time limit was %d s. ", facts->timeout_s);
+    }
+    const char *trimmed = text_trim(arena, buffer_finish(&details, arena));
+    return text_cut(arena, trimmed, FAILURE_MAX_DETAILS_BYTES);
+}
+
+static void offer_actions(arena_t *arena, Failure *failure, const failure_context_t *context)
+{
+    const bool holds[] = {
+        [OFFERED_ALWAYS] = true,
+        [OFFERED_FOR_A_ROW] = !text_empty(failure->task_repository_id),
+        [OFFERED_IF_REVIEW_CAN_END] = context->review_can_end,
+        [OFFERED_IF_STRANDED] = context->stranded,
+    };
+    for (size_t i = 0; i < RECOVERY_ACTION_COUNT; i++) {
+        const recovery_action_t *action = &RECOVERY_ACTIONS[i];
+        if (action->category == failure->category && holds[action->condition]) {
+            PROTO_PUSH(arena, failure, recovery_actions, action->name);
+        }
+    }
+}
+
+static const char *resource_at_fault(const failure_cause_t *cause, const names_t *names)
+{
+    if (cause->category != FAILURE__CATEGORY__GENERIC_LAUNCH_FAILURE) {
+        return names->repository;
+    }
+    if (cause->cause == FAILURE_FACTS__CAUSE__PROFILE_NOT_FOUND) {
+        return names->ref;
+    }
+    return cause->shared ? "" : names->agent;
+}
+
+Failure *failure_describe(arena_t *arena, const FailureFacts *facts,
+                          const failure_context_t *context)
+{
+    const failure_cause_t *cause = failure_cause_find(facts->cause, facts->stage);
+    const names_t names = {
+        .repository = safe_name(arena, context->repository_name),
+        .agent = safe_name(arena, context->profile_name),
+        .ref = safe_name(arena, facts->ref),
+    };
+    Failure *failure = PROTO_NEW(arena, failure);
+    failure->category = cause->category;
+    failure->cause = text_or(
+        proto_enum_name(arena, &failure_facts__cause__descriptor, (int)facts->cause), "unknown");
+    failure->message = word_message(arena, cause->message, &names);
+    failure->hint = choose_hint(cause, facts->known_agent);
+    failure->details = word_details(arena, facts);
+    failure->resource = resource_at_fault(cause, &names);
+    if (id_valid(text_or(facts->task_repository_id, ""))) {
+        failure->task_repository_id = arena_text(arena, facts->task_repository_id);
+    }
+    if (failure_cause_shared(cause) || text_empty(context->session_id)) {
+        failure->scope = FAILURE__SCOPE__TASK;
+    } else {
+        failure->scope = FAILURE__SCOPE__SESSION;
+        failure->session_id = arena_text(arena, context->session_id);
+    }
+    offer_actions(arena, failure, context);
+    return failure;
+}
