@@ -1,0 +1,79 @@
+#include "services/launcher/environment.h"
+
+#include "common/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* clang-format off */
+static const char *const ALLOWED[] = {
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "TZDIR",
+    "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY",
+    "LC_NUMERIC", "LC_TIME",
+    "XDG_CACHE_HOME", "XDG_CONFIG_DIRS", "XDG_CONFIG_HOME", "XDG_DATA_DIRS", "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR", "XDG_STATE_HOME",
+    "ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
+    "all_proxy", "http_proxy", "https_proxy", "no_proxy", "NODE_USE_ENV_PROXY",
+    "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
+    "CARGO_HOME", "GOPATH", "GOROOT", "JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "RUSTUP_HOME",
+};
+/* clang-format on */
+
+/* The variable's index, or the count if it is not set. */
+static size_t index_of(const environment_t *environment, const char *name)
+{
+    size_t name_size = strlen(name);
+    size_t index = 0;
+    for (; index < environment->count; index++) {
+        const char *variable = environment->variables[index];
+        if (strncmp(variable, name, name_size) == 0 && variable[name_size] == '=') {
+            break;
+        }
+    }
+    return index;
+}
+
+environment_t environment_base(arena_t *arena)
+{
+    environment_t environment = {.variables = ARENA_ARRAY(arena, const char *, 1)};
+    for (size_t i = 0; i < COUNT_OF(ALLOWED); i++) {
+        environment_inherit(arena, &environment, ALLOWED[i]);
+    }
+    return environment;
+}
+
+environment_t environment_copy(arena_t *arena, const environment_t *original)
+{
+    size_t size = (original->count + 1) * sizeof *original->variables;
+    return (environment_t){arena_copy(arena, original->variables, size), original->count};
+}
+
+void environment_set(arena_t *arena, environment_t *environment, const char *name,
+                     const char *value)
+{
+    size_t index = index_of(environment, name);
+    if (index == environment->count) {
+        environment->count++;
+        environment->variables = arena_grow(arena, environment->variables, environment->count,
+                                            sizeof *environment->variables);
+        environment->variables[environment->count] = NULL;
+    }
+    char *variable = arena_alloc(arena, strlen(name) + strlen(value) + sizeof "=");
+    stpcpy(stpcpy(stpcpy(variable, name), "="), value);
+    environment->variables[index] = variable;
+}
+
+void environment_inherit(arena_t *arena, environment_t *environment, const char *name)
+{
+    const char *value = text_starts_with(name, "SLIPWAY_") ? NULL : getenv(name);
+    if (value) {
+        environment_set(arena, environment, name, value);
+    }
+}
+
+const char *environment_get(const environment_t *environment, const char *name)
+{
+    const char *variable = environment->variables[index_of(environment, name)];
+    return variable ? variable + strlen(name) + 1 : NULL;
+}
