@@ -1,0 +1,140 @@
+#include "services/cli/client/client.h"
+
+#include "common/api/operations.h"
+#include "common/base/clock.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/json/transcoder.h"
+#include "services/cli/client/transfer.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { PATIENCE_MS = 30000, RETRY_PAUSE_MS = 250, REPLY_TIMEOUT_S = 600, PAGE_ITEMS = 200 };
+
+client_t *client_new(const char *url, const char *token)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    client_t *client = memory_new(sizeof *client);
+    client->url = memory_copy_text(url);
+    client->connection = curl_easy_init();
+    buffer_t authorization = {0};
+    buffer_printf(&authorization, "Authorization: Bearer %s", token);
+    client->headers = curl_slist_append(NULL, authorization.bytes);
+    client->headers = curl_slist_append(client->headers, "Content-Type: application/json");
+    client->headers = curl_slist_append(client->headers, "Expect:");
+    buffer_free(&authorization);
+    return client;
+}
+
+void client_destroy(client_t **client)
+{
+    if (!*client) {
+        return;
+    }
+    curl_easy_cleanup((*client)->connection);
+    curl_slist_free_all((*client)->headers);
+    free((*client)->url);
+    free(*client);
+    *client = NULL;
+    curl_global_cleanup();
+}
+
+bool client_problem_is_passing(const Problem *problem)
+{
+    return problem->status >= 502 && problem->status <= 504;
+}
+
+static Problem *exchange(client_t *client, arena_t *arena, call_t *call)
+{
+    buffer_t body = {0};
+    transfer_prepare(client, arena, call, client->connection, &body);
+    curl_easy_setopt(client->connection, CURLOPT_TIMEOUT, (long)REPLY_TIMEOUT_S);
+    CURLcode outcome = curl_easy_perform(client->connection);
+    long sent_bytes = 0;
+    curl_easy_getinfo(client->connection, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    client->reached |= sent_bytes > 0;
+    Problem *problem = transfer_problem(client, arena, client->connection, outcome, &body);
+    call->json = buffer_finish(&body, arena);
+    return problem;
+}
+
+Problem *client_send(client_t *client, arena_t *arena, call_t *call)
+{
+    int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
+    Problem *problem = exchange(client, arena, call);
+    const operation_t *operation = operation_named(call->operation);
+    bool repeatable =
+        operation->kind == OPERATION_READ || !text_empty(proto_text(call->request, "external_id"));
+    while (problem && client_problem_is_passing(problem) && repeatable && client->reached &&
+           clock_monotonic_ms() < deadline_ms) {
+        poll(NULL, 0, RETRY_PAUSE_MS);
+        problem = exchange(client, arena, call);
+    }
+    if (problem) {
+        return problem;
+    }
+    call->result = proto_new(arena, operation->result);
+    return transfer_decode(arena, call->json, call->result);
+}
+
+Problem *client_call(client_t *client, arena_t *arena, const char *operation, void *request,
+                     void *result)
+{
+    call_t call = {.operation = operation, .request = request};
+    Problem *problem = client_send(client, arena, &call);
+    if (!problem && result) {
+        memcpy(result, (const void *)&call.result, sizeof call.result);
+    }
+    return problem;
+}
+
+static void *field_named(void *message, const char *name)
+{
+    const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;
+    return proto_field(message, protobuf_c_message_descriptor_get_field_by_name(type, name));
+}
+
+/* A list's items are its first field. Returns how many the list now has. */
+static size_t append_page(arena_t *arena, void *list, void *page)
+{
+    const ProtobufCFieldDescriptor *field = ((ProtobufCMessage *)list)->descriptor->fields;
+    void ***items = proto_field(list, field);
+    size_t *count = proto_field_count(list, field);
+    for (size_t i = 0; list != page && i < *proto_field_count(page, field); i++) {
+        ARENA_PUSH(arena, *items, *count, (*(void ***)proto_field(page, field))[i]);
+    }
+    *(const char **)field_named(list, "next_cursor") = proto_text(page, "next_cursor");
+    return *count;
+}
+
+Problem *client_list(client_t *client, arena_t *arena, call_t *call)
+{
+    call_t page = *call;
+    page.request = proto_copy_shallow(arena, call->request);
+    int32_t *page_limit = field_named(page.request, "limit");
+    const char **cursor = field_named(page.request, "cursor");
+    int64_t wanted = *page_limit != 0 ? *page_limit : INT64_MAX;
+    int64_t count = 0;
+    call->result = NULL;
+    do {
+        *page_limit = (int32_t)MIN(wanted - count, PAGE_ITEMS);
+        Problem *problem = client_send(client, arena, &page);
+        if (problem) {
+            return problem;
+        }
+        call->result = call->result ? call->result : page.result;
+        count = (int64_t)append_page(arena, call->result, page.result);
+        *cursor = proto_text(page.result, "next_cursor");
+    } while (!text_empty(*cursor) && count < wanted);
+
+    call->json = page.json;
+    if (call->result != page.result) {
+        buffer_t json = {0};
+        transcode_write(&json, call->result);
+        call->json = buffer_finish(&json, arena);
+    }
+    return NULL;
+}

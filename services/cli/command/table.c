@@ -1,0 +1,51 @@
+#include "services/cli/command/table.h"
+
+#include "common/base/text.h"
+
+/* Commands with a folder of their own. */
+static const command_t MAIN_COMMANDS[] = {
+    {0},
+};
+
+static const command_t *const LISTS[] = {MAIN_COMMANDS};
+
+const command_group_t COMMAND_GROUPS[] = {
+    {"task", "Create, follow and steer tasks"},
+    {"repo", "Register the repositories that tasks check out"},
+    {"agent", "Say which agents exist and how to run them"},
+    {"workflow", "Look at the steps that tasks move through"},
+    {"workspace", "Keep teams' tasks and settings apart"},
+    {"token", "Give people and programs access"},
+    {0},
+};
+
+const command_t *command_at(size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        for (const command_t *command = LISTS[i]; command->name; command++) {
+            if (index-- == 0) {
+                return command;
+            }
+        }
+    }
+    return NULL;
+}
+
+const command_t *command_find(const char *name)
+{
+    const command_t *command = command_at(0);
+    for (size_t i = 1; command && !text_equal(command->name, name); i++) {
+        command = command_at(i);
+    }
+    return command;
+}
+
+const command_group_t *command_group_find(const char *name)
+{
+    for (const command_group_t *group = COMMAND_GROUPS; group->name; group++) {
+        if (text_equal(group->name, name)) {
+            return group;
+        }
+    }
+    return NULL;
+}
