@@ -6,9 +6,15 @@
 
 #ifdef __SANITIZE_ADDRESS__
 /* A block for each allocation lets the sanitizer see overruns. */
-enum { FIRST_BLOCK_BYTES = 0, LARGEST_BLOCK_BYTES = 0 };
+enum {
+    FIRST_BLOCK_BYTES = 0,
+    LARGEST_BLOCK_BYTES = 0
+};
 #else
-enum { FIRST_BLOCK_BYTES = 960, LARGEST_BLOCK_BYTES = 60 * 1024 };
+enum {
+    FIRST_BLOCK_BYTES = 960,
+    LARGEST_BLOCK_BYTES = 60 * 1024
+};
 #endif
 
 typedef struct block {

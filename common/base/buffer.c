@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_CAPACITY = 120 };
+enum {
+    SMALLEST_CAPACITY = 120
+};
 
 void buffer_free(buffer_t *buffer)
 {

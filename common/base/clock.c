@@ -23,7 +23,9 @@ int64_t clock_monotonic_ms(void)
 
 const char *clock_format(arena_t *arena, int64_t time_us)
 {
-    enum { CAPACITY = 48 };
+    enum {
+        CAPACITY = 48
+    };
     time_t seconds = time_us / MICROSECONDS_PER_SECOND;
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ID_BYTES = 16, ID_TEXT_SIZE = 37 };
+enum {
+    ID_BYTES = 16,
+    ID_TEXT_SIZE = 37
+};
 
 const char *id_new(arena_t *arena);
 /* The same arguments give the same id, for code that must be repeatable. It advances `seed`. */

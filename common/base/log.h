@@ -3,7 +3,12 @@
 
 #include "common/base/memory.h"
 
-typedef enum { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR } log_level_t;
+typedef enum {
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARNING,
+    LOG_LEVEL_ERROR
+} log_level_t;
 
 /* `source` names the process in each line, and is copied. */
 void log_configure(const char *source, log_level_t least);

@@ -3,7 +3,10 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 
-enum { MAX_DETAIL_BYTES = 1024, MAX_NAME_BYTES = 200 };
+enum {
+    MAX_DETAIL_BYTES = 1024,
+    MAX_NAME_BYTES = 200
+};
 
 static Problem *with_detail(arena_t *arena, int status, const char *code, const char *detail)
 {

@@ -148,7 +148,8 @@ static bool fields_equal(const ProtobufCFieldDescriptor *field, const void *left
         return false;
     }
     if (field->label != PROTOBUF_C_LABEL_REPEATED) {
-        return !selected || values_equal(field, proto_field(left, field), proto_field(right, field));
+        return !selected ||
+               values_equal(field, proto_field(left, field), proto_field(right, field));
     }
     size_t count = *proto_field_count(left, field);
     const char *left_items = *(const char **)proto_field(left, field);

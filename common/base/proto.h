@@ -23,7 +23,8 @@ bool proto_equal(const void *left, const void *right);
 
 ProtobufCBinaryData proto_pack(arena_t *arena, const void *message);
 /* NULL if the bytes are no such message. */
-void *proto_unpack(arena_t *arena, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData data);
+void *proto_unpack(arena_t *arena, const ProtobufCMessageDescriptor *type,
+                   ProtobufCBinaryData data);
 
 /* Where the field's value is; for a repeated field, where the pointer to its items is. */
 void *proto_field(const void *message, const ProtobufCFieldDescriptor *field);

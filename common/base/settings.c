@@ -7,7 +7,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { EXIT_USAGE = 2, OPTION_HELP = 'h', OPTION_VERSION = 'V', FIRST_SETTING_OPTION = 256 };
+enum {
+    EXIT_USAGE = 2,
+    OPTION_HELP = 'h',
+    OPTION_VERSION = 'V',
+    FIRST_SETTING_OPTION = 256
+};
 
 const char *setting_variable(arena_t *arena, const setting_t *setting)
 {

@@ -39,7 +39,11 @@ typedef struct {
     bool demo;
 } settings_t;
 
-typedef enum { SETTING_TEXT, SETTING_NUMBER, SETTING_SWITCH } setting_kind_t;
+typedef enum {
+    SETTING_TEXT,
+    SETTING_NUMBER,
+    SETTING_SWITCH
+} setting_kind_t;
 
 typedef struct {
     const char *flag; /* without its dashes */

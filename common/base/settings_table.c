@@ -5,12 +5,15 @@
 #define NUMBER(field, from, to)                                                                    \
     .kind = SETTING_NUMBER, .offset = offsetof(settings_t, field), .least = (from), .most = (to)
 
-enum { DAY_S = 24 * 60 * 60 };
+enum {
+    DAY_S = 24 * 60 * 60
+};
 
 /* Those marked PROGRAM_UP are the ones that `slipway up` takes, and hands to their services. */
 const setting_t SETTINGS[] = {
     {"data-dir", TEXT(data_dir), .programs = PROGRAM_UP,
-     .help = "Folder for the database, the checkouts and the token; by default the XDG data folder"},
+     .help =
+         "Folder for the database, the checkouts and the token; by default the XDG data folder"},
     {"listen", TEXT(listen), .programs = PROGRAM_UP | PROGRAM_GATEWAY, .fallback = "127.0.0.1:7400",
      .help = "HOST:PORT of the API"},
     {"replicas", NUMBER(replicas, 1, 64), .programs = PROGRAM_UP, .fallback = "1",

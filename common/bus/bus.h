@@ -16,7 +16,9 @@ typedef enum {
 } bus_door_t;
 
 /* The largest single message. Split anything that could be larger. */
-enum { BUS_MAX_MESSAGE_BYTES = 8 << 20 };
+enum {
+    BUS_MAX_MESSAGE_BYTES = 8 << 20
+};
 
 typedef struct bus bus_t;
 

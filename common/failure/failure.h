@@ -6,7 +6,10 @@
 
 #include <stdbool.h>
 
-enum { FAILURE_MAX_MESSAGE_BYTES = 512, FAILURE_MAX_DETAILS_BYTES = 4096 };
+enum {
+    FAILURE_MAX_MESSAGE_BYTES = 512,
+    FAILURE_MAX_DETAILS_BYTES = 4096
+};
 
 /* What the engine knows about where a fault happened. Any text may be empty. */
 typedef struct {

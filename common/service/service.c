@@ -7,7 +7,10 @@
 #include <sodium.h>
 #include <sys/resource.h>
 
-enum { EXIT_USAGE = 2, MAX_INSTANCE_BYTES = 64 };
+enum {
+    EXIT_USAGE = 2,
+    MAX_INSTANCE_BYTES = 64
+};
 
 typedef struct {
     service_t *service;

@@ -14,7 +14,8 @@ typedef struct {
     arena_t *arena; /* lives as long as the process */
 } service_t;
 
-/* Reads the settings and makes the loop. It starts no thread. Exits on a mistake in the settings. */
+/* Reads the settings and makes the loop. It starts no thread. Exits on a mistake in the settings.
+ */
 service_t *service_new(program_t program, const char *name, int argc, char **argv);
 void service_destroy(service_t **service);
 /* Exits with a message if a setting that this service cannot do without is empty. */

@@ -10,7 +10,8 @@
 bool actor_reaches_workspace(const Actor *actor, const char *workspace_id);
 
 /* An empty reference is the actor's own workspace, or `default`. One out of reach is no match. */
-const Workspace *catalog_workspace(const Catalog *catalog, const Actor *actor, const char *reference);
+const Workspace *catalog_workspace(const Catalog *catalog, const Actor *actor,
+                                   const char *reference);
 const Workflow *catalog_workflow(const Catalog *catalog, const char *workspace_id,
                                  const char *reference);
 const Repository *catalog_repository(const Catalog *catalog, const char *workspace_id,
