@@ -1,0 +1,112 @@
+#include "common/api/task_view.h"
+
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/failure/failure.h"
+
+bool session_awaits_permission(const SessionRecord *session)
+{
+    for (size_t i = 0; i < session->n_permissions; i++) {
+        if (text_empty(session->permissions[i]->answer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A prompt whose session is not chosen yet counts as the primary one's. */
+static int32_t queued_messages(const TaskAggregate *task, const SessionRecord *session)
+{
+    int32_t count = 0;
+    for (size_t i = 0; i < task->n_prompts; i++) {
+        const Prompt *prompt = task->prompts[i];
+        const char *owner = text_or(prompt->session_id, task->record->primary_session_id);
+        count += !prompt->granted && text_equal(owner, session->id);
+    }
+    return count;
+}
+
+Session__State session_state(const TaskAggregate *task, const SessionRecord *session)
+{
+    switch (session->phase) {
+    case SESSION_RECORD__PHASE__STARTING:
+    case SESSION_RECORD__PHASE__OFFERED:
+        return SESSION__STATE__STARTING;
+    case SESSION_RECORD__PHASE__GRANTED:
+    case SESSION_RECORD__PHASE__WORKING:
+        return session_awaits_permission(session) ? SESSION__STATE__WAITING
+                                                  : SESSION__STATE__RUNNING;
+    default:
+        break;
+    }
+    if (session->ended_at) {
+        return SESSION__STATE__COMPLETED;
+    }
+    if (!session->held && queued_messages(task, session)) {
+        return SESSION__STATE__QUEUED;
+    }
+    if (failure_of_session(task->failures, task->n_failures, session->id)) {
+        return SESSION__STATE__FAILED;
+    }
+    return session->prompted || session->held ? SESSION__STATE__WAITING : SESSION__STATE__CREATED;
+}
+
+static Session *session_view(arena_t *arena, const TaskAggregate *task, const SessionRecord *record)
+{
+    Session *session = PROTO_NEW(arena, session);
+    session->id = record->id;
+    session->agent_profile_id = record->agent_profile_id;
+    session->state = session_state(task, record);
+    session->primary = text_equal(record->id, task->record->primary_session_id);
+    session->error = failure_of_session(task->failures, task->n_failures, record->id);
+    session->model = record->model;
+    session->mode = record->mode;
+    session->plan_mode = record->plan_mode;
+    session->stop_reason = record->stop_reason;
+    session->interrupted = record->interrupted;
+    session->queued_messages = queued_messages(task, record);
+    session->live = record->phase != SESSION_RECORD__PHASE__DORMANT;
+    session->created_at = record->created_at;
+    for (size_t i = 0; i < record->n_permissions; i++) {
+        if (text_empty(record->permissions[i]->answer)) {
+            PROTO_PUSH(arena, session, pending_permissions, record->permissions[i]->message_id);
+        }
+    }
+    return session;
+}
+
+Task *task_view(arena_t *arena, const TaskAggregate *task)
+{
+    const TaskRecord *record = task->record;
+    Task *view = PROTO_NEW(arena, task);
+    view->id = record->id;
+    view->workspace_id = record->workspace_id;
+    view->title = record->title;
+    view->description = record->description;
+    view->revision = record->revision;
+    view->state = record->state;
+    view->waiting_for = record->waiting_for;
+    view->queue_position = record->queue_position;
+    view->workflow_id = record->workflow_id;
+    view->workflow_step_id = record->workflow_step_id;
+    view->workflow_step_name = record->workflow_step_name;
+    view->agent_profile_id = record->agent_profile_id;
+    view->priority = record->priority;
+    view->external_id = record->external_id;
+    view->repositories = task->repositories;
+    view->n_repositories = task->n_repositories;
+    view->last_message_seq = record->message_count;
+    view->created_by = record->created_by;
+    view->created_at = record->created_at;
+    view->updated_at = record->updated_at;
+    view->completed_at = record->completed_at;
+    view->archived_at = record->archived_at;
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        PROTO_PUSH(arena, view, sessions, session_view(arena, task, task->sessions[i]));
+    }
+    view->status_summary = PROTO_NEW(arena, status_summary);
+    view->status_summary->task_error = failure_of_task(task->failures, task->n_failures);
+    view->status_summary->active_error =
+        task->n_failures ? task->failures[task->n_failures - 1] : NULL;
+    return view;
+}

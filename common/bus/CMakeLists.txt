@@ -1,0 +1,1 @@
+slipway_library(slipway_bus LINKS slipway_service)

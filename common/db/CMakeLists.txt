@@ -1,0 +1,15 @@
+# Builds migrations/*.sql into the programs, as initialisers that migrations.c includes.
+file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+set(initialisers "")
+foreach(migration IN LISTS migrations)
+  cmake_path(GET migration STEM name)
+  string(REGEX MATCH "[1-9][0-9]*" version ${name})
+  file(READ ${migration} sql)
+  string(REGEX REPLACE "([\\\"])" "\\\\\\1" sql "${sql}")
+  string(REPLACE "\n" "\\n\"\n\"" sql "${sql}")
+  string(APPEND initialisers "MIGRATION(${version},\n\"${sql}\"),\n")
+endforeach()
+file(CONFIGURE OUTPUT migrations.inc CONTENT "@initialisers@" @ONLY)
+
+slipway_library(slipway_db LINKS slipway_service slipway_json slipway_failure PkgConfig::pq)

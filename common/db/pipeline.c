@@ -1,0 +1,153 @@
+#include "common/db/pipeline.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    BINARY_RESULTS = 1
+};
+
+typedef struct {
+    const db_statement_t *statement;
+    char name[24];
+    bool on_server; /* or on its way there */
+} prepared_t;
+
+struct pipeline {
+    PGconn *connection;
+    arena_t *arena;
+    prepared_t **prepared;
+    size_t prepared_count;
+    db_query_t *awaited;
+    db_outcome_t outcome;
+    bool outdated;
+};
+
+pipeline_t *pipeline_new(PGconn *connection)
+{
+    arena_t *arena = arena_new();
+    pipeline_t *pipeline = ARENA_NEW(arena, pipeline_t);
+    pipeline->arena = arena;
+    pipeline->connection = connection;
+    return pipeline;
+}
+
+void pipeline_destroy(pipeline_t **pipeline)
+{
+    if (*pipeline) {
+        arena_t *arena = (*pipeline)->arena;
+        arena_destroy(&arena);
+        *pipeline = NULL;
+    }
+}
+
+static prepared_t *prepared_for(pipeline_t *pipeline, const db_statement_t *statement)
+{
+    for (size_t i = 0; i < pipeline->prepared_count; i++) {
+        if (pipeline->prepared[i]->statement == statement) {
+            return pipeline->prepared[i];
+        }
+    }
+    prepared_t *prepared = ARENA_NEW(pipeline->arena, prepared_t);
+    prepared->statement = statement;
+    snprintf(prepared->name, sizeof prepared->name, "s%zu", pipeline->prepared_count);
+    ARENA_PUSH(pipeline->arena, pipeline->prepared, pipeline->prepared_count, prepared);
+    return prepared;
+}
+
+static bool send_query(pipeline_t *pipeline, db_query_t *query)
+{
+    prepared_t *prepared = prepared_for(pipeline, query->statement);
+    query->preparing = !prepared->on_server;
+    prepared->on_server = true;
+    if (query->preparing &&
+        !PQsendPrepare(pipeline->connection, prepared->name,
+                       db_statement_sql(query->arena, query->statement), 0, NULL)) {
+        return false;
+    }
+    return PQsendQueryPrepared(pipeline->connection, prepared->name, (int)query->count,
+                               query->values, query->sizes, query->formats, BINARY_RESULTS);
+}
+
+bool pipeline_send(pipeline_t *pipeline, db_batch_t *batch)
+{
+    pipeline->awaited = STAILQ_FIRST(&batch->queries);
+    pipeline->outcome = DB_OK;
+    for (db_query_t *query = pipeline->awaited; query; query = STAILQ_NEXT(query, next)) {
+        if (!send_query(pipeline, query)) {
+            return false;
+        }
+    }
+    /* The Sync leaves with the batch: a server that waits for one holds its locks for ever. */
+    return PQpipelineSync(pipeline->connection);
+}
+
+static db_outcome_t outcome_of(const char *state)
+{
+    /* Connection, resources, operator intervention, system; read-only standby; no schema yet. */
+    static const char *const UNAVAILABLE[] = {"08", "53", "57", "58", "25006", "25P03", "42P01"};
+    if (text_starts_with(state, "40") || text_equal(state, "23505")) {
+        return DB_CONFLICT;
+    }
+    for (size_t i = 0; i < COUNT_OF(UNAVAILABLE); i++) {
+        if (text_empty(state) || text_starts_with(state, UNAVAILABLE[i])) {
+            return DB_UNAVAILABLE;
+        }
+    }
+    return DB_REFUSED;
+}
+
+static void note_error(pipeline_t *pipeline, const PGresult *result)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    /* A migration has added a column to what a prepared statement returns. */
+    pipeline->outdated = text_equal(state, "0A000");
+    pipeline->outcome = outcome_of(state);
+    /* The primary message only: the detail can quote a row, and so a prompt. */
+    const char *message = text_or(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), "");
+    log_level_t level = pipeline->outcome == DB_REFUSED ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG;
+    log_write(text_starts_with(state, "53") ? LOG_LEVEL_WARNING : level,
+              "the database answered %s: %s, to: %.100s", text_or(state, "nothing"), message,
+              pipeline->awaited ? pipeline->awaited->statement->sql : "COMMIT");
+}
+
+static void take_result(pipeline_t *pipeline, PGresult *result)
+{
+    db_query_t *query = pipeline->awaited;
+    ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_FATAL_ERROR && pipeline->outcome == DB_OK) {
+        note_error(pipeline, result);
+    }
+    if (query && !query->preparing) {
+        query->result = result;
+        pipeline->awaited = STAILQ_NEXT(query, next);
+        return;
+    }
+    if (query) {
+        query->preparing = false;
+        prepared_for(pipeline, query->statement)->on_server = status == PGRES_COMMAND_OK;
+    }
+    PQclear(result);
+}
+
+pipeline_state_t pipeline_receive(pipeline_t *pipeline, db_outcome_t *outcome)
+{
+    while (PQstatus(pipeline->connection) == CONNECTION_OK && !pipeline->outdated) {
+        if (PQisBusy(pipeline->connection)) {
+            return PIPELINE_WAITING;
+        }
+        PGresult *result = PQgetResult(pipeline->connection);
+        if (result && PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
+            PQclear(result);
+            *outcome = pipeline->outcome;
+            return PIPELINE_FINISHED;
+        }
+        if (result) {
+            take_result(pipeline, result);
+        }
+    }
+    return PIPELINE_BROKEN;
+}

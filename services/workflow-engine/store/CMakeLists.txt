@@ -1,0 +1,1 @@
+slipway_library(slipway_store LINKS slipway_db)
