@@ -1,0 +1,10 @@
+// What a system test imports. tests/README.md shows how the parts fit together.
+export { Api, assertProblem } from './api.js';
+export { FakeAgent } from './fake-agent.js';
+export { Repository, git } from './git.js';
+export { GitServer } from './git-server.js';
+export { InstantAgent } from './instant-agent.js';
+export { BIN_DIR, PROJECT_DIR, program, temporaryFolder, uniqueName } from './paths.js';
+export { Program, childrenOf, freePorts, isAlive, run } from './processes.js';
+export { SERVICES, Stack, startStack, useStack } from './stack.js';
+export { waitFor } from './wait.js';
