@@ -37,6 +37,7 @@ typedef struct {
     const char *data_dir;
     int64_t replicas;
     bool demo;
+    bool unconfined;
 } settings_t;
 
 typedef enum {

@@ -20,6 +20,8 @@ const setting_t SETTINGS[] = {
      .help = "Copies of each service; gateways listen on PORT, PORT+1 and so on"},
     {"demo", SWITCH(demo), .programs = PROGRAM_UP,
      .help = "Adds a sample repository, a few tasks and a scripted agent"},
+    {"unconfined", SWITCH(unconfined), .programs = PROGRAM_UP,
+     .help = "Lets agents use sudo, and also reach the operator's token and the database"},
     {"database-url", TEXT(database_url),
      .programs = PROGRAM_UP | PROGRAM_GATEWAY | PROGRAM_ENGINE | PROGRAM_PROJECTOR,
      .help = "PostgreSQL connection string; without it, `slipway up` runs a private server"},

@@ -1,9 +1,16 @@
 #include "services/cli/command/table.h"
 
 #include "common/base/text.h"
+#include "services/cli/scripted-agent/scripted_agent.h"
+#include "services/cli/up/up.h"
 
 /* Commands with a folder of their own. */
 static const command_t MAIN_COMMANDS[] = {
+    {.name = "up", .summary = "Run Slipway on this machine", .main = up_main},
+    {.name = "scripted-agent",
+     .summary = "The demo's agent: a fixed script, not a model",
+     .hidden = true,
+     .main = scripted_agent_main},
     {0},
 };
 

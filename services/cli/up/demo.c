@@ -1,0 +1,206 @@
+#include "services/cli/up/demo.h"
+
+#include "common/base/clock.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/cli/terminal/grid.h"
+#include "services/cli/up/files.h"
+#include "services/cli/up/sample_repository.h"
+
+#include <poll.h>
+
+#define REPOSITORY "demo-greeter"
+#define WORKSPACE "default"
+
+enum {
+    POLL_MS = 20,
+    PATIENCE_MS = 60000
+};
+
+/* The last one is launched. The others wait in the backlog. */
+static const struct {
+    const char *key;
+    const char *title;
+    const char *prompt;
+} TASKS[] = {
+    {"slipway-demo-farewell", "Demo: say goodbye too", "Add a script that says goodbye."},
+    {"slipway-demo-permission", "Demo: ask before editing", "Ask permission, then add a note."},
+    {"slipway-demo-launch", "Demo: a first launch", "Leave a note about the greeter."},
+};
+
+static ObjectRequest *named(arena_t *arena, const char *name)
+{
+    ObjectRequest *request = PROTO_NEW(arena, object_request);
+    request->id = name;
+    return request;
+}
+
+static Problem *provide_repository(arena_t *arena, client_t *client, const plan_t *plan)
+{
+    RepositoryRequest *request = PROTO_NEW(arena, repository_request);
+    request->name = REPOSITORY;
+    request->url = home_file(arena, &plan->home, HOME_DEMO "/greeter");
+    Problem *problem = sample_repository_make(arena, request->url);
+    if (problem) {
+        return problem;
+    }
+    problem = client_call(client, arena, "get_repository", named(arena, REPOSITORY), NULL);
+    if (problem && problem->status == 404) {
+        return client_call(client, arena, "create_repository", request, NULL);
+    }
+    return problem;
+}
+
+static Problem *provide_profile(arena_t *arena, client_t *client, const plan_t *plan,
+                                AgentProfile **profile)
+{
+    AgentProfileRequest *request = PROTO_NEW(arena, agent_profile_request);
+    PROTO_PUSH(arena, request, command, plan->program);
+    PROTO_PUSH(arena, request, command, "scripted-agent");
+    Problem *problem =
+        client_call(client, arena, "get_agent_profile", named(arena, DEMO_PROFILE), profile);
+    if (problem && problem->status == 404) {
+        request->name = DEMO_PROFILE;
+        request->description = "A fixed script for the demo, not a model";
+        return client_call(client, arena, "create_agent_profile", request, profile);
+    }
+    /* This program has moved since it made the profile. */
+    if (!problem && text_starts_with((*profile)->command[0], "/") &&
+        !file_exists((*profile)->command[0])) {
+        request->id = (*profile)->id;
+        return client_call(client, arena, "update_agent_profile", request, profile);
+    }
+    return problem;
+}
+
+/* A workspace's first profile becomes its default, and a script must never stand in for an agent.
+ */
+static Problem *keep_from_default(arena_t *arena, client_t *client, const AgentProfile *profile)
+{
+    Workspace *workspace = NULL;
+    Problem *problem =
+        client_call(client, arena, "get_workspace", named(arena, WORKSPACE), &workspace);
+    if (problem || !text_equal(workspace->default_agent_profile_id, profile->id)) {
+        return problem;
+    }
+    WorkspaceRequest *request = PROTO_NEW(arena, workspace_request);
+    request->id = workspace->id;
+    const char *cleared[] = {"default_agent_profile_id"};
+    return client_send(client, arena,
+                       &(call_t){.operation = "update_workspace",
+                                 .request = request,
+                                 .given = cleared,
+                                 .given_count = COUNT_OF(cleared)});
+}
+
+static Problem *provide_tasks(arena_t *arena, client_t *client, Task **launched)
+{
+    TaskRepositoryRequest *row = PROTO_NEW(arena, task_repository_request);
+    row->repository_id = REPOSITORY;
+    Problem *problem = NULL;
+    for (size_t i = 0; i < COUNT_OF(TASKS) && !problem; i++) {
+        CreateTaskRequest *request = PROTO_NEW(arena, create_task_request);
+        request->external_id = TASKS[i].key;
+        request->title = TASKS[i].title;
+        request->description = TASKS[i].prompt;
+        request->agent_profile_id = DEMO_PROFILE;
+        request->start_agent = i + 1 == COUNT_OF(TASKS);
+        PROTO_PUSH(arena, request, repositories, row);
+        problem = client_call(client, arena, "create_task", request, launched);
+    }
+    return problem;
+}
+
+static bool is_under_way(const Task *task)
+{
+    return task->state == TASK__STATE__QUEUED || task->state == TASK__STATE__STARTING ||
+           task->state == TASK__STATE__RUNNING ||
+           task->waiting_for == TASK__WAITING_FOR__LAUNCHER_SLOT;
+}
+
+static Problem *wait_for_launch(arena_t *arena, client_t *client, Task **task)
+{
+    TaskRequest *request = PROTO_NEW(arena, task_request);
+    request->task_id = (*task)->id;
+    int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
+    while (is_under_way(*task)) {
+        if (clock_monotonic_ms() > deadline_ms) {
+            return problem_new(arena, 504, "timeout", "the demo's task %s has not finished",
+                               request->task_id);
+        }
+        poll(NULL, 0, POLL_MS);
+        Problem *problem = client_call(client, arena, "get_task", request, task);
+        if (problem) {
+            return problem;
+        }
+    }
+    const Failure *failure = (*task)->status_summary ? (*task)->status_summary->active_error : NULL;
+    return failure
+               ? problem_with_hint(problem_new(arena, 500, failure->cause,
+                                               "the demo's launch failed: %s", failure->message),
+                                   failure->hint)
+               : NULL;
+}
+
+/* Only the first turn: later ones are the user's own. */
+static void add_first_turn(grid_t *grid, const MessageList *transcript)
+{
+    for (size_t i = 0; i < transcript->n_messages; i++) {
+        const Message *message = transcript->messages[i];
+        if (message->kind == MESSAGE__KIND__USER && i > 0) {
+            return;
+        }
+        if (message->kind == MESSAGE__KIND__USER) {
+            grid_add_field(grid, "Prompt", message->text);
+        } else if (message->kind == MESSAGE__KIND__AGENT) {
+            grid_add_field(grid, "Answer", message->text);
+        } else if (message->kind == MESSAGE__KIND__TOOL_CALL && message->tool_call) {
+            grid_add_field(grid, "Tool", message->tool_call->title);
+        }
+    }
+}
+
+static Problem *print_launch(arena_t *arena, client_t *client, const Task *task)
+{
+    ListMessagesRequest *request = PROTO_NEW(arena, list_messages_request);
+    request->task_id = task->id;
+    MessageList *transcript = NULL;
+    Problem *problem = client_call(client, arena, "get_task_conversation", request, &transcript);
+    if (problem) {
+        return problem;
+    }
+    output_text(arena, stdout, STYLE_BOLD, "\nA finished launch, by the demo's scripted agent:\n");
+    grid_t grid = {.arena = arena, .indent = 2};
+    grid_add_field(&grid, "Task", task->title);
+    add_first_turn(&grid, transcript);
+    for (size_t i = 0; i < task->n_repositories; i++) {
+        grid_add_field(&grid, "Branch", task->repositories[i]->branch);
+    }
+    grid_add_field(&grid, "Step", task->workflow_step_name);
+    grid_print(&grid);
+    return NULL;
+}
+
+Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan, const char **task_id)
+{
+    AgentProfile *profile = NULL;
+    Task *task = NULL;
+    Problem *problem = provide_profile(arena, client, plan, &profile);
+    if (!problem) {
+        problem = keep_from_default(arena, client, profile);
+    }
+    if (!problem) {
+        problem = provide_repository(arena, client, plan);
+    }
+    if (!problem) {
+        problem = provide_tasks(arena, client, &task);
+    }
+    if (!problem) {
+        problem = wait_for_launch(arena, client, &task);
+    }
+    if (problem) {
+        return problem;
+    }
+    *task_id = task->id;
+    return print_launch(arena, client, task);
+}

@@ -1,0 +1,14 @@
+/* What `slipway up` has settled before it starts any child. */
+#pragma once
+
+#include "common/base/settings.h"
+#include "services/cli/up/address.h"
+#include "services/cli/up/home.h"
+
+typedef struct {
+    settings_t settings; /* with the private server's `database_url`, if there is one */
+    home_t home;
+    address_t address;
+    const char *program; /* the absolute path of `slipway`; the services are beside it */
+    bool confined;
+} plan_t;
