@@ -71,7 +71,9 @@ export class GitServer {
         return;
       }
       const lines = output.toString('latin1', 0, headerEnd).split('\r\n');
-      const { Status = '200', ...headers } = Object.fromEntries(lines.map((line) => line.split(': ')));
+      const { Status = '200', ...headers } = Object.fromEntries(
+        lines.map((line) => line.split(': ')),
+      );
       response.writeHead(parseInt(Status, 10), headers).end(output.subarray(headerEnd + 4));
     });
     // The backend may refuse a request without reading it.

@@ -208,7 +208,10 @@ export class Stack {
 
   async #addProfile(agent, { env, ...fields } = {}) {
     const body = { name: uniqueName('agent'), command: agent.command, ...fields };
-    agent.profile = await this.api.post('/agent-profiles', { ...body, env: { ...agent.env, ...env } });
+    agent.profile = await this.api.post('/agent-profiles', {
+      ...body,
+      env: { ...agent.env, ...env },
+    });
     return Object.assign(agent, { id: agent.profile.id, name: agent.profile.name });
   }
 

@@ -32,7 +32,8 @@ const DIRECTIVES = {
     }
   },
   huge: (script, bytes) => script.chunk('agent_message_chunk', 'x'.repeat(Number(bytes))),
-  tool: (script, title) => script.toolCall(title, 'read', () => ['completed', `result of ${title}`]),
+  tool: (script, title) =>
+    script.toolCall(title, 'read', () => ['completed', `result of ${title}`]),
   usage(script) {
     const cost = { amount: 0.25, currency: 'USD' };
     script.update({ sessionUpdate: 'usage_update', used: 110, size: 1000, cost });
@@ -52,7 +53,12 @@ const DIRECTIVES = {
     });
   },
   async ask(script, title) {
-    const toolCall = { toolCallId: randomUUID(), title, kind: 'execute', rawInput: { command: title } };
+    const toolCall = {
+      toolCallId: randomUUID(),
+      title,
+      kind: 'execute',
+      rawInput: { command: title },
+    };
     const params = { sessionId: script.sessionId, toolCall, options: PERMISSION_OPTIONS };
     const outcome = (await request('session/request_permission', params)).result?.outcome;
     log('permission', { title, outcome: outcome?.outcome, optionId: outcome?.optionId });
