@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "services/cli/scripted-agent/scripted_agent.h"
+#include "services/cli/up/settings_page.h"
 #include "services/cli/up/up.h"
 
 /* Commands with a folder of their own. */
@@ -11,6 +12,10 @@ static const command_t MAIN_COMMANDS[] = {
      .summary = "The demo's agent: a fixed script, not a model",
      .hidden = true,
      .main = scripted_agent_main},
+    {.name = "settings-page",
+     .summary = "Print the reference of settings as Markdown",
+     .hidden = true,
+     .main = settings_page_main},
     {0},
 };
 
