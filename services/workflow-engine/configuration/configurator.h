@@ -1,5 +1,5 @@
-/* Commands that change the catalog. Each is one transaction under the exclusive catalog lock, on a
- * connection of the configurator's own. */
+/* Commands that change the catalog, one at a time. Each commits in one transaction under the
+ * exclusive catalog lock, on a connection of the configurator's own. */
 #pragma once
 
 #include "common/service/service.h"

@@ -1,0 +1,1 @@
+slipway_library(slipway_configuration LINKS slipway_rules slipway_store slipway_api slipway_service)

@@ -1,0 +1,155 @@
+#include "services/workflow-engine/configuration/change_store.h"
+
+#include "common/api/token_secret.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/workflow-engine/store/catalog_store.h"
+
+#include <assert.h>
+
+static const db_statement_t READ_TOKENS = {
+    .sql = "SELECT id, workspace_id, name, role, created_at FROM tokens"
+           " WHERE id IN ($1::uuid, $2::uuid) OR name IN ($3::text, $4::text)"};
+
+struct basis_reader {
+    catalog_reader_t *catalog;
+    db_query_t *tokens;
+};
+
+static bool concerns_token(const Command *command)
+{
+    return command->request_case == COMMAND__REQUEST_CREATE_TOKEN ||
+           command->request_case == COMMAND__REQUEST_UPDATE_TOKEN ||
+           command->request_case == COMMAND__REQUEST_DELETE_TOKEN;
+}
+
+basis_reader_t *basis_reader_add(db_batch_t *batch, const Command *command)
+{
+    arena_t *arena = db_batch_arena(batch);
+    basis_reader_t *reader = ARENA_NEW(arena, basis_reader_t);
+    db_add(batch, &DB_BEGIN_SNAPSHOT);
+    reader->catalog = catalog_reader_add(batch);
+    if (concerns_token(command)) {
+        const void *request = proto_oneof_message(command);
+        reader->tokens = db_add(batch, &READ_TOKENS);
+        db_bind_id(reader->tokens, command->id);
+        db_bind_id(reader->tokens, proto_text(request, "id"));
+        db_bind_text(reader->tokens, proto_text(request, "id"));
+        db_bind_text(reader->tokens, text_trim(arena, proto_text(request, "name")));
+    }
+    db_add(batch, &DB_COMMIT);
+    return reader;
+}
+
+change_basis_t *basis_reader_basis(const basis_reader_t *reader, arena_t *arena)
+{
+    change_basis_t *basis = ARENA_NEW(arena, change_basis_t);
+    basis->catalog = catalog_reader_catalog(reader->catalog, arena);
+    basis->token_count = db_row_count(reader->tokens);
+    basis->tokens = db_rows(reader->tokens, arena, &token__descriptor);
+    return basis;
+}
+
+typedef struct {
+    const ProtobufCMessageDescriptor *type;
+    db_statement_t insert;
+    db_statement_t update;
+    db_statement_t delete;
+    db_statement_t find_use;
+    db_statement_t require_unused;
+} table_t;
+
+#define TABLE(name, message)                                                                       \
+    .type = &message##__descriptor,                                                                \
+    .insert = {.sql = "INSERT INTO " name " ({columns}) SELECT {columns} FROM {rows}",             \
+               .row_type = &message##__descriptor},                                                \
+    .update = {.sql = "UPDATE " name " AS t SET {assignments} FROM {rows} WHERE t.id = r.id",      \
+               .row_type = &message##__descriptor},                                                \
+    .delete = {.sql = "DELETE FROM " name " WHERE id = $1::uuid"}
+
+#define USED_BY(tasks)                                                                             \
+    .find_use = {.sql = "SELECT 1 WHERE EXISTS (" tasks ")"},                                      \
+    .require_unused = {.sql = "SELECT require(NOT EXISTS (" tasks "), 'the tasks in use')"}
+
+#define TASKS_OF_WORKSPACE "SELECT FROM tasks WHERE workspace_id = $1::uuid"
+#define TASKS_OF_REPOSITORY "SELECT FROM task_repositories WHERE repository_id = $1::uuid"
+#define TASKS_OF_PROFILE                                                                           \
+    "SELECT FROM tasks WHERE archived_at IS NULL AND deleted_at IS NULL"                           \
+    " AND (agent_profile_id = $1::uuid"                                                            \
+    "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid)"              \
+    "      OR id IN (SELECT task_id FROM prompts WHERE agent_profile_id = $1::uuid))"
+
+static const table_t TABLES[] = {
+    {TABLE("workspaces", workspace), USED_BY(TASKS_OF_WORKSPACE)},
+    {TABLE("tokens", token)},
+    {TABLE("repositories", repository), USED_BY(TASKS_OF_REPOSITORY)},
+    {TABLE("agent_profiles", agent_profile), USED_BY(TASKS_OF_PROFILE)},
+    {TABLE("workflows", workflow)},
+    {TABLE("workflow_steps", step)},
+};
+
+static const table_t *table_of(const ProtobufCMessage *row)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(TABLES) && TABLES[i].type != row->descriptor) {
+        i++;
+    }
+    assert(i < COUNT_OF(TABLES));
+    return &TABLES[i];
+}
+
+static db_query_t *add_for_id(db_batch_t *batch, const db_statement_t *statement, const void *row)
+{
+    db_query_t *query = db_add(batch, statement);
+    db_bind_id(query, proto_text(row, "id"));
+    return query;
+}
+
+db_query_t *change_store_find_use(db_batch_t *batch, const ProtobufCMessage *object)
+{
+    return add_for_id(batch, &table_of(object)->find_use, object);
+}
+
+static const db_statement_t INSERT_TOKEN = {
+    .sql = "INSERT INTO tokens (id, workspace_id, name, role, created_at, secret_hash)"
+           " VALUES ($1::uuid, $2::uuid, $3::text, $4::text, $5::timestamptz, $6::bytea)"};
+
+/* Only the secret's hash goes to the database. */
+static void insert_token(db_batch_t *batch, const Token *token)
+{
+    token_hash_t hash = token_secret_hash(token->token);
+    db_query_t *query = add_for_id(batch, &INSERT_TOKEN, token);
+    db_bind_id(query, token->workspace_id);
+    db_bind_text(query, token->name);
+    db_bind_text(
+        query, proto_enum_name(db_batch_arena(batch), &token__role__descriptor, (int)token->role));
+    db_bind_time(query, token->created_at);
+    db_bind_bytes(query, hash.bytes, sizeof hash.bytes);
+}
+
+static void add_write(db_batch_t *batch, const catalog_write_t *write)
+{
+    const table_t *table = table_of(write->row);
+    if (write->verb == WRITE_DELETE) {
+        add_for_id(batch, &table->delete, write->row);
+    } else if (write->verb == WRITE_UPDATE) {
+        db_add_rows(batch, &table->update, &write->row, 1);
+    } else if (table->type == &token__descriptor) {
+        insert_token(batch, (const Token *)write->row);
+    } else {
+        db_add_rows(batch, &table->insert, &write->row, 1);
+    }
+}
+
+void change_store_write(db_batch_t *batch, const catalog_change_t *change, int64_t revision)
+{
+    db_add(batch, &LOCK_CATALOG_FOR_CHANGE);
+    catalog_store_require(batch, revision);
+    if (change->removed) {
+        add_for_id(batch, &table_of(change->removed)->require_unused, change->removed);
+    }
+    for (size_t i = 0; i < change->write_count; i++) {
+        add_write(batch, &change->writes[i]);
+    }
+    db_add(batch, &RAISE_CATALOG_REVISION);
+}

@@ -1,0 +1,66 @@
+#include "services/workflow-engine/configuration/checks.h"
+
+#include "common/base/id.h"
+#include "common/base/problem.h"
+#include "common/base/text.h"
+
+#include <string.h>
+
+Problem *check_fault(arena_t *arena, const char *field, const char *fault)
+{
+    return fault ? problem_invalid(arena, field, "%s %s", field, fault) : NULL;
+}
+
+Problem *check_text(arena_t *arena, const char *field, const char *text, size_t max_bytes)
+{
+    size_t size = strlen(text);
+    if (size > max_bytes) {
+        return problem_invalid(arena, field, "%s must be at most %zu bytes long", field, max_bytes);
+    }
+    if (text_valid_prefix(text, size) != size) {
+        return check_fault(arena, field, "must be valid UTF-8");
+    }
+    return NULL;
+}
+
+Problem *check_line(arena_t *arena, const char *field, const char *text, size_t max_bytes)
+{
+    if (text_has_control(text)) {
+        return check_fault(arena, field, "must not contain control characters");
+    }
+    return check_text(arena, field, text, max_bytes);
+}
+
+Problem *check_name(arena_t *arena, const char *field, const char *name)
+{
+    if (text_blank(name)) {
+        return check_fault(arena, field, "must not be blank");
+    }
+    if (id_valid(name)) {
+        return check_fault(arena, field, "must not be a UUID, which would be taken for an id");
+    }
+    /* A name may stand in a URL's path, from which clients remove these. */
+    if (text_equal(name, ".") || text_equal(name, "..")) {
+        return check_fault(arena, field, "must not be \".\" or \"..\"");
+    }
+    return check_line(arena, field, name, MAX_NAME_BYTES);
+}
+
+Problem *check_range(arena_t *arena, const char *field, int value, int least, int most)
+{
+    if (value < least || value > most) {
+        return problem_invalid(arena, field, "%s must be from %d to %d, not %d", field, least, most,
+                               value);
+    }
+    return NULL;
+}
+
+Problem *first_problem(Problem *const *problems, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (problems[i]) {
+            return problems[i];
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,279 @@
+#include "services/workflow-engine/configuration/configurator.h"
+
+#include "common/base/clock.h"
+#include "common/base/id.h"
+#include "common/base/log.h"
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+#include "common/db/migrations.h"
+#include "common/service/alarm.h"
+#include "services/workflow-engine/configuration/change_store.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum {
+    MAX_QUEUED_COMMANDS = 1024,
+    MAX_QUEUED_BYTES = 32 << 20,
+    RETRY_DELAY_MS = 200,
+    REFUSED_START_DELAY_MS = 5000,
+    /* By then its caller has given up, and would not expect it to take effect. */
+    MAX_WAIT_MS = 30000,
+};
+
+typedef struct job {
+    STAILQ_ENTRY(job) link;
+    arena_t *arena;   /* holds the job itself */
+    const char *peer; /* NULL for the creation of the default workspace */
+    Command *command;
+    size_t size;
+    int64_t deadline_ms;
+    bool may_have_committed;
+} job_t;
+
+/* One try at the first job. */
+typedef struct {
+    arena_t *arena;
+    basis_reader_t *reader;
+    db_query_t *use;
+    int64_t revision;
+    const catalog_change_t *change;
+} attempt_t;
+
+struct configurator {
+    configurator_handlers_t handlers;
+    db_t *db;
+    alarm_t *next_step;
+    bool migrated;
+    /* The first is always under way: a batch is out for it, or the alarm is set. */
+    STAILQ_HEAD(, job) jobs;
+    size_t job_count;
+    size_t queued_bytes;
+    attempt_t attempt;
+};
+
+static void send_reply(configurator_t *configurator, const char *peer, const Command *command,
+                       Problem *problem, ProtobufCBinaryData result)
+{
+    Reply reply = REPLY__INIT;
+    reply.command_id = command->id;
+    reply.problem = problem;
+    reply.result = result;
+    configurator->handlers.on_reply(configurator->handlers.context, peer, &reply);
+}
+
+static void enqueue(configurator_t *configurator, const char *peer, const Command *command)
+{
+    arena_t *arena = arena_new();
+    job_t *job = ARENA_NEW(arena, job_t);
+    job->arena = arena;
+    job->peer = peer ? arena_text(arena, peer) : NULL;
+    job->command = proto_copy(arena, command);
+    job->size = command__get_packed_size(command);
+    job->deadline_ms = clock_monotonic_ms() + MAX_WAIT_MS;
+    STAILQ_INSERT_TAIL(&configurator->jobs, job, link);
+    configurator->queued_bytes += job->size;
+    if (configurator->job_count++ == 0) {
+        alarm_soon(configurator->next_step);
+    }
+}
+
+static void drop_first_job(configurator_t *configurator)
+{
+    job_t *job = STAILQ_FIRST(&configurator->jobs);
+    STAILQ_REMOVE_HEAD(&configurator->jobs, link);
+    configurator->job_count--;
+    configurator->queued_bytes -= job->size;
+    arena_t *arena = job->arena;
+    arena_destroy(&arena);
+}
+
+/* Without a problem, the answer is the result of the attempt's change. */
+static void finish(configurator_t *configurator, Problem *problem)
+{
+    const job_t *job = STAILQ_FIRST(&configurator->jobs);
+    const attempt_t *attempt = &configurator->attempt;
+    if (job->peer) {
+        if (job->may_have_committed) {
+            configurator->handlers.on_changed(configurator->handlers.context);
+        }
+        ProtobufCBinaryData result = {0};
+        if (!problem) {
+            result = proto_pack(attempt->arena, attempt->change->result);
+        }
+        send_reply(configurator, job->peer, job->command, problem, result);
+    } else {
+        /* Its only possible problem is that the workspace exists already. */
+        configurator->handlers.on_ready(configurator->handlers.context);
+    }
+    drop_first_job(configurator);
+    arena_reset(attempt->arena);
+    if (configurator->job_count) {
+        alarm_soon(configurator->next_step);
+    }
+}
+
+/* Whether the batch failed. If so, the job has been answered or will be tried again. */
+static bool failed(configurator_t *configurator, db_outcome_t outcome)
+{
+    if (outcome == DB_CONFLICT) {
+        alarm_soon(configurator->next_step);
+    } else if (outcome == DB_UNAVAILABLE) {
+        alarm_after(configurator->next_step, RETRY_DELAY_MS);
+    } else if (outcome == DB_REFUSED && !STAILQ_FIRST(&configurator->jobs)->peer) {
+        log_error("could not set up the database; trying again");
+        alarm_after(configurator->next_step, REFUSED_START_DELAY_MS);
+    } else if (outcome == DB_REFUSED) {
+        Problem *problem = problem_new(configurator->attempt.arena, 500, "internal_error",
+                                       "the database refused the change");
+        finish(configurator, problem_with_hint(problem, "The workflow engine's log says why."));
+    }
+    return outcome != DB_OK;
+}
+
+static void on_written(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    job_t *job = STAILQ_FIRST(&configurator->jobs);
+    if (outcome == DB_OK || outcome == DB_UNAVAILABLE) {
+        job->may_have_committed = true;
+        job->command->repeated = true;
+    }
+    if (!failed(configurator, outcome)) {
+        finish(configurator, NULL);
+    }
+}
+
+static void write_change(configurator_t *configurator)
+{
+    db_batch_t *batch = db_batch_new();
+    change_store_write(batch, configurator->attempt.change, configurator->attempt.revision);
+    db_submit(configurator->db, &batch, on_written, configurator);
+}
+
+static void on_use_known(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    if (failed(configurator, outcome)) {
+        return;
+    }
+    if (db_row_count(configurator->attempt.use)) {
+        finish(configurator, configurator->attempt.change->if_in_use);
+    } else {
+        write_change(configurator);
+    }
+}
+
+static void on_basis_read(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    if (failed(configurator, outcome)) {
+        return;
+    }
+    attempt_t *attempt = &configurator->attempt;
+    change_basis_t *basis = basis_reader_basis(attempt->reader, attempt->arena);
+    basis->now_us = clock_now_us();
+    basis->seed = (uint64_t)id_random_number();
+    attempt->revision = basis->catalog->deployment->catalog_revision;
+    attempt->change =
+        catalog_decide(attempt->arena, basis, STAILQ_FIRST(&configurator->jobs)->command);
+
+    if (attempt->change->write_count == 0) {
+        finish(configurator, attempt->change->problem);
+    } else if (attempt->change->removed) {
+        db_batch_t *batch = db_batch_new();
+        attempt->use = change_store_find_use(batch, attempt->change->removed);
+        db_submit(configurator->db, &batch, on_use_known, configurator);
+    } else {
+        write_change(configurator);
+    }
+}
+
+static void on_migrated(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    if (!failed(configurator, outcome)) {
+        configurator->migrated = true;
+        alarm_soon(configurator->next_step);
+    }
+}
+
+static void start_attempt(void *context)
+{
+    configurator_t *configurator = context;
+    const job_t *job = STAILQ_FIRST(&configurator->jobs);
+    attempt_t *attempt = &configurator->attempt;
+    arena_reset(attempt->arena);
+    /* A job that may have committed goes on until the database tells whether it did. */
+    if (job->peer && !job->may_have_committed && clock_monotonic_ms() > job->deadline_ms) {
+        finish(configurator, problem_new(attempt->arena, 503, "unavailable",
+                                         "could not reach the database in time"));
+        return;
+    }
+    db_batch_t *batch = db_batch_new();
+    if (configurator->migrated) {
+        attempt->reader = basis_reader_add(batch, job->command);
+        db_submit(configurator->db, &batch, on_basis_read, configurator);
+    } else {
+        migrations_add(batch);
+        db_submit(configurator->db, &batch, on_migrated, configurator);
+    }
+}
+
+/* An ordinary creation, so that of many replicas one wins and the others find the name taken. */
+static void enqueue_default_workspace(configurator_t *configurator)
+{
+    Actor actor = ACTOR__INIT;
+    actor.role = TOKEN__ROLE__OPERATOR;
+    WorkspaceRequest request = WORKSPACE_REQUEST__INIT;
+    request.name = DEFAULT_WORKSPACE_NAME;
+    Command command = COMMAND__INIT;
+    command.id = id_new(configurator->attempt.arena);
+    command.actor = &actor;
+    command.request_case = COMMAND__REQUEST_CREATE_WORKSPACE;
+    command.create_workspace = &request;
+    enqueue(configurator, NULL, &command);
+}
+
+configurator_t *configurator_new(const service_t *service, configurator_handlers_t handlers)
+{
+    configurator_t *configurator = memory_new(sizeof *configurator);
+    configurator->handlers = handlers;
+    configurator->db = db_new(service->loop, service->settings.database_url);
+    configurator->next_step = alarm_new(service->loop, start_attempt, configurator);
+    configurator->attempt.arena = arena_new();
+    STAILQ_INIT(&configurator->jobs);
+    enqueue_default_workspace(configurator);
+    return configurator;
+}
+
+void configurator_destroy(configurator_t **configurator)
+{
+    configurator_t *self = *configurator;
+    if (!self) {
+        return;
+    }
+    db_destroy(&self->db);
+    alarm_destroy(&self->next_step);
+    while (self->job_count) {
+        drop_first_job(self);
+    }
+    arena_destroy(&self->attempt.arena);
+    free(self);
+    *configurator = NULL;
+}
+
+void configurator_submit(configurator_t *configurator, const char *peer, const Command *command)
+{
+    if (configurator->job_count < MAX_QUEUED_COMMANDS &&
+        configurator->queued_bytes < MAX_QUEUED_BYTES) {
+        enqueue(configurator, peer, command);
+        return;
+    }
+    arena_t *arena = arena_new();
+    Problem *problem =
+        problem_new(arena, 503, "overloaded", "too many changes to the configuration are waiting");
+    send_reply(configurator, peer, command, problem_with_hint(problem, "Try again shortly."),
+               (ProtobufCBinaryData){0});
+    arena_destroy(&arena);
+}

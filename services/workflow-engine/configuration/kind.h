@@ -1,0 +1,51 @@
+/* What differs between the kinds of object in the catalog. change.c does the rest for all of them:
+ * finding an object, copying the given fields, checking its name, and answering a repeat.
+ *
+ * A new kind needs a file with its object_kind_t, its operations in change.c and its table in
+ * change_store.c. */
+#pragma once
+
+#include "services/workflow-engine/configuration/change.h"
+
+#include <stdbool.h>
+
+/* A decision in the making. */
+typedef struct {
+    arena_t *arena;
+    const change_basis_t *basis;
+    const Command *command;
+    catalog_change_t *change;
+    uint64_t seed;
+} edit_t;
+
+void edit_write(edit_t *edit, write_verb_t verb, const void *row);
+const char *edit_new_id(edit_t *edit);
+
+typedef struct {
+    void *const *items;
+    size_t count;
+} object_list_t;
+
+/* An object has an `id`, a `name`, a `created_at` and, unless it is one, a `workspace_id`. */
+typedef struct {
+    const char *noun;
+    const ProtobufCMessageDescriptor *type;
+    bool names_may_repeat;
+    /* Says how to free an object that tasks use. Absent if they never do. */
+    const char *in_use_hint;
+
+    object_list_t (*list)(const change_basis_t *basis);
+    /* Fills in defaults, and checks all but the name. `before` is NULL for a new object. */
+    Problem *(*complete)(edit_t *edit, void *object, const void *before);
+
+    /* The rest are optional. */
+    void (*after_insert)(edit_t *edit, const void *object);
+    Problem *(*before_delete)(edit_t *edit, const void *object);
+    /* The object as a reply shows it. */
+    const void *(*view)(const edit_t *edit, const void *object);
+} object_kind_t;
+
+extern const object_kind_t WORKSPACE_KIND;
+extern const object_kind_t TOKEN_KIND;
+extern const object_kind_t REPOSITORY_KIND;
+extern const object_kind_t PROFILE_KIND;
