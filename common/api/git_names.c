@@ -5,7 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_BRANCH_BYTES = 255, MAX_URL_BYTES = 2048, MAX_GITHUB_PART_BYTES = 100 };
+enum {
+    MAX_BRANCH_BYTES = 255,
+    MAX_URL_BYTES = 2048,
+    MAX_GITHUB_PART_BYTES = 100
+};
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -119,9 +123,12 @@ static const char CREDENTIAL_FAULT[] =
 static const char *user_fault(const address_t *address)
 {
     /* Hosts take a token in place of the user's name, too. Tokens are long, or have a prefix. */
-    enum { LONGEST_WEB_USER_BYTES = 31 };
+    enum {
+        LONGEST_WEB_USER_BYTES = 31
+    };
     span_t user = address->user;
-    bool token_like = user.size > LONGEST_WEB_USER_BYTES || text_starts_with(user.start, "glpat-") ||
+    bool token_like = user.size > LONGEST_WEB_USER_BYTES ||
+                      text_starts_with(user.start, "glpat-") ||
                       text_starts_with(user.start, "ghp_");
     if (memchr(user.start, ':', user.size) ||
         (user.size && token_like && !span_is(address->scheme, "ssh"))) {
@@ -152,7 +159,8 @@ static const char *remote_fault(const address_t *address)
     }
     /* USER:PASSWORD@HOST:PATH reads as a host and a path, as does a password with a slash. */
     const char *colon = memchr(host.start, ':', host.size);
-    bool odd_port = colon && host.start[0] != '[' && colon + 1 + strspn(colon + 1, "0123456789") != host.start + host.size;
+    bool odd_port = colon && host.start[0] != '[' &&
+                    colon + 1 + strspn(colon + 1, "0123456789") != host.start + host.size;
     if (odd_port) {
         return strchr(address->path, '@') ? CREDENTIAL_FAULT : "must have a number for its port";
     }
@@ -182,7 +190,8 @@ const char *git_url_fault(const char *url)
         return "must not name a remote helper, as NAME::ADDRESS does";
     }
     if (span_is(address.scheme, "file")) {
-        return text_starts_with(url, "file:///") ? NULL : "must have an absolute path after file://";
+        return text_starts_with(url, "file:///") ? NULL
+                                                 : "must have an absolute path after file://";
     }
     if (!span_is(address.scheme, "https") && !span_is(address.scheme, "http") &&
         !span_is(address.scheme, "ssh") && !span_is(address.scheme, "git")) {

@@ -37,6 +37,7 @@ typedef struct {
     const char *data_dir;
     int64_t replicas;
     bool demo;
+    bool rebuild_summaries;
     bool unconfined;
 } settings_t;
 

@@ -56,6 +56,8 @@ const setting_t SETTINGS[] = {
     {"max-automatic-starts", NUMBER(max_automatic_starts, 1, 100000),
      .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "25",
      .help = "Starts that a workflow may make on one task with no person's input between them"},
+    {"rebuild-summaries", SWITCH(rebuild_summaries), .programs = PROGRAM_PROJECTOR,
+     .help = "Writes every error summary anew from the failure records, then exits"},
 };
 
 const size_t SETTING_COUNT = COUNT_OF(SETTINGS);

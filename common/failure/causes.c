@@ -7,64 +7,161 @@
 #define CHECKOUT CATEGORY(WORKSPACE_CHECKOUT_FAILED)
 #define GENERIC CATEGORY(GENERIC_LAUNCH_FAILURE)
 
-static const char RAISE_LIMITS[] = "Raise the launcher's limits on memory, processes and open files, or lower SLIPWAY_LAUNCHER_SLOTS, then retry the launch.";
-static const char FREE_SPACE[] = "Free space on the launcher's disk, for instance by archiving finished tasks, then retry the launch.";
-static const char READ_THE_LOG[] = "Read the launcher's log under this failure's stamp, then retry the launch.";
+static const char RAISE_LIMITS[] = "Raise the launcher's limits on memory, processes and open "
+                                   "files, or lower SLIPWAY_LAUNCHER_SLOTS, then retry the launch.";
+static const char FREE_SPACE[] = "Free space on the launcher's disk, for instance by archiving "
+                                 "finished tasks, then retry the launch.";
+static const char READ_THE_LOG[] =
+    "Read the launcher's log under this failure's stamp, then retry the launch.";
 
 /* The first row that fits is used, so a cause's row for any site follows its others. */
 const failure_cause_t FAILURE_CAUSES[] = {
     /* The base */
-    {CAUSE(BRANCH_NOT_FOUND), SITE_ANY, CATEGORY(BASE_BRANCH_MISSING), .message = "base branch{ref} does not exist in {repository}", .hint = "Choose a base branch that exists, or push this one and retry the launch. If it is the repository's default_branch, change that with `slipway repo update`."},
-    {CAUSE(DEFAULT_BRANCH_UNRESOLVED), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED), .message = "could not tell the default branch of {repository}", .hint = "Its HEAD names no branch. Choose a base branch, or set a default with `slipway repo update` and retry the launch."},
-    {CAUSE(REPOSITORY_EMPTY), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED), .message = "{repository} has no commits to start from", .hint = "Give the repository its first commit, then retry the launch."},
+    {CAUSE(BRANCH_NOT_FOUND), SITE_ANY, CATEGORY(BASE_BRANCH_MISSING),
+     .message = "base branch{ref} does not exist in {repository}",
+     .hint = "Choose a base branch that exists, or push this one and retry the launch. If it is "
+             "the repository's default_branch, change that with `slipway repo update`."},
+    {CAUSE(DEFAULT_BRANCH_UNRESOLVED), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED),
+     .message = "could not tell the default branch of {repository}",
+     .hint = "Its HEAD names no branch. Choose a base branch, or set a default with `slipway repo "
+             "update` and retry the launch."},
+    {CAUSE(REPOSITORY_EMPTY), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED),
+     .message = "{repository} has no commits to start from",
+     .hint = "Give the repository its first commit, then retry the launch."},
 
     /* Fetching and checking out */
-    {CAUSE(REF_NOT_FOUND), SITE_ANY, CHECKOUT, .message = "branch or pull request{ref} does not exist in {repository}", .hint = "Push it and retry the launch, or create a task with the right checkout_branch or pr_number."},
-    {CAUSE(REPOSITORY_NOT_FOUND), SITE_ANY, CHECKOUT, .message = "could not find {repository} at its address", .hint = "Correct the address with `slipway repo update`, then retry the launch. A private repository also looks missing to an account that may not read it."},
-    {CAUSE(AUTHENTICATION_REQUIRED), SITE_GIT, CHECKOUT, .message = "{repository} needs credentials that git does not have", .hint = "Give the launcher's user a git credential helper or an SSH key that works without a prompt, then retry the launch."},
-    {CAUSE(PERMISSION_DENIED), SITE_GIT, CHECKOUT, .message = "access to {repository} was denied", .hint = "Let the launcher's user, or the account that its git signs in with, read the repository, then retry the launch."},
-    {CAUSE(TRANSPORT_UNAVAILABLE), SITE_GIT, CHECKOUT, .message = "could not reach the host of {repository}", .hint = "Check the launcher's network, proxy and certificates, and that the host is up, then retry the launch."},
-    {CAUSE(TIMEOUT), SITE_GIT, CHECKOUT, .message = "git ran out of time on {repository}", .hint = "Retry the launch. If the repository is very large, raise SLIPWAY_GIT_TIMEOUT_S first."},
-    {CAUSE(RATE_LIMITED), SITE_GIT, CHECKOUT, .message = "the host of {repository} is limiting requests", .hint = "Wait a few minutes, then retry the launch."},
-    {CAUSE(DISK_FULL), SITE_GIT, CHECKOUT, .message = "no disk space is left to check out {repository}", .hint = FREE_SPACE},
-    {CAUSE(RESOURCES_EXHAUSTED), SITE_GIT, CHECKOUT, .message = "the launcher lacks the resources to check out {repository}", .hint = RAISE_LIMITS},
-    {CAUSE(COMMAND_NOT_FOUND), SITE_GIT, CHECKOUT, .message = "could not run git to check out {repository}", .hint = "Install git on the launcher's machine, then retry the launch."},
-    {CAUSE(SUBMODULE_FAILED), SITE_ANY, CHECKOUT, .message = "could not check out submodule{ref} of {repository}", .hint = "Check that the launcher's user can fetch the submodule and that its commit was pushed, then retry the launch."},
-    {CAUSE(CHECKOUT_MISSING), SITE_ANY, CHECKOUT, .message = "the checkout of {repository} is gone from the launcher's disk", .hint = "Retry the launch to check it out again. Edits that were never committed went with the folder."},
-    {CAUSE(GIT_FAILED), SITE_ANY, CHECKOUT, .message = "git failed while checking out {repository}", .hint = "Read the launcher's log under this failure's stamp for what git said, then retry the launch."},
-    {CAUSE(UNKNOWN), SITE_GIT, CHECKOUT, .message = "could not check out {repository}", .hint = READ_THE_LOG},
+    {CAUSE(REF_NOT_FOUND), SITE_ANY, CHECKOUT,
+     .message = "branch or pull request{ref} does not exist in {repository}",
+     .hint = "Push it and retry the launch, or create a task with the right checkout_branch or "
+             "pr_number."},
+    {CAUSE(REPOSITORY_NOT_FOUND), SITE_ANY, CHECKOUT,
+     .message = "could not find {repository} at its address",
+     .hint = "Correct the address with `slipway repo update`, then retry the launch. A private "
+             "repository also looks missing to an account that may not read it."},
+    {CAUSE(AUTHENTICATION_REQUIRED), SITE_GIT, CHECKOUT,
+     .message = "{repository} needs credentials that git does not have",
+     .hint = "Give the launcher's user a git credential helper or an SSH key that works without a "
+             "prompt, then retry the launch."},
+    {CAUSE(PERMISSION_DENIED), SITE_GIT, CHECKOUT, .message = "access to {repository} was denied",
+     .hint = "Let the launcher's user, or the account that its git signs in with, read the "
+             "repository, then retry the launch."},
+    {CAUSE(TRANSPORT_UNAVAILABLE), SITE_GIT, CHECKOUT,
+     .message = "could not reach the host of {repository}",
+     .hint = "Check the launcher's network, proxy and certificates, and that the host is up, then "
+             "retry the launch."},
+    {CAUSE(TIMEOUT), SITE_GIT, CHECKOUT, .message = "git ran out of time on {repository}",
+     .hint =
+         "Retry the launch. If the repository is very large, raise SLIPWAY_GIT_TIMEOUT_S first."},
+    {CAUSE(RATE_LIMITED), SITE_GIT, CHECKOUT,
+     .message = "the host of {repository} is limiting requests",
+     .hint = "Wait a few minutes, then retry the launch."},
+    {CAUSE(DISK_FULL), SITE_GIT, CHECKOUT,
+     .message = "no disk space is left to check out {repository}", .hint = FREE_SPACE},
+    {CAUSE(RESOURCES_EXHAUSTED), SITE_GIT, CHECKOUT,
+     .message = "the launcher lacks the resources to check out {repository}", .hint = RAISE_LIMITS},
+    {CAUSE(COMMAND_NOT_FOUND), SITE_GIT, CHECKOUT,
+     .message = "could not run git to check out {repository}",
+     .hint = "Install git on the launcher's machine, then retry the launch."},
+    {CAUSE(SUBMODULE_FAILED), SITE_ANY, CHECKOUT,
+     .message = "could not check out submodule{ref} of {repository}",
+     .hint = "Check that the launcher's user can fetch the submodule and that its commit was "
+             "pushed, then retry the launch."},
+    {CAUSE(CHECKOUT_MISSING), SITE_ANY, CHECKOUT,
+     .message = "the checkout of {repository} is gone from the launcher's disk",
+     .hint = "Retry the launch to check it out again. Edits that were never committed went with "
+             "the folder."},
+    {CAUSE(GIT_FAILED), SITE_ANY, CHECKOUT, .message = "git failed while checking out {repository}",
+     .hint = "Read the launcher's log under this failure's stamp for what git said, then retry the "
+             "launch."},
+    {CAUSE(UNKNOWN), SITE_GIT, CHECKOUT, .message = "could not check out {repository}",
+     .hint = READ_THE_LOG},
 
     /* The set-up command */
-    {CAUSE(SETUP_FAILED), SITE_ANY, CHECKOUT, .message = "the set-up command of {repository} failed", .hint = "Read the launcher's log under this failure's stamp for its output. Correct the command with `slipway repo update`, then retry the launch."},
-    {CAUSE(TIMEOUT), SITE_SETUP, CHECKOUT, .message = "the set-up command of {repository} ran out of time", .hint = "Make sure that it waits for no input, and shorten it with `slipway repo update` or raise SLIPWAY_SETUP_TIMEOUT_S, then retry the launch."},
-    {CAUSE(DISK_FULL), SITE_SETUP, CHECKOUT, .message = "no disk space is left to set up {repository}", .hint = FREE_SPACE},
-    {CAUSE(RESOURCES_EXHAUSTED), SITE_SETUP, CHECKOUT, .message = "the launcher lacks the resources to set up {repository}", .hint = RAISE_LIMITS},
-    {CAUSE(UNKNOWN), SITE_SETUP, CHECKOUT, .message = "could not run the set-up command of {repository}", .hint = READ_THE_LOG},
+    {CAUSE(SETUP_FAILED), SITE_ANY, CHECKOUT,
+     .message = "the set-up command of {repository} failed",
+     .hint = "Read the launcher's log under this failure's stamp for its output. Correct the "
+             "command with `slipway repo update`, then retry the launch."},
+    {CAUSE(TIMEOUT), SITE_SETUP, CHECKOUT,
+     .message = "the set-up command of {repository} ran out of time",
+     .hint = "Make sure that it waits for no input, and shorten it with `slipway repo update` or "
+             "raise SLIPWAY_SETUP_TIMEOUT_S, then retry the launch."},
+    {CAUSE(DISK_FULL), SITE_SETUP, CHECKOUT,
+     .message = "no disk space is left to set up {repository}", .hint = FREE_SPACE},
+    {CAUSE(RESOURCES_EXHAUSTED), SITE_SETUP, CHECKOUT,
+     .message = "the launcher lacks the resources to set up {repository}", .hint = RAISE_LIMITS},
+    {CAUSE(UNKNOWN), SITE_SETUP, CHECKOUT,
+     .message = "could not run the set-up command of {repository}", .hint = READ_THE_LOG},
 
     /* The agent */
-    {CAUSE(COMMAND_NOT_FOUND), SITE_AGENT, GENERIC, .advice = ADVICE_INSTALL, .message = "the program of {agent} is not installed on the launcher", .hint = "Install it on the launcher's PATH, or correct the command with `slipway agent update`, then retry the launch."},
-    {CAUSE(AUTHENTICATION_REQUIRED), SITE_AGENT, GENERIC, .advice = ADVICE_SIGN_IN, .message = "{agent} is not signed in", .hint = "Sign in to the agent as the launcher's user, or give it its API key with `slipway agent update`, then retry the launch."},
-    {CAUSE(PERMISSION_DENIED), SITE_AGENT, GENERIC, .message = "{agent} was denied permission", .hint = "Check that the launcher's user may run the agent's program and that its account may use the model, then retry the launch."},
-    {CAUSE(TRANSPORT_UNAVAILABLE), SITE_AGENT, GENERIC, .message = "{agent} could not reach its provider", .hint = "Check the launcher's network and proxy, and the provider's status, then retry the launch."},
-    {CAUSE(TIMEOUT), SITE_AGENT, GENERIC, .message = "{agent} did not answer in time", .hint = "Check that its command speaks the Agent Client Protocol and can reach its provider, then retry the launch. For a slow agent, raise SLIPWAY_START_TIMEOUT_S or SLIPWAY_SILENCE_TIMEOUT_S."},
-    {CAUSE(RATE_LIMITED), SITE_AGENT, GENERIC, .message = "the provider of {agent} is limiting requests", .hint = "Wait a few minutes, then retry the launch."},
-    {CAUSE(QUOTA_EXHAUSTED), SITE_ANY, GENERIC, .message = "{agent} has used up its quota or credit", .hint = "Add credit or wait for the quota to renew, or give it another account with `slipway agent update`, then retry the launch."},
-    {CAUSE(AGENT_EXITED), SITE_ANY, GENERIC, .message = "{agent} exited unexpectedly", .hint = "Read the launcher's log under this failure's stamp for its last output, then retry the launch."},
-    {CAUSE(AGENT_ERROR), SITE_ANY, GENERIC, .message = "{agent} answered with an error", .hint = "Read the launcher's log under this failure's stamp for the error, then retry the launch."},
-    {CAUSE(PROTOCOL_ERROR), SITE_ANY, GENERIC, .message = "{agent} did not follow the Agent Client Protocol", .hint = "Make sure that its command starts it in ACP mode, version 1. Correct it with `slipway agent update`, then retry the launch."},
-    {CAUSE(OUTPUT_TOO_LARGE), SITE_ANY, GENERIC, .message = "{agent} sent more at once than Slipway accepts", .hint = "Retry the launch, and ask the agent to write large output to a file."},
-    {CAUSE(SETTING_REJECTED), SITE_ANY, GENERIC, .message = "the model, mode or option{ref} is not one that {agent} offers", .hint = "Choose one that it offers, with `slipway agent update` or in the workflow's step, then retry the launch."},
+    {CAUSE(COMMAND_NOT_FOUND), SITE_AGENT, GENERIC, .advice = ADVICE_INSTALL,
+     .message = "the program of {agent} is not installed on the launcher",
+     .hint = "Install it on the launcher's PATH, or correct the command with `slipway agent "
+             "update`, then retry the launch."},
+    {CAUSE(AUTHENTICATION_REQUIRED), SITE_AGENT, GENERIC, .advice = ADVICE_SIGN_IN,
+     .message = "{agent} is not signed in",
+     .hint = "Sign in to the agent as the launcher's user, or give it its API key with `slipway "
+             "agent update`, then retry the launch."},
+    {CAUSE(PERMISSION_DENIED), SITE_AGENT, GENERIC, .message = "{agent} was denied permission",
+     .hint = "Check that the launcher's user may run the agent's program and that its account may "
+             "use the model, then retry the launch."},
+    {CAUSE(TRANSPORT_UNAVAILABLE), SITE_AGENT, GENERIC,
+     .message = "{agent} could not reach its provider",
+     .hint = "Check the launcher's network and proxy, and the provider's status, then retry the "
+             "launch."},
+    {CAUSE(TIMEOUT), SITE_AGENT, GENERIC, .message = "{agent} did not answer in time",
+     .hint = "Check that its command speaks the Agent Client Protocol and can reach its provider, "
+             "then retry the launch. For a slow agent, raise SLIPWAY_START_TIMEOUT_S or "
+             "SLIPWAY_SILENCE_TIMEOUT_S."},
+    {CAUSE(RATE_LIMITED), SITE_AGENT, GENERIC,
+     .message = "the provider of {agent} is limiting requests",
+     .hint = "Wait a few minutes, then retry the launch."},
+    {CAUSE(QUOTA_EXHAUSTED), SITE_ANY, GENERIC,
+     .message = "{agent} has used up its quota or credit",
+     .hint = "Add credit or wait for the quota to renew, or give it another account with `slipway "
+             "agent update`, then retry the launch."},
+    {CAUSE(AGENT_EXITED), SITE_ANY, GENERIC, .message = "{agent} exited unexpectedly",
+     .hint = "Read the launcher's log under this failure's stamp for its last output, then retry "
+             "the launch."},
+    {CAUSE(AGENT_ERROR), SITE_ANY, GENERIC, .message = "{agent} answered with an error",
+     .hint = "Read the launcher's log under this failure's stamp for the error, then retry the "
+             "launch."},
+    {CAUSE(PROTOCOL_ERROR), SITE_ANY, GENERIC,
+     .message = "{agent} did not follow the Agent Client Protocol",
+     .hint = "Make sure that its command starts it in ACP mode, version 1. Correct it with "
+             "`slipway agent update`, then retry the launch."},
+    {CAUSE(OUTPUT_TOO_LARGE), SITE_ANY, GENERIC,
+     .message = "{agent} sent more at once than Slipway accepts",
+     .hint = "Retry the launch, and ask the agent to write large output to a file."},
+    {CAUSE(SETTING_REJECTED), SITE_ANY, GENERIC,
+     .message = "the model, mode or option{ref} is not one that {agent} offers",
+     .hint = "Choose one that it offers, with `slipway agent update` or in the workflow's step, "
+             "then retry the launch."},
     {CAUSE(UNKNOWN), SITE_AGENT, GENERIC, .message = "{agent} failed", .hint = READ_THE_LOG},
 
     /* Launchers and admission */
-    {CAUSE(DISK_FULL), SITE_ANY, GENERIC, .message = "the launcher's disk is full", .hint = FREE_SPACE},
-    {CAUSE(RESOURCES_EXHAUSTED), SITE_ANY, GENERIC, .message = "the launcher lacks the resources to run {agent}", .hint = RAISE_LIMITS},
-    {CAUSE(LAUNCHER_LOST), SITE_ANY, GENERIC, .message = "the launcher that ran {agent} was lost", .hint = "Make sure that the launcher is running, then retry the launch. The checkout stays on its disk."},
-    {CAUSE(DELIVERY_UNCERTAIN), SITE_ANY, GENERIC, .message = "{agent} may or may not have received the prompt", .hint = "Slipway never sends a prompt twice by itself. Look at the checkout for signs of work, and retry the launch if the prompt should be sent again."},
-    {CAUSE(PROFILE_NOT_FOUND), SITE_ANY, GENERIC, .message = "the agent profile{ref} that this task needs does not exist", .hint = "Create it with `slipway agent add`, then retry the launch."},
-    {CAUSE(QUEUE_FULL), SITE_ANY, GENERIC, .message = "too many messages are waiting for {agent}", .hint = "Let the agent work through them, or withdraw some, then retry the launch."},
-    {CAUSE(AUTOMATION_LOOP), SITE_ANY, GENERIC, .shared = true, .message = "the workflow kept starting agents with no input from a person", .hint = "Look for steps that move the task in a circle. Send a message or retry the launch to go on; SLIPWAY_MAX_AUTOMATIC_STARTS sets the limit."},
-    {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, CATEGORY(PR_ALREADY_CLOSED), .message = "no agent was started, because the task's pull request is already merged or closed", .hint = "Move the task on if the work is done, or start the agent yourself if it is not."},
+    {CAUSE(DISK_FULL), SITE_ANY, GENERIC, .message = "the launcher's disk is full",
+     .hint = FREE_SPACE},
+    {CAUSE(RESOURCES_EXHAUSTED), SITE_ANY, GENERIC,
+     .message = "the launcher lacks the resources to run {agent}", .hint = RAISE_LIMITS},
+    {CAUSE(LAUNCHER_LOST), SITE_ANY, GENERIC, .message = "the launcher that ran {agent} was lost",
+     .hint = "Make sure that the launcher is running, then retry the launch. The checkout stays on "
+             "its disk."},
+    {CAUSE(DELIVERY_UNCERTAIN), SITE_ANY, GENERIC,
+     .message = "{agent} may or may not have received the prompt",
+     .hint = "Slipway never sends a prompt twice by itself. Look at the checkout for signs of "
+             "work, and retry the launch if the prompt should be sent again."},
+    {CAUSE(PROFILE_NOT_FOUND), SITE_ANY, GENERIC,
+     .message = "the agent profile{ref} that this task needs does not exist",
+     .hint = "Create it with `slipway agent add`, then retry the launch."},
+    {CAUSE(QUEUE_FULL), SITE_ANY, GENERIC, .message = "too many messages are waiting for {agent}",
+     .hint = "Let the agent work through them, or withdraw some, then retry the launch."},
+    {CAUSE(AUTOMATION_LOOP), SITE_ANY, GENERIC, .shared = true,
+     .message = "the workflow kept starting agents with no input from a person",
+     .hint = "Look for steps that move the task in a circle. Send a message or retry the launch to "
+             "go on; SLIPWAY_MAX_AUTOMATIC_STARTS sets the limit."},
+    {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, CATEGORY(PR_ALREADY_CLOSED),
+     .message = "no agent was started, because the task's pull request is already merged or closed",
+     .hint = "Move the task on if the work is done, or start the agent yourself if it is not."},
     {CAUSE(UNKNOWN), SITE_ANY, GENERIC, .message = "the launch failed", .hint = READ_THE_LOG},
 };
 
@@ -83,11 +180,15 @@ const recovery_action_t RECOVERY_ACTIONS[] = {
 
 const size_t RECOVERY_ACTION_COUNT = COUNT_OF(RECOVERY_ACTIONS);
 
-#define INSTALL(package) "Run `npm install -g " package "` on the launcher's machine, then retry the launch."
-#define SIGN_IN(command, variable) "Run `" command "` as the launcher's user and sign in, or give the profile " variable " with `slipway agent update`, then retry the launch."
+#define INSTALL(package)                                                                           \
+    "Run `npm install -g " package "` on the launcher's machine, then retry the launch."
+#define SIGN_IN(command, variable)                                                                 \
+    "Run `" command "` as the launcher's user and sign in, or give the profile " variable          \
+    " with `slipway agent update`, then retry the launch."
 
 const agent_hints_t AGENT_HINTS[] = {
-    {"claude", INSTALL("@agentclientprotocol/claude-agent-acp"), SIGN_IN("claude", "ANTHROPIC_API_KEY")},
+    {"claude", INSTALL("@agentclientprotocol/claude-agent-acp"),
+     SIGN_IN("claude", "ANTHROPIC_API_KEY")},
     {"codex", INSTALL("@agentclientprotocol/codex-acp"), SIGN_IN("codex login", "OPENAI_API_KEY")},
     {"gemini", INSTALL("@google/gemini-cli"), SIGN_IN("gemini", "GEMINI_API_KEY")},
     {"opencode", INSTALL("opencode-ai"), SIGN_IN("opencode auth login", "its provider's API key")},

@@ -1,4 +1,5 @@
-/* The one table of failure causes, and what is said about each. docs/failures.md is made from it. */
+/* The one table of failure causes, and what is said about each. docs/failures.md is made from it.
+ */
 #pragma once
 
 #include "proto/domain.pb-c.h"
@@ -6,10 +7,19 @@
 #include <stdbool.h>
 
 /* Who was at work. One cause, such as a time-out, needs different words for each. */
-typedef enum { SITE_ANY, SITE_GIT, SITE_SETUP, SITE_AGENT } failure_site_t;
+typedef enum {
+    SITE_ANY,
+    SITE_GIT,
+    SITE_SETUP,
+    SITE_AGENT
+} failure_site_t;
 
 /* A hint that a known agent has a better version of. */
-typedef enum { ADVICE_NONE, ADVICE_INSTALL, ADVICE_SIGN_IN } agent_advice_t;
+typedef enum {
+    ADVICE_NONE,
+    ADVICE_INSTALL,
+    ADVICE_SIGN_IN
+} agent_advice_t;
 
 /* In a message, {repository} and {agent} stand for `repository "NAME"` and `agent "NAME"`, or for
  * `the repository` and `the agent`; {ref} stands for ` "NAME"`, or for nothing. */

@@ -11,7 +11,9 @@
 #include <string.h>
 
 /* Two names and the longest wording fit in a message. */
-enum { MAX_NAME_BYTES = 160 };
+enum {
+    MAX_NAME_BYTES = 160
+};
 
 /* Names that are safe to show. Each may be empty. */
 typedef struct {

@@ -16,8 +16,8 @@ typedef struct {
     const char *repository_name; /* of the row that the facts name */
     const char *profile_name;
     const char *session_id; /* of the session whose operation failed */
-    bool review_can_end; /* there is a terminal step, and every pull request is closed */
-    bool stranded; /* the checkout is on a launcher that is gone */
+    bool review_can_end;    /* there is a terminal step, and every pull request is closed */
+    bool stranded;          /* the checkout is on a launcher that is gone */
 } failure_context_t;
 
 /* Sets scope, category, cause, message, hint, details, resource, actions, row and, for session
@@ -26,7 +26,8 @@ Failure *failure_describe(arena_t *arena, const FailureFacts *facts,
                           const failure_context_t *context);
 
 /* From one task's states, in order of `seq`: the latest state of each unresolved failure, ordered
- * by that state's `seq`. The result points to the given states, but for one whose scope is missing or unknown: that is copied, and given its owner's. */
+ * by that state's `seq`. The result points to the given states, but for one whose scope is missing
+ * or unknown: that is copied, and given its owner's. */
 Failure **failure_active(arena_t *arena, Failure *const *states, size_t state_count,
                          size_t *active_count);
 

@@ -9,14 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MATCH_LIMIT = 1000000, HEAP_LIMIT_KIB = 4096 };
+enum {
+    MATCH_LIMIT = 1000000,
+    HEAP_LIMIT_KIB = 4096
+};
 
 static const char REDACTED[] = "[redacted]";
 
 #define SECRET_WORD                                                                                \
     "(?:token|secret|passw(?:or)?d|passphrase|credentials?|signature|"                             \
     "(?:api|access|private|secret|account|auth)[_-]?key|_key|_auth|_pass|_pwd)"
-#define QUOTED_OR_BARE_VALUE "(?:\\\\?\"\\K(?:[^\"\\\\\\n]++|\\\\.)++|'\\K[^'\\n]++|\\K[^\\s&\"']++)"
+#define QUOTED_OR_BARE_VALUE                                                                       \
+    "(?:\\\\?\"\\K(?:[^\"\\\\\\n]++|\\\\.)++|'\\K[^'\\n]++|\\K[^\\s&\"']++)"
 
 /* What each matches, from its \K if it has one, is secret. Repeats are possessive or bounded, and
  * start at a word's edge, so that hostile text costs no more than other text of its size. */

@@ -4,7 +4,9 @@
 #include "common/base/arena.h"
 
 /* Shorter values, such as "1", would blot out ordinary text and are no secret. */
-enum { REDACT_MIN_SECRET_BYTES = 4 };
+enum {
+    REDACT_MIN_SECRET_BYTES = 4
+};
 
 /* Puts "[redacted]" in place of the user-info of URLs, authorization and cookie headers, tokens of
  * well-known shapes, the values of keys named like secrets, private keys, and each line of the
