@@ -1,0 +1,43 @@
+/* One repository row's worktree, and the record that says how far it has got.
+ *
+ *   tasks/TASK.GENERATION/NAME/                  its files
+ *   clones/CLONE.git/worktrees/ROW.GENERATION/   its HEAD, index and submodules
+ *   records/ROW.GENERATION                       its CheckoutRecord
+ */
+#pragma once
+
+#include "proto/records.pb-c.h"
+#include "services/launcher/git/clone.h"
+
+/* Takes the launcher's folder, the task's id and the generation. */
+#define TASK_FOLDER_FORMAT "%s/tasks/%s.%d"
+
+typedef struct {
+    job_t *job;
+    const CheckoutPlan *plan;
+    const char *key;        /* ROW.GENERATION */
+    CheckoutRecord *record; /* with no phase, if nothing has been made */
+    clone_t *clone;
+    place_t place;
+} checkout_t;
+
+const char *checkout_task_folder(job_t *job);
+/* One for each of the workbench's rows, or NULL. */
+checkout_t *checkout_open_all(job_t *job);
+
+/* Whether an agent may have worked in it. */
+bool checkout_was_finished(const checkout_t *checkout);
+/* Whether its folder is there, and is the place where its work is. */
+bool checkout_is_live(const checkout_t *checkout);
+/* Saves the record. */
+bool checkout_enter(checkout_t *checkout, CheckoutRecord__Phase phase);
+/* Removes all trace of one that was never finished, and points it at the plan's repository. */
+bool checkout_discard(checkout_t *checkout);
+
+/* Makes an empty folder that is a worktree of the clone: on the row's branch, unless the clone
+ * still knows the worktree. */
+bool checkout_attach(checkout_t *checkout);
+/* The checkout's place, with an index of its own that starts out missing. */
+place_t checkout_scratch_place(const checkout_t *checkout);
+/* The full name of the row's branch. */
+const char *checkout_branch_ref(const checkout_t *checkout);

@@ -1,0 +1,55 @@
+#include "services/launcher/git/snapshot.h"
+
+#include "common/base/text.h"
+#include "services/launcher/git/disk.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const char *snapshot_extend(const checkout_t *checkout, const snapshot_t *snapshot,
+                            const char *message)
+{
+    job_t *job = checkout->job;
+    const char *parent = snapshot->commit;
+    const char *tree = GIT(job, &snapshot->place, "write-tree");
+    const char *parent_facts = GIT(job, &snapshot->place, "rev-list", "-1", "--no-commit-header",
+                                   "--format=%T %ct", parent, "--");
+    if (!job_ok(job) || text_starts_with(parent_facts, tree)) {
+        return job_ok(job) ? parent : NULL;
+    }
+    /* With its parent's time, the commit depends on nothing but the work. */
+    const char *time = strchrnul(parent_facts, ' ');
+    place_t place = snapshot->place;
+    place.variables =
+        WORDS("GIT_AUTHOR_NAME=Slipway", "GIT_AUTHOR_EMAIL=slipway@slipway.invalid",
+              "GIT_COMMITTER_NAME=Slipway", "GIT_COMMITTER_EMAIL=slipway@slipway.invalid",
+              arena_printf(job->arena, "GIT_AUTHOR_DATE=@%s +0000", time + 1),
+              arena_printf(job->arena, "GIT_COMMITTER_DATE=@%s +0000", time + 1));
+    return GIT(job, &place, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree);
+}
+
+/* git replaces an index and never edits it, so a link is as good as a copy. It also keeps the
+ * file's time, by which git tells which entries it must read again. */
+static void borrow_index(const checkout_t *checkout, const snapshot_t *snapshot)
+{
+    job_t *job = checkout->job;
+    if (link(disk_join(job, checkout->place.git_dir, "index"), snapshot->place.index) != 0) {
+        GIT(job, &snapshot->place, "read-tree", snapshot->commit);
+    }
+}
+
+bool snapshot_take(const checkout_t *checkout, snapshot_t *snapshot)
+{
+    job_t *job = checkout->job;
+    snapshot->place = checkout_scratch_place(checkout);
+    /* HEAD names no commit on a new orphan branch. */
+    const char *head =
+        text_or(GIT_ASK(job, &checkout->place, "rev-parse", "--verify", "HEAD^{commit}"),
+                checkout->record->row->start_commit);
+    snapshot->commit = head;
+    borrow_index(checkout, snapshot);
+    GIT(job, &snapshot->place, "add", "--all", "--sparse");
+    snapshot->commit = snapshot_extend(checkout, snapshot, "Uncommitted work");
+    snapshot->has_uncommitted = !text_equal(snapshot->commit, head);
+    return job_ok(job);
+}

@@ -1,0 +1,13 @@
+/* Finds where a row's new branch starts, as the remote has it now, and fetches that. */
+#pragma once
+
+#include "services/launcher/git/clone.h"
+
+typedef struct {
+    const char *base_branch;
+    const char *commit;
+    const char *branch;        /* a name that neither the remote nor the clone has */
+    const char *edited_commit; /* with `include_changes`: the commit that the user is editing */
+} start_point_t;
+
+bool start_point_find(job_t *job, clone_t *clone, const CheckoutPlan *plan, start_point_t *start);
