@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 32 * 1024 };
+enum {
+    MAX_FILE_BYTES = 32 * 1024
+};
 
 const char *data_folder_default(arena_t *arena)
 {

@@ -9,7 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_OUTPUT_BYTES = 64 * 1024 * 1024 };
+enum {
+    MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+};
 
 /* Closes the file. Returns false if it could not be read whole. */
 static bool take_contents(arena_t *arena, int file, const char **text, size_t *size)

@@ -12,7 +12,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { PATIENCE_MS = 30000, RETRY_PAUSE_MS = 250, REPLY_TIMEOUT_S = 600, PAGE_ITEMS = 200 };
+enum {
+    PATIENCE_MS = 30000,
+    RETRY_PAUSE_MS = 250,
+    REPLY_TIMEOUT_S = 600,
+    PAGE_ITEMS = 200
+};
 
 client_t *client_new(const char *url, const char *token)
 {

@@ -31,8 +31,11 @@ MUST_CHECK Problem *client_send(client_t *client, arena_t *arena, call_t *call);
  *     Problem *problem = client_call(client, arena, "get_task", request, &task); */
 MUST_CHECK Problem *client_call(client_t *client, arena_t *arena, const char *operation,
                                 void *request, void *result);
-/* For a list: follows its cursors and joins the pages, up to the request's `limit` if it has one. */
+/* For a list: follows its cursors and joins the pages, up to the request's `limit` if it has one.
+ */
 MUST_CHECK Problem *client_list(client_t *client, arena_t *arena, call_t *call);
 
+/* The address is a loopback one, so paths mean the same to the instance as they do here. */
+bool client_is_local(const client_t *client);
 /* The instance could not be reached, or could not serve just then. */
 bool client_problem_is_passing(const Problem *problem);

@@ -11,7 +11,11 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_BODY_BYTES = 256 * 1024 * 1024, CONNECT_TIMEOUT_S = 10, IPV4_LOOPBACK_NETWORK = 127 };
+enum {
+    MAX_BODY_BYTES = 256 * 1024 * 1024,
+    CONNECT_TIMEOUT_S = 10,
+    IPV4_LOOPBACK_NETWORK = 127
+};
 
 static bool is_sent(const call_t *call, const ProtobufCFieldDescriptor *field)
 {
@@ -97,12 +101,12 @@ static void append_member(buffer_t *body, const void *request,
     buffer_append_text(body, "]");
 }
 
-static bool is_this_machine(const char *url)
+bool client_is_local(const client_t *client)
 {
     CURLU *parsed = curl_url();
     char *host = NULL;
     bool local = false;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+    if (curl_url_set(parsed, CURLUPART_URL, client->url, 0) == CURLUE_OK &&
         curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK) {
         static const char *const NAMES[] = {"localhost", "[::1]", "[::]", "0.0.0.0"};
         uint8_t address[4] = {0};
@@ -152,7 +156,7 @@ void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call
     if (operation_has_body(operation)) {
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, json.bytes);
     }
-    if (is_this_machine(client->url)) {
+    if (client_is_local(client)) {
         curl_easy_setopt(handle, CURLOPT_PROXY, "");
     }
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, client->headers);

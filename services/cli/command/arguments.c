@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_STDIN_BYTES = 4 * 1024 * 1024 };
+enum {
+    MAX_STDIN_BYTES = 4 * 1024 * 1024
+};
 
 const parameter_t COMMON_FLAGS[] = {
     {"--json", .help = "Print the API's JSON, for results and for problems"},

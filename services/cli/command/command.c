@@ -1,6 +1,7 @@
 #include "services/cli/command/command.h"
 
 #include "common/base/problem.h"
+#include "common/base/proto.h"
 #include "common/base/text.h"
 
 size_t invocation_values(const invocation_t *invocation, const char *name, const char ***values)
@@ -29,4 +30,11 @@ Problem *usage_problem(arena_t *arena, const char *format, ...)
     const char *detail = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     return problem_new(arena, 400, "invalid_usage", "%s", detail);
+}
+
+Problem *invocation_get_task(invocation_t *invocation, const char *task_id, Task **task)
+{
+    TaskRequest *request = PROTO_NEW(invocation->arena, task_request);
+    request->task_id = task_id;
+    return client_call(invocation->client, invocation->arena, "get_task", request, task);
 }

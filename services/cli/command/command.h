@@ -3,7 +3,10 @@
 
 #include "services/cli/client/client.h"
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+enum {
+    EXIT_USAGE = 2,
+    EXIT_INTERRUPTED = 130
+};
 
 /* A flag or a positional argument. A list of them ends with a zeroed one. */
 typedef struct {
@@ -19,7 +22,9 @@ typedef struct {
 #define PARAMETERS(...) ((const parameter_t[]){__VA_ARGS__, {0}})
 
 /* A whole id, or its end as `slipway task list` shows it. Commands always see the whole id. */
+/* clang-format off */
 #define TASK_PARAMETER {.name = "TASK", .field = "task_id", .help = "A task's id, or the end of it"}
+/* clang-format on */
 
 typedef struct {
     const parameter_t *parameter;
@@ -66,3 +71,4 @@ const char *invocation_value(const invocation_t *invocation, const char *name);
 size_t invocation_values(const invocation_t *invocation, const char *name, const char ***values);
 /* A mistake in the command line: exit status 2, and a pointer to --help. */
 Problem *usage_problem(arena_t *arena, const char *format, ...) PRINTF_LIKE(2);
+MUST_CHECK Problem *invocation_get_task(invocation_t *invocation, const char *task_id, Task **task);

@@ -5,7 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_NAME_BYTES = 40, MAX_DISTANCE = 2, LEAST_PREFIX_BYTES = 3 };
+enum {
+    MAX_NAME_BYTES = 40,
+    MAX_DISTANCE = 2,
+    LEAST_PREFIX_BYTES = 3
+};
 
 /* The edits between two names: a letter added, dropped or changed, or two letters swapped. */
 static size_t edit_distance(const char *left, size_t left_size, const char *right,

@@ -11,7 +11,10 @@
 #include <assert.h>
 #include <string.h>
 
-enum { SHORT_ID_LENGTH = 8, LEAST_ID_LENGTH = 4 };
+enum {
+    SHORT_ID_LENGTH = 8,
+    LEAST_ID_LENGTH = 4
+};
 
 /* The beginning of an id is its time, which tasks share; the end is random. */
 const char *task_short_id(const char *id)
@@ -41,8 +44,9 @@ static Problem *resolve_task_id(invocation_t *invocation, const char **id)
         }
         for (size_t i = 0; i < list->n_tasks; i++) {
             if (whole) {
-                return problem_new(arena, 400, "ambiguous_id", "\"%s\" is the end of both %s and %s",
-                                   *id, whole, list->tasks[i]->id);
+                return problem_new(arena, 400, "ambiguous_id",
+                                   "\"%s\" is the end of both %s and %s", *id, whole,
+                                   list->tasks[i]->id);
             }
             whole = list->tasks[i]->id;
         }

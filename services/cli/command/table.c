@@ -1,6 +1,8 @@
 #include "services/cli/command/table.h"
 
 #include "common/base/text.h"
+#include "services/cli/manage/commands.h"
+#include "services/cli/run/run.h"
 #include "services/cli/scripted-agent/scripted_agent.h"
 #include "services/cli/up/settings_page.h"
 #include "services/cli/up/up.h"
@@ -19,7 +21,10 @@ static const command_t MAIN_COMMANDS[] = {
     {0},
 };
 
-static const command_t *const LISTS[] = {MAIN_COMMANDS};
+static const command_t *const LISTS[] = {
+    RUN_COMMANDS,   TASK_COMMANDS,     MAIN_COMMANDS,      REPOSITORY_COMMANDS,
+    AGENT_COMMANDS, WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, TOKEN_COMMANDS,
+};
 
 const command_group_t COMMAND_GROUPS[] = {
     {"task", "Create, follow and steer tasks"},

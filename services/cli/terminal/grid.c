@@ -6,7 +6,10 @@
 #include <assert.h>
 #include <sys/param.h>
 
-enum { GAP_COLUMNS = 2, LEAST_CUT_COLUMNS = 20 };
+enum {
+    GAP_COLUMNS = 2,
+    LEAST_CUT_COLUMNS = 20
+};
 
 void grid_add_row(grid_t *grid, const char *const *texts, size_t count)
 {

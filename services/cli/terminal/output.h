@@ -8,7 +8,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_ALERT, STYLE_ERROR } style_t;
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_DIM,
+    STYLE_GOOD,
+    STYLE_ALERT,
+    STYLE_ERROR
+} style_t;
 
 /* The stream is a terminal that understands escape sequences. */
 bool output_is_terminal(FILE *stream);

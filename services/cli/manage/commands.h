@@ -1,0 +1,11 @@
+/* The commands that put the API in a terminal. */
+#pragma once
+
+#include "services/cli/command/command.h"
+
+extern const command_t TASK_COMMANDS[];
+extern const command_t REPOSITORY_COMMANDS[];
+extern const command_t AGENT_COMMANDS[];
+extern const command_t WORKFLOW_COMMANDS[];
+extern const command_t WORKSPACE_COMMANDS[];
+extern const command_t TOKEN_COMMANDS[];

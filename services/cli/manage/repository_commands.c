@@ -1,0 +1,92 @@
+#include "common/base/text.h"
+#include "services/cli/manage/commands.h"
+#include "services/cli/manage/objects.h"
+#include "services/cli/run/repositories.h"
+
+static Problem *complete_repository(invocation_t *invocation, call_t *call)
+{
+    return repository_complete(invocation, call->request);
+}
+
+static void print_repository(invocation_t *invocation, const void *result)
+{
+    const Repository *repository = result;
+    grid_t grid = {.arena = invocation->arena};
+    grid_add_field(&grid, "Repository", repository->name);
+    grid_add_field(&grid, "Id", repository->id);
+    grid_add_field(&grid, "URL", repository->url);
+    grid_add_field(&grid, "Default branch", repository->default_branch);
+    grid_add_field(&grid, "GitHub", repository->github);
+    grid_add_field(&grid, "Set-up", repository->setup_command);
+    grid_print(&grid);
+}
+
+static void print_repositories(invocation_t *invocation, const void *result)
+{
+    const RepositoryList *list = result;
+    grid_t grid = {.arena = invocation->arena, .has_heading = true};
+    GRID_ROW(&grid, "NAME", "DEFAULT BRANCH", "GITHUB", "URL");
+    for (size_t i = 0; i < list->n_repositories; i++) {
+        const Repository *repository = list->repositories[i];
+        GRID_ROW(&grid, repository->name, text_or(repository->default_branch, "-"),
+                 text_or(repository->github, "-"), repository->url);
+    }
+    print_list(&grid, "No repositories. Add one with `slipway repo add URL_OR_PATH`.");
+}
+
+/* clang-format off */
+#define SETTING_PARAMETERS \
+    {"--name", "NAME", .field = "name", .help = "What tasks and commands call it"}, \
+    {"--default-branch", "BRANCH", .field = "default_branch", \
+     .help = "The base of tasks that name none; without it, git is asked each time"}, \
+    {"--github", "OWNER/NAME", .field = "github", .help = "Its name on GitHub"}, \
+    {"--setup", "COMMAND", .field = "setup_command", \
+     .help = "A shell command that runs once in each new checkout"}
+/* clang-format on */
+
+const command_t REPOSITORY_COMMANDS[] = {
+    {
+        "repo add",
+        "Register a repository",
+        .parameters = PARAMETERS(
+            {"URL_OR_PATH", .field = "url", .help = "Its address, or the path of a clone"},
+            SETTING_PARAMETERS),
+        .details = "The name and the GitHub name are inferred unless given.",
+        .operation = "create_repository",
+        .prepare = complete_repository,
+        .print = print_repository,
+    },
+    {
+        "repo list",
+        "List the repositories",
+        .operation = "list_repositories",
+        .print = print_repositories,
+    },
+    {
+        "repo show",
+        "Show a repository",
+        .parameters = PARAMETERS(OBJECT_PARAMETER),
+        .operation = "get_repository",
+        .print = print_repository,
+    },
+    {
+        "repo update",
+        "Change a repository",
+        .parameters =
+            PARAMETERS(OBJECT_PARAMETER,
+                       {"--url", "URL", .field = "url", .help = "Its address, or an absolute path"},
+                       SETTING_PARAMETERS),
+        .details = "An empty value clears a setting.",
+        .operation = "update_repository",
+        .prepare = require_change,
+        .print = print_repository,
+    },
+    {
+        "repo remove",
+        "Forget a repository, leaving its files alone",
+        .parameters = PARAMETERS(OBJECT_PARAMETER),
+        .operation = "delete_repository",
+        .print = print_removed,
+    },
+    {0},
+};

@@ -1,0 +1,322 @@
+#include "services/cli/run/follow.h"
+
+#include "common/api/transcript.h"
+#include "common/base/clock.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/json/transcoder.h"
+#include "services/cli/client/watch.h"
+#include "services/cli/run/interrupt.h"
+#include "services/cli/run/narrator.h"
+#include "services/cli/run/outcome.h"
+#include "services/cli/run/permission.h"
+#include "services/cli/terminal/progress.h"
+#include "services/cli/terminal/wording.h"
+
+#include <stdlib.h>
+#include <termios.h>
+#include <unistd.h>
+
+typedef struct {
+    invocation_t *invocation;
+    follow_options_t options;
+    arena_t *scratch; /* emptied at each wake-up */
+    watch_t *watch;
+    transcript_t *transcript;
+    narrator_t narrator;
+    int64_t started_at_ms;
+
+    const Task *task;
+    bool caught_up; /* the stream has reached the revision of our latest request */
+    bool cancelled;
+    bool was_reconnecting;
+
+    /* Permission requests that have not been put to the user yet, oldest first. */
+    const Message **requests;
+    size_t request_count;
+    size_t next_request;
+    const Message *question; /* the one whose answer we wait for */
+    reply_t reply;
+    bool input_ended;
+} follower_t;
+
+static void note(follower_t *follower, style_t style, const char *text)
+{
+    narrator_pause(&follower->narrator);
+    output_note(follower->scratch, style, "%s", text);
+}
+
+static bool prints_events(const follower_t *follower)
+{
+    return follower->options.onlooker && follower->invocation->json;
+}
+
+static void print_event(const char *name, const void *message)
+{
+    buffer_t json = {0};
+    buffer_printf(&json, "{\"%s\":", name);
+    transcode_write(&json, message);
+    buffer_append_text(&json, "}");
+    output_json(json.bytes);
+    buffer_free(&json);
+}
+
+static void on_entry(follower_t *follower, const Message *entry)
+{
+    const Message *message = transcript_add(follower->transcript, entry);
+    if (entry->kind == MESSAGE__KIND__PERMISSION && !entry->continues) {
+        ARENA_PUSH(follower->invocation->arena, follower->requests, follower->request_count,
+                   message);
+    }
+    if (prints_events(follower)) {
+        print_event("message", entry);
+    } else if (entry->seq > follower->options.after) {
+        narrator_tell(&follower->narrator, follower->scratch, entry, message);
+    }
+}
+
+static void on_task(follower_t *follower, const Task *task)
+{
+    if (task->revision < follower->task->revision) {
+        return;
+    }
+    bool newly_queued = task->state == TASK__STATE__QUEUED &&
+                        (!follower->caught_up || task->waiting_for != follower->task->waiting_for);
+    if (prints_events(follower)) {
+        print_event("task", task);
+    } else if (newly_queued && !output_is_terminal(stderr)) {
+        note(follower, STYLE_DIM,
+             arena_printf(follower->scratch, "The task is %s.",
+                          wording_task_state(follower->scratch, task)));
+    }
+    follower->task = proto_copy(follower->invocation->arena, task);
+    follower->caught_up = true;
+}
+
+static Problem *take_events(follower_t *follower)
+{
+    watch_event_t event = {0};
+    while (watch_next(follower->watch, follower->scratch, &event)) {
+        if (event.deleted) {
+            return problem_new(follower->scratch, 404, "not_found", "the task was deleted");
+        }
+        if (event.entry) {
+            on_entry(follower, event.entry);
+        } else {
+            on_task(follower, event.task);
+        }
+    }
+    bool reconnecting = watch_is_reconnecting(follower->watch);
+    if (reconnecting && !follower->was_reconnecting && !output_is_terminal(stderr)) {
+        output_note(follower->scratch, STYLE_DIM, "Lost the connection; reconnecting.");
+    }
+    follower->was_reconnecting = reconnecting;
+    return NULL;
+}
+
+static bool asks_at_terminal(const follower_t *follower)
+{
+    return !follower->input_ended && isatty(STDIN_FILENO);
+}
+
+static void prompt(follower_t *follower)
+{
+    follower->reply = (reply_t){0};
+    if (asks_at_terminal(follower)) {
+        output_text(follower->scratch, stderr, STYLE_BOLD, "Answer with a number, y or n: ");
+    } else {
+        output_note(follower->scratch, STYLE_PLAIN, "Waiting for an answer. Give it with: %s",
+                    permission_command(follower->scratch, follower->question));
+    }
+}
+
+static void ask_next_question(follower_t *follower)
+{
+    while (!follower->question && follower->next_request < follower->request_count) {
+        const Message *request = follower->requests[follower->next_request++];
+        follower->question = request->status == MESSAGE__STATUS__PENDING ? request : NULL;
+    }
+    if (!follower->question) {
+        return;
+    }
+    if (asks_at_terminal(follower)) {
+        /* A job in the background would be stopped for touching its terminal. */
+        pid_t foreground = tcgetpgrp(STDIN_FILENO);
+        follower->input_ended = foreground > 0 && foreground != getpgrp();
+    }
+    if (asks_at_terminal(follower)) {
+        /* What was typed before the question cannot be its answer. */
+        tcflush(STDIN_FILENO, TCIFLUSH);
+    }
+    narrator_pause(&follower->narrator);
+    permission_describe(follower->scratch, follower->question);
+    prompt(follower);
+}
+
+static void send_answer(follower_t *follower)
+{
+    arena_t *scratch = follower->scratch;
+    const PermissionOption *option =
+        permission_choose(scratch, follower->question, follower->reply.text);
+    if (!option) {
+        output_note(scratch, STYLE_ALERT, "\"%s\" is none of the options.", follower->reply.text);
+        prompt(follower);
+        return;
+    }
+    AnswerPermissionRequest *request = PROTO_NEW(scratch, answer_permission_request);
+    request->task_id = follower->task->id;
+    request->message_id = follower->question->id;
+    request->option_id = option->option_id;
+    Problem *problem =
+        client_call(follower->invocation->client, scratch, "answer_permission", request, NULL);
+    if (problem) {
+        output_problem(scratch, problem, false);
+        prompt(follower);
+        return;
+    }
+    output_note(scratch, STYLE_DIM, "Answered: %s", text_or(option->name, option->option_id));
+    follower->question = NULL;
+}
+
+static void handle_permissions(follower_t *follower)
+{
+    const Message *question = follower->question;
+    if (question && question->status != MESSAGE__STATUS__PENDING) {
+        output_note(follower->scratch, STYLE_DIM, "%s%s", asks_at_terminal(follower) ? "\n" : "",
+                    question->status == MESSAGE__STATUS__ANSWERED ? "It was answered elsewhere."
+                                                                  : "The request has expired.");
+        follower->question = NULL;
+    }
+    if (follower->question && !follower->input_ended) {
+        reply_state_t state = reply_read(&follower->reply);
+        if (state == REPLY_READ) {
+            send_answer(follower);
+        } else if (state == REPLY_NEVER) {
+            bool was_at_terminal = asks_at_terminal(follower);
+            follower->input_ended = true;
+            if (was_at_terminal) {
+                fputc('\n', stderr);
+                prompt(follower);
+            }
+        }
+    }
+    if (!follower->question && follower->caught_up && !follower->cancelled) {
+        ask_next_question(follower);
+    }
+}
+
+static Problem *cancel_turn(follower_t *follower)
+{
+    follower->cancelled = true;
+    follower->narrator.line_is_open |= follower->question && asks_at_terminal(follower);
+    follower->question = NULL;
+    note(follower, STYLE_ALERT, "Cancelling the turn. Press Ctrl-C again to leave at once.");
+    SessionRequest *request = PROTO_NEW(follower->scratch, session_request);
+    request->task_id = follower->task->id;
+    Task *task = NULL;
+    Problem *problem = client_call(follower->invocation->client, follower->invocation->arena,
+                                   "stop_task", request, &task);
+    if (!problem && task->revision > follower->task->revision) {
+        follower->task = task;
+        follower->caught_up = false;
+    }
+    /* A conflict means that the turn has just ended by itself. */
+    return problem && problem->status != 409 ? problem : NULL;
+}
+
+static void show_progress(follower_t *follower)
+{
+    /* Even a piped answer may reach the terminal, as it does through tee. */
+    if (follower->question || follower->narrator.line_is_open || prints_events(follower)) {
+        return;
+    }
+    const char *text = text_or(follower->narrator.activity, "working");
+    if (watch_is_reconnecting(follower->watch)) {
+        text = "reconnecting";
+    } else if (follower->cancelled) {
+        text = "cancelling";
+    } else if (follower->task->state != TASK__STATE__RUNNING) {
+        text = wording_task_state(follower->scratch, follower->task);
+    }
+    progress_show(follower->scratch, text, clock_monotonic_ms() - follower->started_at_ms);
+}
+
+static bool has_finished(const follower_t *follower)
+{
+    bool cancelled_in_queue = follower->cancelled && follower->task->state == TASK__STATE__QUEUED;
+    return follower->caught_up && (cancelled_in_queue || outcome_is_final(follower->task));
+}
+
+static Problem *follow_to_end(follower_t *follower)
+{
+    Problem *problem = NULL;
+    while (!problem && !has_finished(follower)) {
+        arena_reset(follower->scratch);
+        if (interrupt_arrived() && follower->options.onlooker) {
+            break;
+        }
+        if (interrupt_arrived() && !follower->cancelled) {
+            problem = cancel_turn(follower);
+            continue;
+        }
+        show_progress(follower);
+        int input = follower->question && !follower->input_ended ? STDIN_FILENO : -1;
+        Problem *lost = watch_wait(follower->watch, follower->scratch, input, PROGRESS_FRAME_MS);
+        problem = take_events(follower);
+        problem = problem ? problem : lost;
+        handle_permissions(follower);
+    }
+    return problem ? proto_copy(follower->invocation->arena, problem) : NULL;
+}
+
+static void conclude(follower_t *follower)
+{
+    invocation_t *invocation = follower->invocation;
+    if (interrupt_arrived()) {
+        invocation->exit_status = EXIT_INTERRUPTED;
+    } else if (!outcome_is_success(follower->task)) {
+        invocation->exit_status = EXIT_FAILURE;
+    }
+    fputc('\n', stderr);
+    if (has_finished(follower)) {
+        outcome_print(invocation->arena, stderr, follower->task);
+    } else {
+        note(follower, STYLE_DIM, "Stopped following. The task goes on.");
+    }
+    if (invocation->json && !prints_events(follower)) {
+        output_message_json(follower->task);
+    }
+}
+
+Problem *follow_task(invocation_t *invocation, follow_options_t options)
+{
+    follower_t follower = {
+        .invocation = invocation,
+        .options = options,
+        .scratch = arena_new(),
+        .watch = watch_new(invocation->client, options.task->id),
+        .transcript = transcript_new(invocation->arena),
+        .narrator = {.arena = invocation->arena,
+                     .answers = invocation->json ? stderr : stdout,
+                     .shows_prompts = options.onlooker},
+        .started_at_ms = clock_monotonic_ms(),
+        .task = options.task,
+    };
+    interrupt_catch();
+    Problem *problem = follow_to_end(&follower);
+    narrator_pause(&follower.narrator);
+    if (!problem) {
+        conclude(&follower);
+    }
+    watch_destroy(&follower.watch);
+    arena_destroy(&follower.scratch);
+    return problem;
+}
+
+Problem *follow_changed_task(invocation_t *invocation, const Task *before)
+{
+    Task *task = NULL;
+    Problem *problem = invocation_get_task(invocation, before->id, &task);
+    follow_options_t options = {.task = task, .after = before->last_message_seq};
+    return problem ? problem : follow_task(invocation, options);
+}

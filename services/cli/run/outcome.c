@@ -1,0 +1,122 @@
+#include "services/cli/run/outcome.h"
+
+#include "common/base/text.h"
+#include "services/cli/terminal/output.h"
+
+static const Session *primary_session(const Task *task)
+{
+    static const Session NONE = SESSION__INIT;
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        if (task->sessions[i]->primary) {
+            return task->sessions[i];
+        }
+    }
+    return &NONE;
+}
+
+static bool turn_fell_short(const Session *session)
+{
+    return session->interrupted ||
+           (!text_empty(session->stop_reason) && !text_equal(session->stop_reason, "end_turn"));
+}
+
+bool outcome_is_final(const Task *task)
+{
+    if (task->archived_at != 0 || task->state == TASK__STATE__FAILED) {
+        return true;
+    }
+    /* A session is queued while it has messages that are not held for a person. */
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        const Session *session = task->sessions[i];
+        if (session->state == SESSION__STATE__STARTING ||
+            session->state == SESSION__STATE__RUNNING || session->state == SESSION__STATE__QUEUED ||
+            session->n_pending_permissions > 0) {
+            return false;
+        }
+    }
+    return task->state == TASK__STATE__COMPLETED || task->state == TASK__STATE__CREATED ||
+           task->waiting_for == TASK__WAITING_FOR__INPUT;
+}
+
+bool outcome_is_success(const Task *task)
+{
+    return task->state != TASK__STATE__FAILED && task->archived_at == 0 &&
+           !turn_fell_short(primary_session(task));
+}
+
+static void print_line(arena_t *arena, FILE *stream, style_t style, const char *text)
+{
+    if (!text_empty(text)) {
+        output_text(arena, stream, style, text);
+        fputc('\n', stream);
+    }
+}
+
+static void print_cause(arena_t *arena, FILE *stream, const Task *task)
+{
+    const Failure *failure = task->status_summary ? task->status_summary->active_error : NULL;
+    const Session *session = primary_session(task);
+    if (task->state == TASK__STATE__FAILED && failure) {
+        print_line(arena, stream, STYLE_ERROR,
+                   arena_printf(arena, "Failed (%s): %s", failure->cause, failure->message));
+        print_line(arena, stream, STYLE_DIM, failure->details);
+        print_line(arena, stream, STYLE_PLAIN, failure->hint);
+    } else if (task->archived_at != 0) {
+        print_line(arena, stream, STYLE_ALERT, "The task is archived.");
+    } else if (text_equal(session->stop_reason, "cancelled")) {
+        print_line(arena, stream, STYLE_ALERT, "The turn was cancelled. Its work is kept.");
+    } else if (turn_fell_short(session)) {
+        print_line(arena, stream, STYLE_ALERT,
+                   arena_printf(arena, "The turn ended early (%s). Its work is kept.",
+                                text_or(session->stop_reason, "interrupted")));
+    }
+}
+
+static void print_step(arena_t *arena, FILE *stream, const char *label, const char *text)
+{
+    output_text(arena, stream, STYLE_DIM, arena_printf(arena, "%-10s", label));
+    print_line(arena, stream, STYLE_PLAIN, text);
+}
+
+static void print_next_command(arena_t *arena, FILE *stream, const Task *task)
+{
+    const Session *session = primary_session(task);
+    const char *label = "Reply:";
+    const char *command = arena_printf(arena, "slipway run --task %s \"…\"", task->id);
+    if (task->waiting_for == TASK__WAITING_FOR__PERMISSION) {
+        label = "Answer:";
+        command = arena_printf(arena, "slipway task permit %s", task->id);
+    } else if (!outcome_is_final(task)) {
+        label = "Follow:";
+        command = arena_printf(arena, "slipway task follow %s", task->id);
+    } else if (task->archived_at != 0) {
+        label = "Restore:";
+        command = arena_printf(arena, "slipway task unarchive %s", task->id);
+    } else if (session->interrupted) {
+        label = "Continue:";
+        command = arena_printf(arena, "slipway task continue %s", task->id);
+    } else if (task->state == TASK__STATE__FAILED || task->state == TASK__STATE__CREATED ||
+               session->queued_messages > 0) {
+        label = task->state == TASK__STATE__FAILED ? "Retry:" : "Start:";
+        command = arena_printf(arena, "slipway task start %s", task->id);
+    }
+    print_step(arena, stream, label, command);
+}
+
+void outcome_print(arena_t *arena, FILE *stream, const Task *task)
+{
+    if (outcome_is_final(task)) {
+        print_cause(arena, stream, task);
+    }
+    print_next_command(arena, stream, task);
+    bool has_work = false;
+    for (size_t i = 0; i < task->n_repositories; i++) {
+        if (!text_empty(task->repositories[i]->branch)) {
+            print_step(arena, stream, "Branch:", task->repositories[i]->branch);
+            has_work = true;
+        }
+    }
+    if (has_work) {
+        print_step(arena, stream, "Get it:", arena_printf(arena, "slipway task pull %s", task->id));
+    }
+}

@@ -1,0 +1,201 @@
+#include "services/cli/run/run.h"
+
+#include "common/base/buffer.h"
+#include "common/base/id.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/cli/run/checkouts.h"
+#include "services/cli/run/clone.h"
+#include "services/cli/run/follow.h"
+#include "services/cli/run/interrupt.h"
+#include "services/cli/terminal/output.h"
+
+/* Lets a request whose reply was lost be sent again. */
+static const char *request_key(arena_t *arena)
+{
+    return arena_printf(arena, "run-%s", id_new(arena));
+}
+
+static Problem *get_own_workspace(invocation_t *invocation, Workspace **workspace)
+{
+    arena_t *arena = invocation->arena;
+    call_t call = {.operation = "list_workspaces", .request = PROTO_NEW(arena, list_request)};
+    Problem *problem = client_list(invocation->client, arena, &call);
+    if (problem) {
+        return problem;
+    }
+    /* A token that is bound to a workspace sees only that one. */
+    const WorkspaceList *list = call.result;
+    const char *name = text_or(invocation->workspace, "default");
+    for (size_t i = 0; i < list->n_workspaces; i++) {
+        *workspace = list->workspaces[i];
+        if (text_equal((*workspace)->name, name) || text_equal((*workspace)->id, name) ||
+            (list->n_workspaces == 1 && text_empty(invocation->workspace))) {
+            return NULL;
+        }
+    }
+    return problem_not_found(arena, "workspace_id", "workspace", name);
+}
+
+static Problem *no_agent(arena_t *arena, const AgentProfileList *list)
+{
+    if (list->n_agent_profiles == 0) {
+        return problem_with_hint(
+            problem_new(arena, 409, "no_agent", "no agent is set up"),
+            "Install one and restart `slipway up`, which finds it on PATH; for Claude Code:\n"
+            "  npm install -g @agentclientprotocol/claude-agent-acp\n"
+            "Or describe any ACP agent with `slipway agent add NAME -- COMMAND`.");
+    }
+    buffer_t hint = {0};
+    buffer_append_text(&hint, "Name one with --agent:");
+    for (size_t i = 0; i < list->n_agent_profiles; i++) {
+        buffer_printf(&hint, "%s %s", i > 0 ? "," : "", list->agent_profiles[i]->name);
+    }
+    buffer_append_text(&hint, ".\n`slipway workspace update default --agent NAME` sets a default.");
+    return problem_with_hint(
+        problem_new(arena, 409, "no_agent", "the workspace has no default agent"),
+        buffer_finish(&hint, arena));
+}
+
+/* Without an agent the task could only fail, so none is made. */
+static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agent)
+{
+    arena_t *arena = invocation->arena;
+    Workspace *workspace = NULL;
+    Problem *problem = get_own_workspace(invocation, &workspace);
+    if (problem) {
+        return problem;
+    }
+    ListRequest *request = PROTO_NEW(arena, list_request);
+    request->workspace_id = workspace->id;
+    call_t call = {.operation = "list_agent_profiles", .request = request};
+    problem = client_list(invocation->client, arena, &call);
+    if (problem) {
+        return problem;
+    }
+    const AgentProfileList *list = call.result;
+    const char *named = invocation_value(invocation, "--agent");
+    const char *wanted = text_or(named, workspace->default_agent_profile_id);
+    for (size_t i = 0; i < list->n_agent_profiles; i++) {
+        *agent = list->agent_profiles[i];
+        if (text_equal((*agent)->name, wanted) || text_equal((*agent)->id, wanted)) {
+            return NULL;
+        }
+    }
+    problem = no_agent(arena, list);
+    return named ? problem_with_hint(problem_not_found(arena, "agent_profile_id", "agent", named),
+                                     problem->hint)
+                 : problem;
+}
+
+static Problem *add_checkouts(invocation_t *invocation, CreateTaskRequest *request)
+{
+    bool named = invocation_value(invocation, "--repo") != NULL;
+    bool refused = invocation_value(invocation, "--no-repo") != NULL;
+    if (named && refused) {
+        return usage_problem(invocation->arena, "--repo and --no-repo contradict each other");
+    }
+    const char *here = named || refused ? NULL : clone_top_level(invocation->arena, ".");
+    Problem *problem = checkouts_add(invocation, here, request);
+    if (!problem && !named && !refused && !here) {
+        output_note(invocation->arena, STYLE_ALERT,
+                    "No git repository here: the agent gets an empty folder. --repo names one.");
+    }
+    return problem;
+}
+
+static Problem *run_new_task(invocation_t *invocation, const char *prompt)
+{
+    arena_t *arena = invocation->arena;
+    CreateTaskRequest *request = PROTO_NEW(arena, create_task_request);
+    const AgentProfile *agent = NULL;
+    Problem *problem = choose_agent(invocation, &agent);
+    problem = problem ? problem : add_checkouts(invocation, request);
+    if (problem) {
+        return problem;
+    }
+    request->workspace_id = invocation->workspace;
+    request->title = text_or(invocation_value(invocation, "--title"), "");
+    request->workflow_id = text_or(invocation_value(invocation, "--workflow"), "");
+    request->description = prompt;
+    request->agent_profile_id = agent->id;
+    request->start_agent = true;
+    request->external_id = request_key(arena);
+
+    interrupt_catch();
+    Task *task = NULL;
+    problem = client_call(invocation->client, arena, "create_task", request, &task);
+    if (problem) {
+        return problem;
+    }
+    output_note(arena, STYLE_DIM, "Task %s, agent %s", task->id, agent->name);
+    return follow_task(invocation, (follow_options_t){.task = task});
+}
+
+static Problem *send_prompt(invocation_t *invocation, const char *task_id, const char *prompt)
+{
+    arena_t *arena = invocation->arena;
+    const char *agent = invocation_value(invocation, "--agent");
+    if (agent) {
+        StartTaskRequest *request = PROTO_NEW(arena, start_task_request);
+        request->task_id = task_id;
+        request->agent_profile_id = agent;
+        request->text = prompt;
+        return client_call(invocation->client, arena, "start_task", request, NULL);
+    }
+    SendMessageRequest *request = PROTO_NEW(arena, send_message_request);
+    request->task_id = task_id;
+    request->text = prompt;
+    request->external_id = request_key(arena);
+    return client_call(invocation->client, arena, "message_task", request, NULL);
+}
+
+static Problem *run_known_task(invocation_t *invocation, const char *task_id, const char *prompt)
+{
+    static const char *const FOR_NEW_TASKS[] = {"--repo",    "--base",  "--include-changes",
+                                                "--no-repo", "--title", "--workflow"};
+    for (size_t i = 0; i < COUNT_OF(FOR_NEW_TASKS); i++) {
+        if (invocation_value(invocation, FOR_NEW_TASKS[i])) {
+            return usage_problem(invocation->arena, "%s is for a new task, so not with --task",
+                                 FOR_NEW_TASKS[i]);
+        }
+    }
+    Task *before = NULL;
+    Problem *problem = invocation_get_task(invocation, task_id, &before);
+    if (problem) {
+        return problem;
+    }
+    interrupt_catch();
+    problem = send_prompt(invocation, task_id, prompt);
+    return problem ? problem : follow_changed_task(invocation, before);
+}
+
+static Problem *run(invocation_t *invocation)
+{
+    const char *prompt = invocation_value(invocation, "PROMPT");
+    if (text_blank(prompt)) {
+        return usage_problem(invocation->arena, "the prompt is empty");
+    }
+    const char *task_id = invocation_value(invocation, "--task");
+    return task_id ? run_known_task(invocation, task_id, prompt) : run_new_task(invocation, prompt);
+}
+
+const command_t RUN_COMMANDS[] = {
+    {
+        "run",
+        "Give an agent a prompt, and stream its answer",
+        .parameters = PARAMETERS(
+            {"PROMPT", .from_stdin = true, .help = "What the agent should do"},
+            {"--agent", "NAME", .help = "The agent to use rather than the default one"},
+            {"--task", "TASK", .field = "task_id", .help = "Continue this task's conversation"},
+            CHECKOUT_PARAMETERS, {"--no-repo", .help = "Work in an empty folder"},
+            {"--title", "TEXT", .help = "The task's title; by default taken from the prompt"},
+            {"--workflow", "NAME", .help = "The workflow to use rather than the default one"}),
+        .details =
+            "Without --repo, the agent gets its own checkout of the repository that you are in.\n"
+            "Your clone stays as it is until you run `slipway task pull`.\n"
+            "Ctrl-C cancels the turn and keeps the work; a second one leaves at once.",
+        .run = run,
+    },
+    {0},
+};
