@@ -7,6 +7,8 @@
 #include "services/cli/run/follow.h"
 #include "services/cli/run/permission.h"
 
+#include <assert.h>
+
 Problem *task_act_and_follow(invocation_t *invocation)
 {
     if (!invocation_value(invocation, "--follow")) {
@@ -85,6 +87,7 @@ Problem *task_prepare_answer(invocation_t *invocation, call_t *call)
     if (problem) {
         return problem;
     }
+    assert(question);
     const char *answer = invocation_value(invocation, "ANSWER");
     const PermissionOption *option = permission_choose(arena, question, text_or(answer, ""));
     if (!option) {

@@ -6,16 +6,14 @@
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
 #include "services/cli/client/watch.h"
+#include "services/cli/run/asker.h"
 #include "services/cli/run/interrupt.h"
 #include "services/cli/run/narrator.h"
 #include "services/cli/run/outcome.h"
-#include "services/cli/run/permission.h"
 #include "services/cli/terminal/progress.h"
 #include "services/cli/terminal/wording.h"
 
 #include <stdlib.h>
-#include <termios.h>
-#include <unistd.h>
 
 typedef struct {
     invocation_t *invocation;
@@ -24,20 +22,13 @@ typedef struct {
     watch_t *watch;
     transcript_t *transcript;
     narrator_t narrator;
+    asker_t asker;
     int64_t started_at_ms;
 
     const Task *task;
     bool caught_up; /* the stream has reached the revision of our latest request */
     bool cancelled;
     bool was_reconnecting;
-
-    /* Permission requests that have not been put to the user yet, oldest first. */
-    const Message **requests;
-    size_t request_count;
-    size_t next_request;
-    const Message *question; /* the one whose answer we wait for */
-    reply_t reply;
-    bool input_ended;
 } follower_t;
 
 static void note(follower_t *follower, style_t style, const char *text)
@@ -65,9 +56,9 @@ static void on_entry(follower_t *follower, const Message *entry)
 {
     const Message *message = transcript_add(follower->transcript, entry);
     if (entry->kind == MESSAGE__KIND__PERMISSION && !entry->continues) {
-        ARENA_PUSH(follower->invocation->arena, follower->requests, follower->request_count,
-                   message);
+        asker_add(&follower->asker, message);
     }
+    asker_forget_if_settled(&follower->asker, follower->scratch);
     if (prints_events(follower)) {
         print_event("message", entry);
     } else if (entry->seq > follower->options.after) {
@@ -114,102 +105,10 @@ static Problem *take_events(follower_t *follower)
     return NULL;
 }
 
-static bool asks_at_terminal(const follower_t *follower)
-{
-    return !follower->input_ended && isatty(STDIN_FILENO);
-}
-
-static void prompt(follower_t *follower)
-{
-    follower->reply = (reply_t){0};
-    if (asks_at_terminal(follower)) {
-        output_text(follower->scratch, stderr, STYLE_BOLD, "Answer with a number, y or n: ");
-    } else {
-        output_note(follower->scratch, STYLE_PLAIN, "Waiting for an answer. Give it with: %s",
-                    permission_command(follower->scratch, follower->question));
-    }
-}
-
-static void ask_next_question(follower_t *follower)
-{
-    while (!follower->question && follower->next_request < follower->request_count) {
-        const Message *request = follower->requests[follower->next_request++];
-        follower->question = request->status == MESSAGE__STATUS__PENDING ? request : NULL;
-    }
-    if (!follower->question) {
-        return;
-    }
-    if (asks_at_terminal(follower)) {
-        /* A job in the background would be stopped for touching its terminal. */
-        pid_t foreground = tcgetpgrp(STDIN_FILENO);
-        follower->input_ended = foreground > 0 && foreground != getpgrp();
-    }
-    if (asks_at_terminal(follower)) {
-        /* What was typed before the question cannot be its answer. */
-        tcflush(STDIN_FILENO, TCIFLUSH);
-    }
-    narrator_pause(&follower->narrator);
-    permission_describe(follower->scratch, follower->question);
-    prompt(follower);
-}
-
-static void send_answer(follower_t *follower)
-{
-    arena_t *scratch = follower->scratch;
-    const PermissionOption *option =
-        permission_choose(scratch, follower->question, follower->reply.text);
-    if (!option) {
-        output_note(scratch, STYLE_ALERT, "\"%s\" is none of the options.", follower->reply.text);
-        prompt(follower);
-        return;
-    }
-    AnswerPermissionRequest *request = PROTO_NEW(scratch, answer_permission_request);
-    request->task_id = follower->task->id;
-    request->message_id = follower->question->id;
-    request->option_id = option->option_id;
-    Problem *problem =
-        client_call(follower->invocation->client, scratch, "answer_permission", request, NULL);
-    if (problem) {
-        output_problem(scratch, problem, false);
-        prompt(follower);
-        return;
-    }
-    output_note(scratch, STYLE_DIM, "Answered: %s", text_or(option->name, option->option_id));
-    follower->question = NULL;
-}
-
-static void handle_permissions(follower_t *follower)
-{
-    const Message *question = follower->question;
-    if (question && question->status != MESSAGE__STATUS__PENDING) {
-        output_note(follower->scratch, STYLE_DIM, "%s%s", asks_at_terminal(follower) ? "\n" : "",
-                    question->status == MESSAGE__STATUS__ANSWERED ? "It was answered elsewhere."
-                                                                  : "The request has expired.");
-        follower->question = NULL;
-    }
-    if (follower->question && !follower->input_ended) {
-        reply_state_t state = reply_read(&follower->reply);
-        if (state == REPLY_READ) {
-            send_answer(follower);
-        } else if (state == REPLY_NEVER) {
-            bool was_at_terminal = asks_at_terminal(follower);
-            follower->input_ended = true;
-            if (was_at_terminal) {
-                fputc('\n', stderr);
-                prompt(follower);
-            }
-        }
-    }
-    if (!follower->question && follower->caught_up && !follower->cancelled) {
-        ask_next_question(follower);
-    }
-}
-
 static Problem *cancel_turn(follower_t *follower)
 {
     follower->cancelled = true;
-    follower->narrator.line_is_open |= follower->question && asks_at_terminal(follower);
-    follower->question = NULL;
+    asker_drop_question(&follower->asker);
     note(follower, STYLE_ALERT, "Cancelling the turn. Press Ctrl-C again to leave at once.");
     SessionRequest *request = PROTO_NEW(follower->scratch, session_request);
     request->task_id = follower->task->id;
@@ -227,7 +126,7 @@ static Problem *cancel_turn(follower_t *follower)
 static void show_progress(follower_t *follower)
 {
     /* Even a piped answer may reach the terminal, as it does through tee. */
-    if (follower->question || follower->narrator.line_is_open || prints_events(follower)) {
+    if (follower->asker.question || follower->narrator.line_is_open || prints_events(follower)) {
         return;
     }
     const char *text = text_or(follower->narrator.activity, "working");
@@ -260,11 +159,13 @@ static Problem *follow_to_end(follower_t *follower)
             continue;
         }
         show_progress(follower);
-        int input = follower->question && !follower->input_ended ? STDIN_FILENO : -1;
+        int input = asker_descriptor(&follower->asker);
         Problem *lost = watch_wait(follower->watch, follower->scratch, input, PROGRESS_FRAME_MS);
         problem = take_events(follower);
         problem = problem ? problem : lost;
-        handle_permissions(follower);
+        if (!problem && follower->caught_up && !follower->cancelled) {
+            asker_advance(&follower->asker, follower->scratch, &follower->narrator);
+        }
     }
     return problem ? proto_copy(follower->invocation->arena, problem) : NULL;
 }
@@ -299,6 +200,7 @@ Problem *follow_task(invocation_t *invocation, follow_options_t options)
         .narrator = {.arena = invocation->arena,
                      .answers = invocation->json ? stderr : stdout,
                      .shows_prompts = options.onlooker},
+        .asker = {.arena = invocation->arena, .client = invocation->client},
         .started_at_ms = clock_monotonic_ms(),
         .task = options.task,
     };

@@ -3,9 +3,7 @@
 #include "common/base/text.h"
 #include "services/cli/terminal/output.h"
 
-#include <poll.h>
 #include <strings.h>
-#include <unistd.h>
 
 static const char *kind_meant(const char *answer)
 {
@@ -71,23 +69,4 @@ const char *permission_command(arena_t *arena, const Message *request)
 {
     return arena_printf(arena, "slipway task permit %s NUMBER --message %s", request->task_id,
                         request->id);
-}
-
-reply_state_t reply_read(reply_t *reply)
-{
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    while (poll(&input, 1, 0) > 0) {
-        char byte = 0;
-        if (read(STDIN_FILENO, &byte, 1) != 1) {
-            return reply->size > 0 ? REPLY_READ : REPLY_NEVER;
-        }
-        if (byte == '\n') {
-            return REPLY_READ;
-        }
-        if (reply->size + 1 == sizeof reply->text) {
-            return REPLY_NEVER;
-        }
-        reply->text[reply->size++] = byte;
-    }
-    return REPLY_NOT_YET;
 }

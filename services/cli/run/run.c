@@ -10,6 +10,8 @@
 #include "services/cli/run/interrupt.h"
 #include "services/cli/terminal/output.h"
 
+#include <assert.h>
+
 /* Lets a request whose reply was lost be sent again. */
 static const char *request_key(arena_t *arena)
 {
@@ -66,6 +68,7 @@ static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agen
     if (problem) {
         return problem;
     }
+    assert(workspace);
     ListRequest *request = PROTO_NEW(arena, list_request);
     request->workspace_id = workspace->id;
     call_t call = {.operation = "list_agent_profiles", .request = request};
@@ -114,6 +117,7 @@ static Problem *run_new_task(invocation_t *invocation, const char *prompt)
     if (problem) {
         return problem;
     }
+    assert(agent);
     request->workspace_id = invocation->workspace;
     request->title = text_or(invocation_value(invocation, "--title"), "");
     request->workflow_id = text_or(invocation_value(invocation, "--workflow"), "");
