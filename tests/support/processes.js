@@ -73,9 +73,9 @@ export class Program {
   #closed = false;
 
   /** With `input`, stdin gets that text and ends; without it, stdin stays open for `write`. */
-  constructor(command, args, { cwd, env, input } = {}) {
+  constructor(command, args, { input, ...spawnOptions } = {}) {
     this.title = [path.basename(command), ...args].join(' ');
-    this.#child = spawn(command, args, { cwd, env });
+    this.#child = spawn(command, args, spawnOptions);
     this.pid = this.#child.pid;
     runningPrograms.add(this);
     for (const stream of ['stdout', 'stderr']) {

@@ -35,15 +35,18 @@ export class Stack {
   /**
    * `settings` are named like flags: {lease_s: 2} sets SLIPWAY_LEASE_S. `env` and `args` go to
    * `slipway up` as they are. The data folder is the default one of the stack's home, so that the
-   * CLI finds it by itself, unless `dataDir` is given.
+   * CLI finds it by itself, unless `dataDir` is given. `programs` are put on its PATH.
    */
-  constructor({ replicas = 1, settings = {}, env = {}, args = [], dataDir } = {}) {
+  constructor({ replicas = 1, settings = {}, env = {}, args = [], programs = [], dataDir } = {}) {
     Object.assign(this, { replicas, settings, args });
     this.folder = temporaryFolder('stack');
     this.env = { ...isolatedEnvironment(this.folder), ...env };
     this.home = this.env.HOME;
     /** First on the stack's PATH. */
     this.pathDir = path.join(this.folder, 'bin');
+    for (const file of programs) {
+      fs.symlinkSync(file, path.join(this.pathDir, path.basename(file)));
+    }
     this.dataDir = dataDir ?? path.join(this.env.XDG_DATA_HOME, 'slipway');
   }
 

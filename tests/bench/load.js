@@ -1,0 +1,140 @@
+// The load driver. It speaks HTTP over bare sockets, to take little CPU from the system under test.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const CLIENTS = 64;
+
+const PROMPT = 'Write the spec for this task.';
+const POLL_MS = 5;
+const STALL_MS = 60_000;
+const PROBE_SETTLE_MS = 15;
+const PROBE_PAUSE_MS = 10;
+
+/** One keep-alive connection, as a function that sends a request and resolves to its answer. */
+async function openClient(port) {
+  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true }).setEncoding('latin1');
+  await once(socket, 'connect');
+  let received = '';
+  let pending;
+  socket.on('error', (error) => pending?.reject(error));
+  socket.on('close', () => pending?.reject(new Error('the server closed the connection')));
+  socket.on('data', (piece) => {
+    received += piece;
+    const [head, body] = received.split('\r\n\r\n');
+    if (body === undefined || body.length < Number(head.match(/content-length: (\d+)/i)[1])) {
+      return;
+    }
+    received = '';
+    if (head.startsWith('HTTP/1.1 2')) {
+      pending.resolve();
+    } else {
+      pending.reject(new Error(`a launch was refused: ${body}`));
+    }
+  });
+  const send = (request) =>
+    new Promise((resolve, reject) => {
+      pending = { resolve, reject };
+      socket.write(request);
+    });
+  return { send, close: () => socket.destroy() };
+}
+
+function requestText({ port, path, headers = {}, body }) {
+  const json = JSON.stringify(body(PROMPT));
+  const all = { host: `127.0.0.1:${port}`, 'content-type': 'application/json', ...headers };
+  const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}`);
+  return [`POST ${path} HTTP/1.1`, ...lines, `content-length: ${json.length}`, '', json].join(
+    '\r\n',
+  );
+}
+
+export class Load {
+  posted = 0;
+  #system;
+  #request;
+  #logFile;
+  #logBytesRead = 0;
+  #promptsLogged = 0;
+
+  constructor(system, agent) {
+    this.#system = system;
+    this.#request = requestText(system.endpoint);
+    this.#logFile = agent.logFile;
+  }
+
+  #post(client) {
+    this.posted += 1;
+    return client.send(this.#request);
+  }
+
+  async #withClients(count, work) {
+    const opening = Array.from({ length: count }, () => openClient(this.#system.endpoint.port));
+    const clients = await Promise.all(opening);
+    try {
+      return await work(clients);
+    } finally {
+      clients.forEach((client) => client.close());
+    }
+  }
+
+  #countPrompts() {
+    const descriptor = fs.openSync(this.#logFile, 'r');
+    const added = Buffer.alloc(fs.fstatSync(descriptor).size - this.#logBytesRead);
+    this.#logBytesRead += fs.readSync(descriptor, added, 0, added.length, this.#logBytesRead);
+    fs.closeSync(descriptor);
+    this.#promptsLogged += added.toString('latin1').split('\n').length - 1;
+    return this.#promptsLogged;
+  }
+
+  async #untilAll(what, count) {
+    let best = -1;
+    let progressAtMs;
+    for (let reached = await count(); reached < this.posted; reached = await count()) {
+      if (reached > best) {
+        [best, progressAtMs] = [reached, performance.now()];
+      } else if (performance.now() - progressAtMs > STALL_MS) {
+        throw new Error(`stalled with ${reached} of ${this.posted} launches ${what}`);
+      }
+      await sleep(POLL_MS);
+    }
+  }
+
+  // The system is asked only once the agents' log, which costs it nothing, shows every prompt.
+  async #untilFinished() {
+    await this.#untilAll('prompted', () => this.#countPrompts());
+    await this.#untilAll('finished', () => this.#system.countFinished());
+  }
+
+  /** Returns the seconds from the first POST until every launch has finished. */
+  storm(launches) {
+    return this.#withClients(CLIENTS, async (clients) => {
+      const target = this.posted + launches;
+      const beganMs = performance.now();
+      const postUntilTarget = async (client) => {
+        while (this.posted < target) {
+          await this.#post(client);
+        }
+      };
+      await Promise.all(clients.map(postUntilTarget));
+      await this.#untilFinished();
+      return (performance.now() - beganMs) / 1000;
+    });
+  }
+
+  /** One launch at a time. Returns when each POST was sent, in milliseconds since 1970. */
+  probe(count) {
+    return this.#withClients(1, async ([client]) => {
+      const sentAtMs = [];
+      while (sentAtMs.length < count) {
+        sentAtMs.push(performance.timeOrigin + performance.now());
+        await this.#post(client);
+        await sleep(PROBE_SETTLE_MS);
+        await this.#untilFinished();
+        await sleep(PROBE_PAUSE_MS);
+      }
+      return sentAtMs;
+    });
+  }
+}

@@ -1,0 +1,85 @@
+// The program behind tests/bench/run.
+import os from 'node:os';
+import { parseArgs } from 'node:util';
+
+import { measureLimit, measurePeer } from './measure.js';
+import * as river from './peers/river.js';
+import * as slipway from './peers/slipway.js';
+import { formatFigures, formatHeading, formatSummary, summarize } from './report.js';
+
+const SYSTEMS = {
+  slipway: (settings) => measurePeer(slipway, settings),
+  river: (settings) => measurePeer(river, settings),
+  limit: measureLimit,
+};
+const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 96 };
+
+const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
+
+Runs a launch storm on each SYSTEM in turn: ${Object.keys(SYSTEMS).join(', ')}; by default all.
+
+  --launches N      size of the storm (${DEFAULTS.launches})
+  --probes N        launches, one at a time, that give the idle latency (${DEFAULTS.probes})
+  --rounds N        runs of each system, each on a new database (${DEFAULTS.rounds})
+  --concurrency N   agents at once (${DEFAULTS.concurrency})
+  --json            prints every figure of every round as JSON`;
+
+function readArguments() {
+  const options = { json: { type: 'boolean' }, help: { type: 'boolean' } };
+  Object.keys(DEFAULTS).forEach((name) => (options[name] = { type: 'string' }));
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const settings = {};
+  for (const [name, fallback] of Object.entries(DEFAULTS)) {
+    settings[name] = Number(values[name] ?? fallback);
+    if (!Number.isInteger(settings[name]) || settings[name] < 1) {
+      throw new Error(`--${name} must be a positive integer`);
+    }
+  }
+  const unknown = positionals.find((name) => !Object.hasOwn(SYSTEMS, name));
+  if (unknown) {
+    throw new Error(`there is no system "${unknown}"`);
+  }
+  return {
+    ...values,
+    settings,
+    names: positionals.length > 0 ? positionals : Object.keys(SYSTEMS),
+  };
+}
+
+async function runRounds(names, settings) {
+  const rounds = [];
+  console.error(formatHeading());
+  while (rounds.length < settings.rounds) {
+    // The order alternates, so that a drift in the machine's speed favours nobody.
+    const order = rounds.length % 2 === 0 ? names : [...names].reverse();
+    const round = {};
+    for (const name of order) {
+      round[name] = await SYSTEMS[name](settings);
+      console.error(formatFigures(`${rounds.length + 1}: ${name}`, round[name]));
+    }
+    rounds.push(round);
+  }
+  return rounds;
+}
+
+let request;
+try {
+  request = readArguments();
+} catch (error) {
+  console.error(`${error.message}\n\n${USAGE}`);
+  process.exit(2);
+}
+
+if (request.help) {
+  console.log(USAGE);
+} else {
+  const { names, settings, json } = request;
+  const machine = `${os.availableParallelism()} cores of ${os.cpus()[0].model}`;
+  const rounds = await runRounds(names, settings);
+  const summary = summarize(rounds);
+  console.log(
+    json
+      ? JSON.stringify({ machine, settings, ...summary, rounds }, null, 2)
+      : `\n${settings.launches} launches on ${machine}\n\n${formatSummary(summary)}`,
+  );
+}

@@ -1,0 +1,80 @@
+// One run of one system. A peer gives `start(agent, concurrency)`, which resolves to:
+//
+//   endpoint         {port, path, headers, body(prompt)}: the POST that asks for a launch
+//   countFinished()  how many launches have committed their reply and their last move
+//   cpuMs()          the CPU time used so far, by process
+//   ownPids()        the processes whose memory counts: neither PostgreSQL nor agents
+//   verify(count)    throws unless exactly that many tasks are stored, each finished with its reply
+//   stop()
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { InstantAgent } from '../support/instant-agent.js';
+import { program } from '../support/paths.js';
+import { outputOf } from '../support/processes.js';
+import { machineCpuMs, pssMb, sum } from './accounting.js';
+import { Load } from './load.js';
+
+const REST_MS = 200;
+
+export function percentile(values, fraction) {
+  return [...values].sort((a, b) => a - b)[Math.ceil(fraction * values.length) - 1];
+}
+
+async function measureLatency(load, agent, probes) {
+  const earlier = load.posted;
+  const sentAtMs = await load.probe(probes);
+  const prompts = agent.prompts().slice(earlier);
+  const latencies = sentAtMs.map((sent, i) => Number(prompts[i].timeNs / 1000n) / 1000 - sent);
+  return { idle_p50_ms: percentile(latencies, 0.5), idle_p99_ms: percentile(latencies, 0.99) };
+}
+
+async function measureStorm(load, system, launches) {
+  const before = system.cpuMs();
+  const machineBeforeMs = machineCpuMs();
+  const driverBefore = process.cpuUsage();
+  const seconds = await load.storm(launches);
+  const driverMs = sum(Object.values(process.cpuUsage(driverBefore))) / 1000;
+  const machineMs = machineCpuMs() - machineBeforeMs;
+  const spent = Object.entries(system.cpuMs()).map(([name, ms]) => [name, ms - before[name]]);
+  const systemMs = sum(spent.map(([, ms]) => ms));
+  return {
+    launches_per_s: launches / seconds,
+    cpu_ms_per_launch: systemMs / launches,
+    cpu_ms_split: Object.fromEntries(spent.map(([name, ms]) => [name, ms / launches])),
+    driver_cpu_ms_per_launch: driverMs / launches,
+    other_cores_busy: Math.max(0, machineMs - systemMs - driverMs) / 1000 / seconds,
+  };
+}
+
+export async function measurePeer(peer, { launches, probes, concurrency }) {
+  const agent = new InstantAgent({ logsText: false });
+  const system = await peer.start(agent, concurrency);
+  try {
+    const load = new Load(system, agent);
+    await sleep(REST_MS);
+    const idlePssMb = pssMb(system.ownPids());
+    // Warms pools, caches and query plans.
+    await load.storm(Math.ceil(launches / 4));
+    await sleep(REST_MS);
+    const latency = await measureLatency(load, agent, probes);
+    const storm = await measureStorm(load, system, launches);
+    await sleep(REST_MS);
+    const memory = { idle_pss_mb: idlePssMb, pss_after_storm_mb: pssMb(system.ownPids()) };
+
+    await system.verify(load.posted);
+    assert.equal(agent.prompts().length, load.posted, 'the agents must log one prompt per task');
+    return { ...storm, ...latency, ...memory };
+  } finally {
+    await system.stop();
+  }
+}
+
+export async function measureLimit({ launches }) {
+  const agent = new InstantAgent({ logsText: false });
+  const args = [...agent.command, String(launches)];
+  const options = { env: agent.env, timeoutMs: Infinity };
+  const figures = JSON.parse(await outputOf(program('../support/spawn-limit'), args, options));
+  assert.equal(agent.prompts().length, launches, 'the agents must log one prompt per launch');
+  return figures;
+}

@@ -1,0 +1,73 @@
+// PostgreSQL for the benchmark: a private server for a peer, and a connection that is cheap to ask.
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import readline from 'node:readline';
+
+import { temporaryFolder } from '../support/paths.js';
+import { Program, freePorts, outputOf, run } from '../support/processes.js';
+import { waitFor } from '../support/wait.js';
+
+const VERSIONS_DIR = '/usr/lib/postgresql';
+const SETTINGS = {
+  listen_addresses: '127.0.0.1',
+  unix_socket_directories: '',
+  fsync: 'on',
+  synchronous_commit: 'on',
+  shared_buffers: '256MB',
+  max_wal_size: '4GB',
+  max_connections: 200,
+  jit: 'off',
+};
+
+function serverProgram(name) {
+  return `${VERSIONS_DIR}/${Math.max(...fs.readdirSync(VERSIONS_DIR))}/bin/${name}`;
+}
+
+/** PostgreSQL refuses to run as root. */
+async function handOver(folder) {
+  if (process.getuid() !== 0) {
+    return {};
+  }
+  const uid = Number(await outputOf('id', ['-u', 'postgres']));
+  const gid = Number(await outputOf('id', ['-g', 'postgres']));
+  fs.chownSync(folder, uid, gid);
+  return { uid, gid };
+}
+
+export async function startPostgres() {
+  const folder = temporaryFolder('postgres');
+  const options = { cwd: folder, ...(await handOver(folder)) };
+  const cluster = ['-D', folder, '-U', 'bench', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
+  await outputOf(serverProgram('initdb'), cluster, options);
+
+  const port = await freePorts();
+  const flags = Object.entries({ ...SETTINGS, port }).map(([name, value]) => `--${name}=${value}`);
+  const server = new Program(serverProgram('postgres'), ['-D', folder, ...flags], options);
+  const url = `postgres://bench@127.0.0.1:${port}/postgres`;
+  const isReady = async () => (await run('pg_isready', ['--dbname', url])).status === 0;
+  await waitFor('PostgreSQL to start', isReady, { explain: () => server.output });
+  const stop = () => {
+    server.signal('SIGQUIT');
+    return server.finished();
+  };
+  return { pid: server.pid, url, stop };
+}
+
+/** One lasting psql, since starting a process for each question would disturb the measurement. */
+export function connect(url) {
+  const args = ['--no-psqlrc', '--tuples-only', '--no-align', '--set=ON_ERROR_STOP=1'];
+  const psql = spawn('psql', [...args, '--dbname', url], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const lines = readline.createInterface({ input: psql.stdout })[Symbol.asyncIterator]();
+  return {
+    /** Runs a statement that prints one line, and returns that line. */
+    async ask(statement) {
+      psql.stdin.write(`${statement};\n`);
+      const { value, done } = await lines.next();
+      if (done) {
+        throw new Error(`psql ended at: ${statement}`);
+      }
+      return value;
+    },
+    close: () => psql.stdin.end(),
+  };
+}
