@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { temporaryFolder, useStack, waitFor } from '../support/index.js';
+import { startModel } from './model.js';
+import { PACKAGES_DIR, cloneProject, snapshot, startRun } from './setting.js';
+
+const model = await startModel();
+const stack = await useStack({
+  programs: [path.join(PACKAGES_DIR, '.bin/claude-agent-acp')],
+  env: {
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: 'stand-in',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MAX_RETRIES: '0',
+  },
+});
+
+/** Starts a run whose command leaves a mark outside the checkout, and waits for the question. */
+async function runUntilAsked(clone, command) {
+  const mark = path.join(temporaryFolder(), 'ran');
+  const started = await startRun(stack, clone, [`Work.\nMOCK_SHELL ${command} && touch ${mark}`]);
+  await started.run.waitForOutput(/asks for permission[^]*Waiting for an answer/);
+  await stack.api.waitForTask(started.taskId, { waiting_for: 'permission' });
+  return { ...started, hasRun: () => fs.existsSync(mark) };
+}
+
+test('a shell command waits for permission, and its file reaches the clone only by a pull', async () => {
+  const clone = cloneProject();
+  const before = snapshot(clone);
+
+  const { run, taskId, hasRun } = await runUntilAsked(clone, 'echo hello > greeting.txt');
+  assert.equal(hasRun(), false);
+  run.write('y\n');
+  const result = await run.finished();
+
+  assert.equal(result.status, 0, result.output);
+  assert.equal(hasRun(), true);
+  assert.match(result.stdout, /Done\./);
+  assert.match(result.output, new RegExp(`slipway task pull ${taskId}\\s*$`));
+  assert.deepEqual(snapshot(clone), before);
+
+  const pull = await stack.cli(['task', 'pull', taskId], { cwd: clone.path });
+
+  assert.equal(pull.status, 0, pull.output);
+  const task = await stack.api.waitForTask(taskId, { workflow_step_name: 'Review' });
+  assert.equal(clone.git('show', `${task.repositories[0].branch}:greeting.txt`), 'hello');
+  assert.deepEqual({ ...snapshot(clone), refs: before.refs }, before);
+});
+
+test('a shell command that the user rejects never runs', async () => {
+  const { run, taskId, hasRun } = await runUntilAsked(cloneProject(), 'echo no > refused.txt');
+
+  run.write('n\n');
+  await run.finished();
+
+  assert.notEqual((await stack.api.waitUntilSettled(taskId)).state, 'failed');
+  assert.equal(hasRun(), false);
+});
+
+test('a follow-up after a restart resumes the conversation', async () => {
+  const clone = cloneProject();
+  const { run, taskId } = await startRun(stack, clone, ['Remember the word marmalade.']);
+  assert.equal((await run.finished()).status, 0, run.output);
+
+  await stack.restart();
+  const followUp = await stack.cli(['run', '--task', taskId, 'Which word was it?']);
+
+  assert.equal(followUp.status, 0, followUp.output);
+  assert.match(model.conversations.at(-1), /marmalade.*Done\..*Which word was it\?/);
+  const said = (await stack.api.messages(taskId)).filter(({ kind }) => kind !== 'usage');
+  assert.deepEqual(
+    said.map(({ kind, text }) => `${kind}: ${text}`),
+    [
+      'user: Remember the word marmalade.',
+      'agent: Done.',
+      'user: Which word was it?',
+      'agent: Done.',
+    ],
+  );
+});
+
+test('Ctrl-C cancels a turn that waits for the model', async () => {
+  const { run, taskId } = await startRun(stack, cloneProject(), ['MOCK_HANG']);
+  await waitFor('the model to be asked', () => model.conversations.at(-1)?.includes('MOCK_HANG'));
+
+  run.signal('SIGINT');
+
+  assert.equal((await run.finished()).status, 130, run.output);
+  await stack.api.waitForTask(taskId, { sessions: [{ stop_reason: 'cancelled' }] });
+});
+
+test('a rejected key fails the run with advice on signing in', async () => {
+  const { run, taskId } = await startRun(stack, cloneProject(), ['MOCK_STATUS 401']);
+
+  const result = await run.finished();
+
+  assert.notEqual(result.status, 0);
+  const failure = (await stack.api.get(`/tasks/${taskId}`)).status_summary.active_error;
+  assert.equal(failure.cause, 'authentication_required');
+  assert.ok(result.stderr.includes(failure.hint), result.stderr);
+});
