@@ -12,7 +12,11 @@ import { PATIENCE_MS, waitFor } from './wait.js';
 
 export const SERVICES = ['gateway', 'workflow-engine', 'launcher', 'error-projector'];
 
-const FAULT_REPORT = /^.*(ERROR: \w+Sanitizer|runtime error:|Assertion .* failed).*(\n.*){0,25}/m;
+const FAULT_REPORTS = [
+  /^.*(ERROR: \w+Sanitizer|runtime error:|Assertion .* failed).*(\n.*){0,25}/m,
+  // What `up` says of a service that dies before the stack has seen it, or fails to stop.
+  /^.* [a-z-]+\/\d+ (was killed by signal (4|6|7|8|11)\b|.* while stopping|did not stop in time).*/m,
+];
 const LOG_TAIL_LINES = 40;
 const WATCH_INTERVAL_MS = 250;
 const START_OPTIONS = { timeoutMs: 3 * PATIENCE_MS };
@@ -244,7 +248,8 @@ export class Stack {
     if (this.#watch || (this.up && !this.up.exit)) {
       await this.stop();
     }
-    const reports = this.#logsByName().flatMap(([, text]) => text.match(FAULT_REPORT)?.[0] ?? []);
+    const logs = this.logs();
+    const reports = FAULT_REPORTS.flatMap((pattern) => logs.match(pattern)?.[0] ?? []);
     const faults = [...this.#faults, ...reports];
     if (faults.length > 0) {
       throw new Error(faults.join('\n'));
