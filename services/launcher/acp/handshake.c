@@ -1,0 +1,98 @@
+/* From a new process to an open session: resumed if it can be, else loaded, else new. */
+#include "common/base/text.h"
+#include "services/launcher/acp/client.h"
+#include "services/launcher/acp/errors.h"
+
+enum {
+    PROTOCOL_VERSION = 1,
+    MAX_CONVERSATION_BYTES = 1024
+};
+
+static void open_session(client_t *client);
+
+static void on_opened(client_t *client, const char *conversation, json_t *result)
+{
+    client->conversation = conversation;
+    client->options.offered = json_is_object(result) ? json_incref(result) : json_object();
+    options_apply(client, client->spec.start->settings);
+}
+
+static void on_created(client_t *client, json_t *result, const json_t *error)
+{
+    const char *conversation = wire_text(result, "sessionId");
+    if (error) {
+        client_fail_with_error(client, error, NULL);
+    } else if (!*conversation || strlen(conversation) > MAX_CONVERSATION_BYTES) {
+        client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR, "the new session has no id");
+    } else {
+        client->conversation_is_new = true;
+        on_opened(client, arena_text(client->arena, conversation), result);
+    }
+}
+
+static void on_reopened(client_t *client, json_t *result, const json_t *error)
+{
+    if (!error) {
+        on_opened(client, client->spec.start->conversation, result);
+        return;
+    }
+    /* A lapsed sign-in or an outage passes, and must not cost the conversation. */
+    if (error_cause(error) == FAILURE_FACTS__CAUSE__AGENT_ERROR) {
+        open_session(client);
+    } else {
+        client_fail_with_error(client, error, NULL);
+    }
+}
+
+static void open_session(client_t *client)
+{
+    const char *earlier = client->spec.start->conversation;
+    json_t *parameters = json_pack("{ss s[]}", "cwd", client->spec.folder, "mcpServers");
+    if (text_empty(earlier) || !(client->can_resume || client->can_load)) {
+        client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
+        client->conversation_lost = !text_empty(earlier);
+        client_request(client, "session/new", parameters, on_created);
+        return;
+    }
+    client->driver.stage = FAILURE_FACTS__STAGE__RESUME;
+    json_object_set_new(parameters, "sessionId", json_string(earlier));
+    if (client->can_resume) {
+        client->can_resume = false;
+        client_request(client, "session/resume", parameters, on_reopened);
+    } else {
+        client->can_load = false;
+        client_request(client, "session/load", parameters, on_reopened);
+    }
+}
+
+static void on_initialized(client_t *client, json_t *result, const json_t *error)
+{
+    if (!client->known) {
+        client->known =
+            known_agent_by_name(wire_text(json_object_get(result, "agentInfo"), "name"));
+        client->driver.known_agent = client->known ? client->known->name : "";
+    }
+    if (error) {
+        client_fail_with_error(client, error, NULL);
+    } else if (wire_integer(result, "protocolVersion") != PROTOCOL_VERSION) {
+        client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
+                    "the agent does not speak version 1 of ACP");
+    } else {
+        const json_t *capabilities = json_object_get(result, "agentCapabilities");
+        client->can_load = wire_has(capabilities, "loadSession");
+        client->can_resume =
+            wire_has(json_object_get(capabilities, "sessionCapabilities"), "resume");
+        open_session(client);
+    }
+}
+
+void handshake_begin(client_t *client)
+{
+    /* Without `fs` and `terminal`, agents do their own input and output. `notices` keeps Codex's
+     * warnings out of its answers. */
+    json_t *parameters = json_pack("{si s{s{s{}}} s{ss ss}}", "protocolVersion", PROTOCOL_VERSION,
+                                   "clientCapabilities", "session", "notices", "clientInfo", "name",
+                                   "slipway", "version", SLIPWAY_VERSION);
+    client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
+    client_request(client, "initialize", parameters, on_initialized);
+}

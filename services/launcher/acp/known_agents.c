@@ -1,0 +1,91 @@
+#include "services/launcher/acp/known_agents.h"
+
+#include "common/base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const known_agent_t AGENTS[] = {
+    {
+        .name = "claude",
+        .aliases = {"claude-agent-acp", "claude-code-acp"},
+        .asking_mode = "default",
+    },
+    {
+        .name = "codex",
+        .aliases = {"codex-acp"},
+        .asking_mode = "read-only",
+        .asking_caveat = "Codex has no mode that asks before every command. It runs in its "
+                         "read-only mode, where a command that writes needs permission or fails.",
+        .planning_mode = "read-only",
+        .key_variables = {"CODEX_API_KEY", "OPENAI_API_KEY"},
+        .key_switch = "DEFAULT_AUTH_REQUEST",
+        .key_switch_value = "{\"methodId\":\"api-key\"}",
+    },
+    {
+        .name = "gemini",
+        .aliases = {"gemini", "gemini-cli"},
+        .asking_mode = "default",
+    },
+    {
+        .name = "opencode",
+        .aliases = {"opencode", "opencode-ai"},
+        .asking_variable = "OPENCODE_PERMISSION",
+        .asking_value = "{\"edit\":\"ask\",\"bash\":\"ask\"}",
+    },
+};
+
+/* Programs that run the agent that one of their arguments names. */
+static const char *const RUNNERS[] = {"bun", "bunx", "env", "node", "npm", "npx", "pnpm", "yarn"};
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const known_agent_t *known_agent_by_name(const char *name)
+{
+    name = last_part(name);
+    size_t size = strcspn(name, "@"); /* before a package's version */
+    for (size_t i = 0; i < COUNT_OF(AGENTS); i++) {
+        for (const char *const *alias = AGENTS[i].aliases; *alias; alias++) {
+            if (strlen(*alias) == size && strncasecmp(name, *alias, size) == 0) {
+                return &AGENTS[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+const known_agent_t *known_agent_by_command(const AgentProfile *profile)
+{
+    for (size_t i = 0; i < profile->n_command; i++) {
+        const known_agent_t *agent = known_agent_by_name(profile->command[i]);
+        if (agent || !text_in_list(last_part(profile->command[0]), RUNNERS, COUNT_OF(RUNNERS))) {
+            return agent;
+        }
+    }
+    return NULL;
+}
+
+static void set_default(arena_t *arena, environment_t *environment, const char *name,
+                        const char *value)
+{
+    if (!environment_get(environment, name)) {
+        environment_set(arena, environment, name, value);
+    }
+}
+
+void known_agent_equip(const known_agent_t *agent, const AgentProfile *profile, arena_t *arena,
+                       environment_t *environment)
+{
+    if (agent->asking_variable && profile->permissions != AGENT_PROFILE__PERMISSIONS__ALLOW) {
+        set_default(arena, environment, agent->asking_variable, agent->asking_value);
+    }
+    for (const char *const *variable = agent->key_variables; *variable; variable++) {
+        if (!text_empty(environment_get(environment, *variable))) {
+            set_default(arena, environment, agent->key_switch, agent->key_switch_value);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* JSON-RPC lines, read with tolerance for what real agents print. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A parsed value costs up to a hundred times its text, so the size of a line is not bound enough.
+ */
+bool wire_is_too_intricate(const char *line, size_t size);
+/* A new object, or NULL if the line is none. Invalid UTF-8, NUL and half a surrogate pair become
+ * U+FFFD, so every string in the result is valid text. */
+json_t *wire_parse(const char *line, size_t size);
+/* The message as one line. It takes the reference. */
+buffer_t wire_format(json_t *message);
+
+/* These accept NULL and values of any type, and then give "" or 0. */
+const char *wire_text(const json_t *object, const char *key);
+int64_t wire_integer(const json_t *object, const char *key);
+/* Whether the member is there, and is neither null nor false. */
+bool wire_has(const json_t *object, const char *key);
+/* The first of the array's objects whose member has this text, or NULL. */
+json_t *wire_find(const json_t *array, const char *key, const char *text);
+/* A string as it is, "" for nothing, and anything else as JSON. */
+const char *wire_show(arena_t *arena, const json_t *value);

@@ -1,0 +1,217 @@
+#include "common/base/proto.h"
+#include "services/launcher/acp/acp.h"
+#include "services/launcher/execution/agent_log.h"
+#include "services/launcher/execution/states.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    MAX_LOGGED_JUNK_LINES = 10
+};
+
+void execution_report(execution_t *execution, const void *fact)
+{
+    transcript_flush(&execution->transcript);
+    arena_t *arena = arena_new();
+    void *copy = proto_copy(arena, fact);
+    bool is_last = execution->state == EXECUTION_ENDED;
+    outbox_send(&execution->outbox, &arena, copy,
+                is_last ? execution->written_generation : execution->generation);
+}
+
+static void send_output(void *context, arena_t **arena, Report__Output *output)
+{
+    execution_t *execution = context;
+    outbox_send(&execution->outbox, arena, output, execution->generation);
+}
+
+void execution_pace(execution_t *execution)
+{
+    /* What arrives during one commit shares the next, so a busy engine gets fewer, larger rows. */
+    if (outbox_is_empty(&execution->outbox)) {
+        transcript_flush(&execution->transcript);
+    }
+    if (execution->driver) {
+        execution->driver->type->pause(execution->driver, outbox_is_full(&execution->outbox));
+    }
+}
+
+static void on_junk(void *context, const char *line, size_t size)
+{
+    execution_t *execution = context;
+    if (execution->junk_lines++ < MAX_LOGGED_JUNK_LINES) {
+        const char *heading = arena_printf(execution->arena, "task %s: ignored the agent's output",
+                                           execution->outbox.task_id);
+        agent_log(execution->start, heading, line, size);
+    }
+}
+
+static const driver_events_t DRIVER_EVENTS = {
+    .on_ready = turns_on_ready,
+    .on_activity = turns_on_activity,
+    .on_turn_ended = turns_on_turn_ended,
+    .on_failed = ending_on_failed,
+    .on_hung_up = ending_on_hung_up,
+    .on_junk = on_junk,
+    .on_gone = ending_on_gone,
+};
+
+static environment_t agent_environment(const execution_t *execution)
+{
+    arena_t *arena = execution->arena;
+    const AgentProfile *profile = execution->start->profile;
+    environment_t environment = environment_copy(arena, &execution->host->environment);
+    for (size_t i = 0; i < profile->n_env_from; i++) {
+        environment_inherit(arena, &environment, profile->env_from[i]);
+    }
+    for (size_t i = 0; i < profile->n_env; i++) {
+        environment_set(arena, &environment, profile->env[i]->key, profile->env[i]->value);
+    }
+    /* Last, so that the command line acts as this agent whatever the profile says. */
+    environment_set(arena, &environment, "SLIPWAY_TASK_ID", execution->outbox.task_id);
+    environment_set(arena, &environment, "SLIPWAY_TOKEN", execution->start->agent_token);
+    return environment;
+}
+
+static void start_agent(execution_t *execution)
+{
+    driver_spec_t spec = {.host = execution->host,
+                          .start = execution->start,
+                          .folder = execution->folder,
+                          .environment = agent_environment(execution),
+                          .transcript = &execution->transcript,
+                          .events = &DRIVER_EVENTS,
+                          .context = execution};
+    turns_begin_configuring(execution);
+    execution->driver = ACP_DRIVER.start(&spec);
+    if (!execution->driver) {
+        ending_fail(execution, FAILURE_FACTS__CAUSE__RESOURCES_EXHAUSTED, 0, strerror(errno));
+    }
+}
+
+static void on_progress(void *context, const char *text)
+{
+    execution_t *execution = context;
+    transcript_notice(&execution->transcript, text);
+    execution_pace(execution);
+}
+
+static void on_prepared(void *context, const prepared_t *prepared)
+{
+    execution_t *execution = context;
+    execution->preparation = NULL;
+    if (prepared->new_row_count) {
+        Report__Prepared report = REPORT__PREPARED__INIT;
+        report.rows = prepared->new_rows;
+        report.n_rows = prepared->new_row_count;
+        execution_report(execution, &report);
+    }
+    if (prepared->failure) {
+        ending_fail_as(execution, prepared->failure);
+        return;
+    }
+    execution->folder = arena_text(execution->arena, prepared->folder);
+    execution->checkouts = checkout_watch_begin(execution->arena, execution->folder,
+                                                execution->start->workbench->n_checkouts);
+    if (prepared->new_row_count) {
+        execution->state = EXECUTION_RECORDING;
+    } else {
+        start_agent(execution);
+    }
+}
+
+void execution_start(execution_t *execution, const Order__Start *start)
+{
+    arena_t *arena = execution->arena;
+    Order__Start *own = proto_copy(arena, start);
+    own->workbench = own->workbench ? own->workbench : PROTO_NEW(arena, workbench);
+    own->profile = own->profile ? own->profile : PROTO_NEW(arena, agent_profile);
+    own->settings = own->settings ? own->settings : PROTO_NEW(arena, agent_settings);
+    execution->start = own;
+    if (own->profile->kind > AGENT_PROFILE__KIND__ACP) {
+        ending_fail(execution, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR, 0,
+                    "this launcher runs only ACP agents");
+        return;
+    }
+    preparation_handlers_t handlers = {on_progress, on_prepared, execution};
+    execution->preparation = workbench_prepare(execution->host->workbenches,
+                                               execution->outbox.task_id, own->workbench, handlers);
+}
+
+void execution_take_acknowledgement(execution_t *execution, int64_t number)
+{
+    outbox_acknowledge(&execution->outbox, number);
+    if (execution->state == EXECUTION_RECORDING && outbox_is_empty(&execution->outbox)) {
+        start_agent(execution);
+    }
+    execution_pace(execution);
+}
+
+void execution_take_order(execution_t *execution, const Order *order)
+{
+    switch (order->kind_case) {
+    case ORDER__KIND_OFFER:
+        turns_take_offer(execution, order);
+        break;
+    case ORDER__KIND_GRANT:
+        turns_take_grant(execution, order);
+        break;
+    case ORDER__KIND_CANCEL:
+        turns_take_cancel(execution, order);
+        break;
+    case ORDER__KIND_PERMIT:
+        turns_take_permit(execution, order);
+        break;
+    case ORDER__KIND_STOP:
+        execution_stop(execution);
+        break;
+    default: /* a repeated Start, or a kind from a later version */
+        break;
+    }
+}
+
+static void on_deadline(void *context)
+{
+    execution_t *execution = context;
+    if (execution->state == EXECUTION_ENDING) {
+        ending_on_deadline(execution);
+    } else {
+        turns_on_deadline(execution);
+    }
+}
+
+execution_t *execution_new(const host_t *host, const Order *first_order)
+{
+    arena_t *arena = arena_new();
+    execution_t *execution = ARENA_NEW(arena, execution_t);
+    execution->arena = arena;
+    execution->host = host;
+    execution->deadline = alarm_new(host->service->loop, on_deadline, execution);
+    execution->transcript = (transcript_t){.sink = send_output, .context = execution};
+    execution->generation = first_order->stamp->prompt_generation;
+    execution->written_generation = execution->generation;
+    outbox_init(&execution->outbox, host, arena_text(arena, first_order->task_id),
+                proto_copy(arena, first_order->stamp));
+    return execution;
+}
+
+void execution_destroy(execution_t **execution)
+{
+    execution_t *self = *execution;
+    if (!self) {
+        return;
+    }
+    if (self->preparation) {
+        preparation_abandon(&self->preparation);
+    }
+    if (self->driver) {
+        self->driver->type->destroy(&self->driver);
+    }
+    alarm_destroy(&self->deadline);
+    outbox_discard(&self->outbox);
+    transcript_free(&self->transcript);
+    arena_t *arena = self->arena;
+    arena_destroy(&arena);
+    *execution = NULL;
+}

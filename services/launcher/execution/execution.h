@@ -1,0 +1,68 @@
+/* One agent process for one session, from its Start to its Ended.
+ *
+ *   PREPARING -> RECORDING -> CONFIGURING -> READY -> WORKING -> IDLE -> ENDING -> ENDED
+ *                                  ^                              |
+ *                                  +------------ Offer -----------+
+ *
+ * Any state can lead to ENDING. execution.c takes it as far as the agent's start, turns.c through
+ * the loop, and ending.c to its end. */
+#pragma once
+
+#include "common/service/alarm.h"
+#include "services/launcher/execution/checkout_watch.h"
+#include "services/launcher/execution/driver.h"
+#include "services/launcher/execution/outbox.h"
+
+typedef enum {
+    EXECUTION_PREPARING,
+    EXECUTION_RECORDING,   /* Prepared awaits its acknowledgement */
+    EXECUTION_CONFIGURING, /* the agent starts, or takes an Offer's settings */
+    EXECUTION_READY,       /* Ready awaits its Grant */
+    EXECUTION_WORKING,
+    EXECUTION_IDLE,
+    EXECUTION_ENDING,
+    EXECUTION_ENDED,
+} execution_state_t;
+
+/* Other modules read it, and change it only through the functions below. */
+typedef struct execution {
+    arena_t *arena;
+    const host_t *host;
+    execution_state_t state;
+    alarm_t *deadline; /* of the current state */
+    outbox_t outbox;
+    transcript_t transcript;
+
+    const Order__Start *start;
+    preparation_t *preparation;
+    const char *folder;
+    checkout_watch_t checkouts;
+    driver_t *driver;
+    size_t junk_lines;
+
+    int64_t generation;         /* of the latest turn, even one cancelled before its grant */
+    int64_t written_generation; /* of the latest prompt that the agent was given */
+    int64_t nonce;
+    int64_t quiet_since_ms;
+    bool was_idle;
+    bool cancelling;
+    bool silence_noticed;
+
+    stop_t force;          /* the most that has been used to stop the agent */
+    FailureFacts *failure; /* what Ended will carry */
+    const char *evidence;
+
+    TAILQ_ENTRY(execution) link;
+} execution_t;
+
+/* Call execution_start or execution_stop next. */
+execution_t *execution_new(const host_t *host, const Order *first_order);
+void execution_destroy(execution_t **execution);
+
+void execution_start(execution_t *execution, const Order__Start *start);
+void execution_take_order(execution_t *execution, const Order *order);
+void execution_take_acknowledgement(execution_t *execution, int64_t number);
+/* Ends it without a failure. */
+void execution_stop(execution_t *execution);
+/* Kills the agent, and reports nothing more. */
+void execution_abandon(execution_t *execution);

@@ -1,0 +1,15 @@
+/* The parts of a launcher that all its executions and errands share. */
+#pragma once
+
+#include "services/launcher/environment.h"
+#include "services/launcher/git/workbench.h"
+#include "services/launcher/lease.h"
+
+typedef struct {
+    const service_t *service;
+    guardian_t *guardian;
+    workbenches_t *workbenches;
+    bus_t *bus;
+    lease_t *lease;
+    environment_t environment; /* the base of every agent's */
+} host_t;

@@ -1,0 +1,118 @@
+#include "services/launcher/identity.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LOCK_PATIENCE_MS = 5000,
+    LOCK_RETRY_MS = 10
+};
+
+static const char *make_folder(arena_t *arena, const char *folder)
+{
+    char *path = arena_printf(arena, "%s/", folder);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, S_IRWXU) != 0 && access(path, F_OK) != 0) {
+            break;
+        }
+        *slash = '/';
+    }
+    char absolute[PATH_MAX];
+    if (!realpath(folder, absolute)) {
+        log_error("cannot make the launcher's folder \"%s\"", folder);
+        exit(EXIT_FAILURE);
+    }
+    return arena_text(arena, absolute);
+}
+
+static int take_lock(arena_t *arena, const char *folder)
+{
+    const char *path = arena_printf(arena, "%s/lock", folder);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    for (int waited_ms = 0; descriptor >= 0; waited_ms += LOCK_RETRY_MS) {
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) {
+            return descriptor;
+        }
+        if (errno != EWOULDBLOCK) {
+            break;
+        }
+        if (waited_ms >= LOCK_PATIENCE_MS) {
+            log_error("another launcher uses the folder \"%s\"; give each its own --launcher-dir",
+                      folder);
+            exit(EXIT_FAILURE);
+        }
+        usleep(LOCK_RETRY_MS * 1000);
+    }
+    log_error("cannot lock \"%s\": %s", path, strerror(errno));
+    exit(EXIT_FAILURE);
+}
+
+/* The file has one line: the id, a space and the incarnation. */
+static bool parse(arena_t *arena, FILE *file, identity_t *identity)
+{
+    char line[80] = "";
+    if (!fgets(line, sizeof line, file) || line[ID_TEXT_SIZE - 1] != ' ') {
+        return false;
+    }
+    memcpy(identity->id, line, ID_TEXT_SIZE - 1);
+    return id_valid(identity->id) &&
+           text_to_integer(text_trim(arena, line + ID_TEXT_SIZE), &identity->incarnation);
+}
+
+identity_t identity_open(arena_t *arena, const char *folder)
+{
+    identity_t identity = {.folder = make_folder(arena, folder)};
+    identity.lock_descriptor = take_lock(arena, identity.folder);
+    const char *path = arena_printf(arena, "%s/identity", identity.folder);
+    FILE *file = fopen(path, "re");
+    if (!file && errno == ENOENT) {
+        memcpy(identity.id, id_new(arena), ID_TEXT_SIZE);
+        return identity;
+    }
+    if (!file || !parse(arena, file, &identity)) {
+        log_error(
+            "cannot read the launcher's identity in \"%s\"; restore the file, or delete it to "
+            "start as a new launcher",
+            path);
+        exit(EXIT_FAILURE);
+    }
+    fclose(file);
+    return identity;
+}
+
+bool identity_advance(identity_t *identity)
+{
+    int folder = open(identity->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int file = folder < 0 ? -1
+                          : openat(folder, "identity.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+                                   S_IRUSR | S_IWUSR);
+    bool stored = file >= 0 &&
+                  dprintf(file, "%s %" PRId64 "\n", identity->id, identity->incarnation + 1) > 0 &&
+                  fsync(file) == 0 && renameat(folder, "identity.new", folder, "identity") == 0 &&
+                  fsync(folder) == 0;
+    if (stored) {
+        identity->incarnation++;
+    } else {
+        log_error("could not store the launcher's identity in \"%s\": %s", identity->folder,
+                  strerror(errno));
+    }
+    if (file >= 0) {
+        close(file);
+    }
+    if (folder >= 0) {
+        close(folder);
+    }
+    return stored;
+}

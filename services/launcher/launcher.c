@@ -1,0 +1,166 @@
+#include "services/launcher/launcher.h"
+
+#include "common/base/log.h"
+#include "common/service/alarm.h"
+#include "services/launcher/errands.h"
+#include "services/launcher/execution/roster.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Long enough for an agent that has to be killed, and for its last report's commit. */
+    DRAIN_TIMEOUT_MS = 4500,
+    LEAVE_TIMEOUT_MS = 500,
+    /* Also keeps a launcher that engines refuse from asking in a tight loop. */
+    REGISTER_AGAIN_MS = 100,
+    DISK_RETRY_MS = 5000,
+};
+
+typedef enum {
+    PHASE_SERVING,
+    PHASE_BETWEEN_EPOCHS, /* the last epoch's agents are dying */
+    PHASE_DRAINING,
+    PHASE_LEAVING,
+} phase_t;
+
+typedef struct {
+    service_t *service;
+    host_t host;
+    roster_t *roster;
+    errands_t *errands;
+    phase_t phase;
+    alarm_t *next_phase;
+} launcher_t;
+
+static void take_order(launcher_t *launcher, const Order *order)
+{
+    if (!lease_admit(launcher->host.lease, order)) {
+        log_debug("dropped a stale order for task %s", order->task_id);
+    } else if (order->kind_case != ORDER__KIND_ARRANGE) {
+        roster_take_order(launcher->roster, order);
+    } else if (launcher->phase == PHASE_SERVING &&
+               !roster_has_live(launcher->roster, order->task_id)) {
+        errands_arrange(launcher->errands, order);
+    }
+}
+
+static void on_envelope(void *context, const char *engine, const Envelope *envelope)
+{
+    launcher_t *launcher = context;
+    for (size_t i = 0; i < envelope->n_leases; i++) {
+        lease_take_answer(launcher->host.lease, envelope->leases[i]);
+    }
+    for (size_t i = 0; i < envelope->n_acknowledgements; i++) {
+        roster_take_acknowledgement(launcher->roster, envelope->acknowledgements[i]);
+    }
+    for (size_t i = 0; i < envelope->n_orders; i++) {
+        take_order(launcher, envelope->orders[i]);
+    }
+    for (size_t i = 0; i < envelope->n_reclaims; i++) {
+        roster_reclaim(launcher->roster, envelope->reclaims[i]->wanted);
+    }
+    for (size_t i = 0; i < envelope->n_queries; i++) {
+        errands_answer(launcher->errands, engine, envelope->queries[i]);
+    }
+}
+
+/* Either change can move a task to another engine, and leave that one with a gap. */
+static void on_peer(void *context, UNUSED const char *engine, UNUSED bool present)
+{
+    launcher_t *launcher = context;
+    lease_renew(launcher->host.lease);
+    roster_reroute(launcher->roster);
+}
+
+static void on_roster_empty(void *context)
+{
+    launcher_t *launcher = context;
+    if (launcher->phase == PHASE_BETWEEN_EPOCHS) {
+        alarm_after(launcher->next_phase, REGISTER_AGAIN_MS);
+    } else if (launcher->phase == PHASE_DRAINING) {
+        alarm_after(launcher->next_phase, 0);
+    }
+}
+
+static void on_lease_lost(void *context)
+{
+    launcher_t *launcher = context;
+    if (launcher->phase == PHASE_SERVING) {
+        launcher->phase = PHASE_BETWEEN_EPOCHS;
+        roster_abandon(launcher->roster);
+    } else {
+        service_finish(launcher->service);
+    }
+}
+
+static void leave(launcher_t *launcher)
+{
+    launcher->phase = PHASE_LEAVING;
+    /* Leaving tells the engines that they may start successors. */
+    if (!roster_has_live(launcher->roster, NULL) && lease_leave(launcher->host.lease)) {
+        alarm_after(launcher->next_phase, LEAVE_TIMEOUT_MS);
+    } else {
+        service_finish(launcher->service);
+    }
+}
+
+static void on_next_phase(void *context)
+{
+    launcher_t *launcher = context;
+    if (launcher->phase == PHASE_DRAINING) {
+        leave(launcher);
+    } else if (launcher->phase == PHASE_LEAVING) {
+        service_finish(launcher->service);
+    } else if (lease_begin(launcher->host.lease)) {
+        launcher->phase = PHASE_SERVING;
+    } else {
+        alarm_after(launcher->next_phase, DISK_RETRY_MS);
+    }
+}
+
+static void on_stop(void *context)
+{
+    launcher_t *launcher = context;
+    if (launcher->phase < PHASE_DRAINING) {
+        launcher->phase = PHASE_DRAINING;
+        alarm_after(launcher->next_phase, DRAIN_TIMEOUT_MS);
+        lease_drain(launcher->host.lease);
+        roster_close(launcher->roster);
+    }
+}
+
+int launcher_run(service_t *service)
+{
+    service_require(service, service->settings.launcher_dir, "launcher-dir");
+    identity_t identity = identity_open(service->arena, service->settings.launcher_dir);
+    service->settings.launcher_dir = identity.folder;
+
+    launcher_t launcher = {.service = service};
+    host_t *host = &launcher.host;
+    host->service = service;
+    host->guardian = guardian_start(service->loop, identity.lock_descriptor);
+    host->environment = environment_base(service->arena);
+    host->workbenches = workbenches_new(service, host->guardian);
+    bus_handlers_t handlers = {
+        .on_envelope = on_envelope, .on_peer = on_peer, .context = &launcher};
+    host->bus = bus_dial(service, BUS_DOOR_LAUNCHERS, identity.id, handlers);
+    host->lease =
+        lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
+    launcher.roster = roster_new(host, on_roster_empty, &launcher);
+    launcher.errands = errands_new(host);
+    launcher.next_phase = alarm_new(service->loop, on_next_phase, &launcher);
+
+    bool began = lease_begin(host->lease);
+    if (began) {
+        service_run(service, on_stop, &launcher);
+    }
+
+    alarm_destroy(&launcher.next_phase);
+    roster_destroy(&launcher.roster);
+    workbenches_destroy(&host->workbenches);
+    errands_destroy(&launcher.errands);
+    lease_destroy(&host->lease);
+    bus_destroy(&host->bus);
+    guardian_destroy(&host->guardian);
+    return began ? EXIT_SUCCESS : EXIT_FAILURE;
+}
