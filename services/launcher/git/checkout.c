@@ -5,6 +5,8 @@
 #include "common/base/text.h"
 #include "services/launcher/git/disk.h"
 
+#include <sys/stat.h>
+
 const char *checkout_task_folder(job_t *job)
 {
     return arena_printf(job->arena, TASK_FOLDER_FORMAT, job->yard->root, job->task_id,
@@ -21,8 +23,8 @@ static bool load_record(checkout_t *checkout)
 {
     job_t *job = checkout->job;
     const char *path = record_path(checkout);
+    checkout->record = PROTO_NEW(job->arena, checkout_record);
     if (!disk_has(path)) {
-        checkout->record = PROTO_NEW(job->arena, checkout_record);
         return true;
     }
     CheckoutRecord *record =
@@ -42,7 +44,8 @@ static bool folder_is_taken(job_t *job, const checkout_t *checkouts, const char 
             return true;
         }
     }
-    return disk_has(disk_join(job, checkout_task_folder(job), name));
+    struct stat status;
+    return lstat(disk_join(job, checkout_task_folder(job), name), &status) == 0;
 }
 
 static void choose_folder(checkout_t *checkout, const checkout_t *checkouts)

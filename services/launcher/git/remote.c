@@ -135,14 +135,11 @@ static const char *fetch(const visit_t *visit, const char *url, const char *ref)
     return NULL;
 }
 
-const char *remote_fetch(const visit_t *visit, const char *ref, const char *commit)
+/* By the time that this job has its turn, another may have fetched the commit. */
+static const char *fetch_in_turn(const visit_t *visit, const char *ref, const char *commit)
 {
     job_t *job = visit->job;
     clone_t *clone = visit->clone;
-    job->stage = FAILURE_FACTS__STAGE__FETCH;
-    if (has_history(job, clone, commit)) {
-        return commit;
-    }
     if (!clone_exists(clone)) {
         job_progress(job, "Cloning %s", visit->repository_name);
     }
@@ -152,12 +149,20 @@ const char *remote_fetch(const visit_t *visit, const char *ref, const char *comm
     }
     if (!has_history(job, clone, commit)) {
         const char *fetched = fetch(visit, clone->url, ref);
-        if (fetched) {
-            track(job, clone, ref, fetched);
-            commit = has_history(job, clone, commit) ? commit : fetched;
-        }
+        commit = has_history(job, clone, commit) ? commit : fetched;
     }
     gate_leave(&clone->writing);
+    return commit;
+}
+
+const char *remote_fetch(const visit_t *visit, const char *ref, const char *commit)
+{
+    job_t *job = visit->job;
+    job->stage = FAILURE_FACTS__STAGE__FETCH;
+    if (!has_history(job, visit->clone, commit)) {
+        commit = fetch_in_turn(visit, ref, commit);
+    }
+    track(job, visit->clone, ref, commit);
     return job_ok(job) ? commit : NULL;
 }
 

@@ -120,6 +120,11 @@ static void keep_files(checkout_t *checkout)
         record->shelf_commit = shelf;
         record->work_commit = snapshot.commit;
         record->has_uncommitted = snapshot.has_uncommitted;
+        /* git does not flush loose objects, and these are about to be the only copy. */
+        outcome_t flushed = TOOL(job, "sync", "--file-system", checkout->place.git_dir);
+        if (!flushed.succeeded) {
+            command_fail(job, &flushed);
+        }
         checkout_enter(checkout, CHECKOUT_RECORD__PHASE__SHELVED);
     }
 }
