@@ -1,0 +1,111 @@
+/* The tables of docs/failures.md come from causes.c. With SLIPWAY_UPDATE_DOCS set, this writes
+ * them. */
+#include "tests/unit/unit.h"
+
+#include "common/base/buffer.h"
+#include "common/base/proto.h"
+#include "common/failure/causes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char PAGE[] = "docs/failures.md";
+static const char MARKER[] = "<!-- The rest is generated from common/failure/causes.c. -->\n";
+
+static void write_actions(buffer_t *page, int category)
+{
+    static const char *const CONDITIONS[] = {
+        [OFFERED_ALWAYS] = "",
+        [OFFERED_FOR_A_ROW] = " when the failure names a repository row",
+        [OFFERED_IF_REVIEW_CAN_END] = " when the workflow has a terminal step",
+        [OFFERED_IF_STRANDED] = " when the checkout's launcher is gone",
+    };
+    const char *separator = "Actions: ";
+    for (size_t i = 0; i < RECOVERY_ACTION_COUNT; i++) {
+        const recovery_action_t *action = &RECOVERY_ACTIONS[i];
+        if ((int)action->category == category) {
+            buffer_printf(page, "%s`%s`%s", separator, action->name, CONDITIONS[action->condition]);
+            separator = "; ";
+        }
+    }
+    buffer_append_text(page, ".\n\n");
+}
+
+static void write_category(arena_t *arena, buffer_t *page, int category)
+{
+    static const char *const SITES[] = {[SITE_ANY] = "",
+                                        [SITE_GIT] = " (git)",
+                                        [SITE_SETUP] = " (set-up)",
+                                        [SITE_AGENT] = " (agent)"};
+    buffer_printf(page, "\n## `%s`\n\n",
+                  proto_enum_name(arena, &failure__category__descriptor, category));
+    write_actions(page, category);
+    buffer_append_text(page, "| Cause | Scope | Message | Hint |\n| --- | --- | --- | --- |\n");
+    for (size_t i = 0; i < FAILURE_CAUSE_COUNT; i++) {
+        const failure_cause_t *row = &FAILURE_CAUSES[i];
+        if ((int)row->category == category) {
+            const char *name =
+                proto_enum_name(arena, &failure_facts__cause__descriptor, (int)row->cause);
+            buffer_printf(page, "| `%s`%s | %s | %s | %s |\n", *name ? name : "unknown",
+                          SITES[row->site], failure_cause_shared(row) ? "task" : "session",
+                          row->message, row->hint);
+        }
+    }
+}
+
+static const char *generated_part(arena_t *arena)
+{
+    buffer_t page = {0};
+    for (int category = 1; category < (int)failure__category__descriptor.n_values; category++) {
+        write_category(arena, &page, category);
+    }
+    buffer_append_text(&page, "\n## Hints for known agents\n\n"
+                              "| Agent | `command_not_found` | `authentication_required` |\n"
+                              "| --- | --- | --- |\n");
+    for (size_t i = 0; i < AGENT_HINT_COUNT; i++) {
+        const agent_hints_t *hints = &AGENT_HINTS[i];
+        buffer_printf(&page, "| %s | %s | %s |\n", hints->name, hints->install_hint,
+                      hints->sign_in_hint);
+    }
+    return buffer_finish(&page, arena);
+}
+
+static char *read_page(arena_t *arena)
+{
+    enum {
+        CAPACITY = 1 << 20
+    };
+    FILE *file = fopen(PAGE, "r");
+    assert_non_null(file);
+    char *text = arena_alloc(arena, CAPACITY + 1);
+    assert_in_range(fread(text, 1, CAPACITY, file), 1, CAPACITY - 1);
+    fclose(file);
+    return text;
+}
+
+static void the_manual_lists_every_cause_as_the_table_has_it(void **state)
+{
+    char *page = read_page(*state);
+    char *tables = strstr(page, MARKER);
+    assert_non_null(tables);
+    tables += strlen(MARKER);
+    const char *expected = generated_part(*state);
+
+    if (getenv("SLIPWAY_UPDATE_DOCS")) {
+        FILE *file = fopen(PAGE, "w");
+        assert_non_null(file);
+        fprintf(file, "%.*s%s", (int)(tables - page), page, expected);
+        assert_int_equal(fclose(file), 0);
+    } else if (strcmp(tables, expected) != 0) {
+        fail_msg("%s is out of date: run this test with SLIPWAY_UPDATE_DOCS=1", PAGE);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(the_manual_lists_every_cause_as_the_table_has_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
