@@ -206,6 +206,7 @@ static void keep_up(void *context)
 bus_t *bus_dial(const service_t *service, bus_door_t door, const char *name,
                 bus_handlers_t handlers)
 {
+    service_require(service, service->settings.bus_dir, "bus-dir");
     bus_t *bus = memory_new(sizeof *bus);
     bus->service = service;
     bus->name = memory_copy_text(name);

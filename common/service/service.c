@@ -65,7 +65,6 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     service->settings.instance = instance_name(arena, service->settings.instance);
     log_configure(arena_printf(arena, "%s/%s", name, service->settings.instance),
                   log_level_named(service->settings.log_level));
-    service_require(service, service->settings.bus_dir, "bus-dir");
 
     raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);

@@ -36,7 +36,6 @@ static void on_projected(void *gateways, const ErrorsProjected *projected)
 
 static int serve(service_t *service)
 {
-    service_require(service, service->settings.bus_dir, "bus-dir");
     bus_t *gateways = bus_listen(service, BUS_DOOR_PROJECTIONS,
                                  (bus_handlers_t){.on_envelope = on_gateway_envelope});
     projector_t *projector = projector_new(
