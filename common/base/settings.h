@@ -25,6 +25,7 @@ typedef struct {
     const char *log_level;
     const char *listen;
     const char *operator_token;
+    int64_t request_timeout_s;
     const char *launcher_dir;
     int64_t launcher_slots;
     int64_t lease_s;

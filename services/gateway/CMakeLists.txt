@@ -1,0 +1,15 @@
+slipway_library(slipway_gateway
+  SUBFOLDERS calls events http reads rest
+  LINKS slipway_api slipway_bus slipway_db slipway_service PkgConfig::microhttpd)
+
+find_program(AWK awk REQUIRED)
+set(public_schemas ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)
+add_custom_command(
+  OUTPUT comments.c
+  COMMAND ${AWK} -f ${CMAKE_CURRENT_SOURCE_DIR}/rest/comments.awk ${public_schemas} > comments.c
+  DEPENDS rest/comments.awk ${public_schemas}
+  VERBATIM)
+target_sources(slipway_gateway PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/comments.c)
+
+add_executable(slipway-gateway main.c)
+target_link_libraries(slipway-gateway PRIVATE slipway_gateway)

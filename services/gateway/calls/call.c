@@ -1,0 +1,80 @@
+#include "services/gateway/calls/call.h"
+
+#include "common/base/id.h"
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/gateway/calls/dispatcher.h"
+#include "services/gateway/calls/query.h"
+#include "services/gateway/reads/reads.h"
+
+bool call_gave(const call_t *call, const char *field)
+{
+    return text_in_list(field, call->given, call->given_count);
+}
+
+bool call_reaches(const call_t *call, const char *workspace_id)
+{
+    return role_reaches_all_workspaces(call->token->role) ||
+           text_equal(call->token->workspace_id, workspace_id);
+}
+
+void call_succeed(call_t *call, const void *result)
+{
+    call->done(call, NULL, result);
+}
+
+void call_fail(call_t *call, const Problem *problem)
+{
+    call->done(call, problem, NULL);
+}
+
+Problem *call_authorise(const call_t *call)
+{
+    const operation_t *operation = call->operation;
+    if (operation_allows(operation, call->token->role)) {
+        return NULL;
+    }
+    return problem_new(
+        call->arena, 403, "forbidden", "%s needs the role %s, and this token's is %s",
+        operation->name,
+        proto_enum_name(call->arena, &token__role__descriptor, operation->least_role),
+        proto_enum_name(call->arena, &token__role__descriptor, call->token->role));
+}
+
+/* Routing and the streams' tables compare task ids as text, so each has one spelling. */
+static Problem *normalise_task_id(call_t *call, const char **task_id)
+{
+    uint8_t bytes[ID_BYTES];
+    if (!id_parse(*task_id, bytes)) {
+        return problem_not_found(call->arena, "task_id", "task", *task_id);
+    }
+    *task_id = id_format(call->arena, bytes);
+    return NULL;
+}
+
+Problem *call_check(call_t *call)
+{
+    const ProtobufCMessageDescriptor *type = call->operation->request;
+    Problem *problem = NULL;
+    for (size_t i = 0; !problem && i < type->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[i];
+        if (operation_requires(call->operation, field->name) && !call_gave(call, field->name)) {
+            problem = problem_invalid(call->arena, field->name, "\"%s\" is required", field->name);
+        } else if (text_equal(field->name, "task_id") && call_gave(call, field->name)) {
+            problem = normalise_task_id(call, proto_field(call->request, field));
+        }
+    }
+    return problem;
+}
+
+void call_run(call_t *call)
+{
+    if (call->operation->kind == OPERATION_COMMAND) {
+        dispatcher_send_command(call->gateway->dispatcher, call);
+    } else if (call->operation->kind == OPERATION_QUERY) {
+        query_run(call);
+    } else {
+        reads_run(call);
+    }
+}

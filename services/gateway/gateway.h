@@ -1,0 +1,13 @@
+/* The gateway's parts. main.c owns them; they live as long as the process. */
+#pragma once
+
+#include "common/service/service.h"
+
+typedef struct {
+    const service_t *service;
+    struct pool *pool;
+    struct authenticator *authenticator;
+    struct dispatcher *dispatcher;
+    struct events *events;
+    char *openapi; /* NULL until someone asks for it */
+} gateway_t;

@@ -1,0 +1,55 @@
+/* What the files of this folder share. Nothing outside it includes this. */
+#pragma once
+
+#include "common/service/alarm.h"
+#include "services/gateway/http/http.h"
+
+#include <microhttpd.h>
+#include <sys/queue.h>
+
+typedef struct {
+    http_stream_handlers_t handlers;
+    buffer_t backlog;
+    size_t sent_bytes; /* of the backlog */
+    struct event *departure;
+    bool ended;
+} stream_t;
+
+typedef struct exchange {
+    http_request_t request; /* first, so that each pointer is also the other */
+    http_t *http;
+    struct MHD_Connection *connection;
+    LIST_ENTRY(exchange) link;
+    size_t received_bytes;
+    const Problem *refusal; /* set while the rest of a body is being dropped */
+    bool handled;
+    bool suspended;
+    http_pair_t *headers;
+    size_t header_count;
+    int status; /* zero until it is answered */
+    struct MHD_Response *response;
+    stream_t *stream;
+} exchange_t;
+
+struct http {
+    struct event_base *loop;
+    struct MHD_Daemon *daemon;
+    struct event *activity;
+    alarm_t *resumption;
+    alarm_t *timeout;
+    http_handler_fn *handler;
+    void *context;
+    LIST_HEAD(, exchange) exchanges;
+    size_t waiting_count; /* handled and not yet answered */
+    size_t held_body_bytes;
+    bool draining;
+};
+
+/* Takes the response. */
+void exchange_answer(exchange_t *exchange, int status, const char *content_type,
+                     struct MHD_Response *response);
+void exchange_suspend(exchange_t *exchange);
+/* Does nothing unless it is suspended. */
+void exchange_resume(exchange_t *exchange);
+/* Tells a stream's owner that it has closed, and frees it. */
+void exchange_close_stream(exchange_t *exchange);

@@ -1,0 +1,68 @@
+#include "services/gateway/http/listener.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static _Noreturn void give_up(const char *address, const char *reason)
+{
+    log_error("cannot listen on \"%s\": %s", address, reason);
+    exit(EXIT_FAILURE);
+}
+
+static struct addrinfo *resolve(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    int64_t port = 0;
+    if (!colon || colon == address || !text_to_integer(colon + 1, &port) || port < 0 ||
+        port > UINT16_MAX) {
+        give_up(address, "--listen takes HOST:PORT");
+    }
+    size_t bracket = address[0] == '[' && colon[-1] == ']';
+    arena_t *arena = arena_new();
+    const char *host =
+        arena_copy(arena, address + bracket, (size_t)(colon - address) - 2 * bracket);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    int failure = getaddrinfo(host, colon + 1, &hints, &found);
+    arena_destroy(&arena);
+    if (failure) {
+        give_up(address, gai_strerror(failure));
+    }
+    return found;
+}
+
+static int listen_on(const struct addrinfo *place)
+{
+    int descriptor = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int on = 1;
+    if (descriptor >= 0 && (setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+                            bind(descriptor, place->ai_addr, place->ai_addrlen) != 0 ||
+                            listen(descriptor, SOMAXCONN) != 0)) {
+        int failure = errno;
+        close(descriptor);
+        errno = failure;
+        return -1;
+    }
+    return descriptor;
+}
+
+int listener_open(const char *address)
+{
+    struct addrinfo *places = resolve(address);
+    int descriptor = -1;
+    for (const struct addrinfo *place = places; place && descriptor < 0; place = place->ai_next) {
+        descriptor = listen_on(place);
+    }
+    if (descriptor < 0) {
+        give_up(address, strerror(errno));
+    }
+    freeaddrinfo(places);
+    return descriptor;
+}

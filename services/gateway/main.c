@@ -1,0 +1,77 @@
+/* slipway-gateway: serves the API. It decides nothing about a task and writes nothing. */
+#include "common/base/clock.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/service/alarm.h"
+#include "services/gateway/calls/authenticator.h"
+#include "services/gateway/calls/dispatcher.h"
+#include "services/gateway/events/events.h"
+#include "services/gateway/links.h"
+#include "services/gateway/site.h"
+
+#include <stdlib.h>
+
+enum {
+    GRACE_MS = 2000,
+    GRACE_CHECK_MS = 10
+};
+
+/* A stop gives the requests in flight a moment to get their answers. */
+typedef struct {
+    service_t *service;
+    http_t *http;
+    alarm_t *check;
+    int64_t deadline_ms;
+} stop_t;
+
+static void finish_when_idle(void *context)
+{
+    const stop_t *stop = context;
+    if (http_idle(stop->http) || clock_monotonic_ms() >= stop->deadline_ms) {
+        service_finish(stop->service);
+    }
+}
+
+static void on_stop(void *context)
+{
+    stop_t *stop = context;
+    if (!stop->deadline_ms) {
+        stop->deadline_ms = clock_monotonic_ms() + GRACE_MS;
+        http_drain(stop->http);
+        alarm_every(stop->check, GRACE_CHECK_MS);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    service_t *service = service_new(PROGRAM_GATEWAY, "gateway", argc, argv);
+    const settings_t *settings = &service->settings;
+    const char *operator_secret = text_trim(service->arena, settings->operator_token);
+    service_require(service, settings->database_url, "database-url");
+    service_require(service, operator_secret, "operator-token");
+
+    gateway_t gateway = {.service = service};
+    gateway.pool = pool_new(service->loop, settings->database_url);
+    gateway.authenticator = authenticator_new(gateway.pool, operator_secret);
+    gateway.events = events_new(service, gateway.pool);
+    links_t *links = links_new(&gateway);
+    gateway.dispatcher = dispatcher_new(service, links_engines(links));
+    stop_t stop = {.service = service};
+    stop.check = alarm_new(service->loop, finish_when_idle, &stop);
+    stop.http = http_new(service->loop, settings->listen, site_serve, &gateway);
+    log_info("listening on %s", settings->listen);
+
+    service_run(service, on_stop, &stop);
+
+    /* The server goes first: closing its streams reaches into the other parts. */
+    http_destroy(&stop.http);
+    alarm_destroy(&stop.check);
+    dispatcher_destroy(&gateway.dispatcher);
+    links_destroy(&links);
+    events_destroy(&gateway.events);
+    authenticator_destroy(&gateway.authenticator);
+    pool_destroy(&gateway.pool);
+    free(gateway.openapi);
+    service_destroy(&service);
+    return EXIT_SUCCESS;
+}

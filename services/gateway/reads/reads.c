@@ -1,0 +1,38 @@
+#include "services/gateway/reads/reads.h"
+
+#include "common/base/text.h"
+
+static const struct {
+    const char *operation_name;
+    read_step_fn *first_step;
+} READS[] = {
+    {"get_task", read_task},
+    {"list_tasks", read_tasks},
+    {"get_task_conversation", read_conversation},
+    {"get_task_history", read_history},
+    {"get_workspace", read_object},
+    {"list_workspaces", read_objects},
+    {"get_token", read_object},
+    {"list_tokens", read_objects},
+    {"get_repository", read_object},
+    {"list_repositories", read_objects},
+    {"get_agent_profile", read_object},
+    {"list_agent_profiles", read_objects},
+    {"get_workflow", read_object},
+    {"list_workflows", read_objects},
+};
+
+read_step_fn *reads_first_step(const char *operation_name)
+{
+    for (size_t i = 0; i < COUNT_OF(READS); i++) {
+        if (text_equal(READS[i].operation_name, operation_name)) {
+            return READS[i].first_step;
+        }
+    }
+    return NULL;
+}
+
+void reads_run(call_t *call)
+{
+    reads_first_step(call->operation->name)(read_new(call));
+}

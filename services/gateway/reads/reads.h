@@ -1,0 +1,13 @@
+/* The operations that the gateway answers from PostgreSQL. */
+#pragma once
+
+#include "services/gateway/reads/read.h"
+
+/* Finishes a call whose operation is a read. */
+void reads_run(call_t *call);
+/* The first step of that operation, or NULL if it is no read. */
+read_step_fn *reads_first_step(const char *operation_name);
+
+read_step_fn read_task, read_tasks, read_conversation, read_history;
+/* These two serve every collection of the catalog. */
+read_step_fn read_object, read_objects;

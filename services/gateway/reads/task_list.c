@@ -1,0 +1,180 @@
+/* Lists of tasks. Every launch pays for each index on `tasks`, so none exists for these filters:
+ * each list starts from whichever index of the engine's narrows it most. */
+#include "common/api/task_view.h"
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/gateway/reads/page.h"
+#include "services/gateway/reads/reads.h"
+#include "services/gateway/reads/task_fetch.h"
+
+#include <strings.h>
+
+enum {
+    DEFAULT_LIMIT = 100
+};
+
+static const char LAST_ID[] = "ffffffff-ffff-ffff-ffff-ffffffffffff";
+
+static const db_statement_t READ_STEPS = {
+    .sql = "SELECT step.id, step.name"
+           "  FROM workflows AS workflow JOIN workflow_steps AS step ON workflow_id = workflow.id"
+           " WHERE workspace_id = $1 AND ($2 = '' OR workflow.name = $2 OR workflow.id = $3)",
+};
+
+/* $1: the workspace; $2: the steps; $3: a state or ''; $4, $5: whether to list tasks with and
+ * without an error; $6: archived. A page adds $7, the cursor, and $8, the limit. */
+#define MATCHES                                                                                    \
+    " WHERE workspace_id = $1 AND deleted_at IS NULL AND ($3 = '' OR state = $3)"                  \
+    " AND (has_error AND $4 OR NOT has_error AND $5) AND (archived_at IS NOT NULL) = $6"
+#define IN_STEPS " AND workflow_step_id = ANY ($2)"
+#define ITEMS "SELECT id, octet_length(description) FROM "
+#define NEWEST " AND id < $7 ORDER BY id DESC LIMIT $8"
+#define TOTAL(tasks) "SELECT count(*) FROM " tasks MATCHES IN_STEPS
+#define SOURCE(tasks)                                                                              \
+    {                                                                                              \
+        .page = {.sql = ITEMS tasks MATCHES IN_STEPS NEWEST}, .total = {.sql = TOTAL(tasks) }      \
+    }
+
+typedef struct {
+    db_statement_t page;
+    db_statement_t total;
+} source_t;
+
+/* Merges the newest tasks of each step. */
+static const source_t ON_BOARD = {
+    .page = {.sql = "SELECT newest.* FROM unnest($2::uuid[]) AS step (step_id), LATERAL (" ITEMS
+                    "tasks" MATCHES " AND archived_at IS NULL AND workflow_step_id = step_id" NEWEST
+                    ") AS newest ORDER BY id DESC LIMIT $8"},
+    .total = {.sql = TOTAL("tasks") " AND archived_at IS NULL"},
+};
+static const source_t ARCHIVED = SOURCE("(SELECT * FROM tasks WHERE archived_at IS NOT NULL) AS t");
+static const source_t WITH_ERRORS = SOURCE("(SELECT * FROM tasks WHERE has_error) AS t");
+/* OFFSET 0 keeps the planner from walking all tasks by id to save sorting these few. */
+static const source_t ON_LAUNCHERS =
+    SOURCE("(SELECT * FROM tasks WHERE launcher_epoch <> 0 OFFSET 0) AS t");
+static const source_t IN_LINE =
+    SOURCE("(SELECT * FROM tasks WHERE NOT admitted AND archived_at IS NULL UNION ALL"
+           " SELECT * FROM tasks WHERE queued_at IS NOT NULL AND admitted OFFSET 0) AS t");
+
+typedef struct {
+    page_t page;
+    const char **step_ids;
+    size_t step_count;
+    TaskList *list;
+} listing_t;
+
+static const source_t *narrowest_source(const ListTasksRequest *request)
+{
+    if (request->has_error || request->state == TASK__STATE__FAILED) {
+        return &WITH_ERRORS;
+    }
+    if (request->archived) {
+        return &ARCHIVED;
+    }
+    if (request->state == TASK__STATE__STARTING || request->state == TASK__STATE__RUNNING) {
+        return &ON_LAUNCHERS;
+    }
+    return request->state == TASK__STATE__QUEUED ? &IN_LINE : &ON_BOARD;
+}
+
+static db_query_t *add_filtered(read_t *read, const db_statement_t *statement)
+{
+    const listing_t *listing = read->state;
+    const call_t *call = read->call;
+    const ListTasksRequest *request = call->request;
+    db_query_t *query = read_add(read, statement);
+    db_bind_id(query, read->workspace_id);
+    db_bind_ids(query, listing->step_ids, listing->step_count);
+    db_bind_text(query, proto_enum_name(call->arena, &task__state__descriptor, request->state));
+    db_bind_bool(query, request->has_error || !call_gave(call, "has_error"));
+    db_bind_bool(query, !request->has_error);
+    db_bind_bool(query, request->archived);
+    return query;
+}
+
+static void on_tasks(read_t *read)
+{
+    TaskList *list = ((listing_t *)read->state)->list;
+    arena_t *arena = read->call->arena;
+    TaskAggregate **tasks = task_fetch_take(read->tasks, arena);
+    list->tasks = ARENA_ARRAY(arena, Task *, list->n_tasks);
+    for (size_t i = 0; i < list->n_tasks; i++) {
+        list->tasks[i] = task_view(arena, tasks[i]); /* the snapshot that listed it still has it */
+    }
+    call_succeed(read->call, list);
+}
+
+static void on_ids(read_t *read)
+{
+    listing_t *listing = read->state;
+    arena_t *arena = read->call->arena;
+    TaskList *list = listing->list = PROTO_NEW(arena, task_list);
+    list->total = db_integer(read->other_rows, 0, 0);
+    list->n_tasks = page_count_by_size(&listing->page, read->rows, 1);
+    list->next_cursor = page_cursor(arena, PAGE_BY_ID, read->rows, list->n_tasks);
+    const char **ids = ARENA_ARRAY(arena, const char *, list->n_tasks);
+    for (size_t i = 0; i < list->n_tasks; i++) {
+        ids[i] = db_text(read->rows, i, 0, arena);
+    }
+    read->tasks = task_fetch_add(read_batch(read), ids, list->n_tasks);
+    read_add(read, &DB_COMMIT);
+    read_submit(read, on_tasks);
+}
+
+static Problem *choose_steps(read_t *read)
+{
+    listing_t *listing = read->state;
+    arena_t *arena = read->call->arena;
+    const ListTasksRequest *request = read->call->request;
+    const char *wanted = request->workflow_step_id;
+    if (db_row_count(read->rows) == 0 && !text_empty(request->workflow_id)) {
+        return problem_not_found(arena, "workflow_id", "workflow", request->workflow_id);
+    }
+    for (size_t row = 0; row < db_row_count(read->rows); row++) {
+        const char *id = db_text(read->rows, row, 0, arena);
+        if (text_empty(wanted) || strcasecmp(wanted, id) == 0 ||
+            text_equal(wanted, db_text(read->rows, row, 1, arena))) {
+            ARENA_PUSH(arena, listing->step_ids, listing->step_count, id);
+        }
+    }
+    if (listing->step_count == 0 && !text_empty(wanted)) {
+        return problem_not_found(arena, "workflow_step_id", "step", wanted);
+    }
+    return NULL;
+}
+
+static void on_steps(read_t *read)
+{
+    const listing_t *listing = read->state;
+    const Problem *problem = choose_steps(read);
+    if (problem) {
+        call_fail(read->call, problem);
+        return;
+    }
+    const source_t *source = narrowest_source(read->call->request);
+    read_add(read, &DB_BEGIN_SNAPSHOT);
+    read->other_rows = add_filtered(read, &source->total);
+    read->rows = add_filtered(read, &source->page);
+    db_bind_id(read->rows, text_or(listing->page.after_id, LAST_ID));
+    page_bind_limit(&listing->page, read->rows);
+    read_submit(read, on_ids);
+}
+
+static void find_steps(read_t *read)
+{
+    const ListTasksRequest *request = read->call->request;
+    read->rows = read_add(read, &READ_STEPS);
+    db_bind_id(read->rows, read->workspace_id);
+    db_bind_text(read->rows, request->workflow_id);
+    db_bind_id(read->rows, request->workflow_id);
+    read_submit(read, on_steps);
+}
+
+void read_tasks(read_t *read)
+{
+    listing_t *listing = read->state = ARENA_NEW(read->call->arena, listing_t);
+    if (page_read(read->call, PAGE_BY_ID, DEFAULT_LIMIT, &listing->page)) {
+        read_in_workspace(read, find_steps);
+    }
+}

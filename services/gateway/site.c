@@ -1,0 +1,96 @@
+#include "services/gateway/site.h"
+
+#include "common/base/text.h"
+#include "services/gateway/calls/dispatcher.h"
+#include "services/gateway/reads/pool.h"
+#include "services/gateway/rest/openapi.h"
+#include "services/gateway/rest/rest.h"
+
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+static const db_statement_t READ_READINESS = {
+    .sql = "SELECT EXISTS (SELECT FROM workspaces WHERE name = 'default'),"
+           "       EXISTS (SELECT FROM launchers WHERE epoch <> 0 AND slots > 0)",
+};
+
+typedef struct {
+    http_request_t *request;
+    db_query_t *found;
+} probe_t;
+
+static void serve_home(UNUSED gateway_t *gateway, http_request_t *request)
+{
+    http_answer(request, 200, PLAIN_TEXT,
+                "Slipway " SLIPWAY_VERSION "\n\n"
+                "The API is under " API_PREFIX ", and /openapi.json describes it.\n"
+                "From a terminal, start with: slipway run \"PROMPT\"\n");
+}
+
+static void serve_health(UNUSED gateway_t *gateway, http_request_t *request)
+{
+    http_answer(request, 200, PLAIN_TEXT, "ok\n");
+}
+
+static void on_probed(void *context, db_outcome_t outcome)
+{
+    const probe_t *probe = context;
+    if (outcome != DB_OK) {
+        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for the database\n");
+    } else if (!db_integer(probe->found, 0, 0)) {
+        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for the default workspace\n");
+    } else if (!db_integer(probe->found, 0, 1)) {
+        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for a launcher\n");
+    } else {
+        http_answer(probe->request, 200, PLAIN_TEXT, "ready\n");
+    }
+}
+
+static void serve_readiness(gateway_t *gateway, http_request_t *request)
+{
+    if (!dispatcher_has_engine(gateway->dispatcher)) {
+        http_answer(request, 503, PLAIN_TEXT, "waiting for a workflow engine\n");
+        return;
+    }
+    db_batch_t *batch = db_batch_new();
+    probe_t *probe = ARENA_NEW(request->arena, probe_t);
+    *probe = (probe_t){request, db_add(batch, &READ_READINESS)};
+    db_submit(pool_pick(gateway->pool), &batch, on_probed, probe);
+}
+
+static void serve_openapi(gateway_t *gateway, http_request_t *request)
+{
+    if (!gateway->openapi) {
+        gateway->openapi = openapi_document();
+    }
+    http_answer(request, 200, "application/json", gateway->openapi);
+}
+
+static const struct {
+    const char *path;
+    void (*serve)(gateway_t *gateway, http_request_t *request);
+} PAGES[] = {
+    {"/", serve_home},
+    {"/healthz", serve_health},
+    {"/readyz", serve_readiness},
+    {"/openapi.json", serve_openapi},
+};
+
+void site_serve(void *context, http_request_t *request)
+{
+    if (text_starts_with(request->path, API_PREFIX "/")) {
+        rest_serve(context, request);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(PAGES); i++) {
+        if (!text_equal(request->path, PAGES[i].path)) {
+            continue;
+        }
+        if (text_equal(request->method, "GET")) {
+            PAGES[i].serve(context, request);
+        } else {
+            rest_refuse_route(request, "GET");
+        }
+        return;
+    }
+    rest_refuse_route(request, "");
+}
