@@ -1,5 +1,6 @@
 #include "services/gateway/calls/dispatcher.h"
 
+#include "common/api/token_secret.h"
 #include "common/base/clock.h"
 #include "common/base/id.h"
 #include "common/base/problem.h"
@@ -152,6 +153,9 @@ void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
     command->given = call->given;
     command->n_given = call->given_count;
     load_request(command, call);
+    if (command->request_case == COMMAND__REQUEST_CREATE_TOKEN) {
+        command->token_secret = token_secret_new(call->arena);
+    }
     begin(dispatcher, (errand_t){.call = call, .id = command->id, .command = command},
           dispatcher->timeout_ms);
 }
