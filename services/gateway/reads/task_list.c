@@ -23,13 +23,15 @@ static const db_statement_t READ_STEPS = {
 };
 
 /* $1: the workspace; $2: the steps; $3: a state or ''; $4, $5: whether to list tasks with and
- * without an error; $6: archived. A page adds $7, the cursor, and $8, the limit. */
+ * without an error; $6: archived; $7: how the id ends, or ''.
+ * A page adds $8, the cursor, and $9, the limit. */
 #define MATCHES                                                                                    \
     " WHERE workspace_id = $1 AND deleted_at IS NULL AND ($3 = '' OR state = $3)"                  \
-    " AND (has_error AND $4 OR NOT has_error AND $5) AND (archived_at IS NOT NULL) = $6"
+    " AND (has_error AND $4 OR NOT has_error AND $5) AND (archived_at IS NOT NULL) = $6"           \
+    " AND ($7 = '' OR right(id::text, length($7)) = lower($7))"
 #define IN_STEPS " AND workflow_step_id = ANY ($2)"
 #define ITEMS "SELECT id, octet_length(description) FROM "
-#define NEWEST " AND id < $7 ORDER BY id DESC LIMIT $8"
+#define NEWEST " AND id < $8 ORDER BY id DESC LIMIT $9"
 #define TOTAL(tasks) "SELECT count(*) FROM " tasks MATCHES IN_STEPS
 #define SOURCE(tasks)                                                                              \
     {                                                                                              \
@@ -45,7 +47,7 @@ typedef struct {
 static const source_t ON_BOARD = {
     .page = {.sql = "SELECT newest.* FROM unnest($2::uuid[]) AS step (step_id), LATERAL (" ITEMS
                     "tasks" MATCHES " AND archived_at IS NULL AND workflow_step_id = step_id" NEWEST
-                    ") AS newest ORDER BY id DESC LIMIT $8"},
+                    ") AS newest ORDER BY id DESC LIMIT $9"},
     .total = {.sql = TOTAL("tasks") " AND archived_at IS NULL"},
 };
 static const source_t ARCHIVED = SOURCE("(SELECT * FROM tasks WHERE archived_at IS NOT NULL) AS t");
@@ -90,6 +92,7 @@ static db_query_t *add_filtered(read_t *read, const db_statement_t *statement)
     db_bind_bool(query, request->has_error || !call_gave(call, "has_error"));
     db_bind_bool(query, !request->has_error);
     db_bind_bool(query, request->archived);
+    db_bind_text(query, request->id_ends_with);
     return query;
 }
 
