@@ -94,7 +94,8 @@ static void finish(configurator_t *configurator, Problem *problem)
     const job_t *job = STAILQ_FIRST(&configurator->jobs);
     const attempt_t *attempt = &configurator->attempt;
     if (job->peer) {
-        if (job->may_have_committed) {
+        /* A repeat counts too: the engine that committed it may have died without telling. */
+        if (job->may_have_committed || job->command->repeated) {
             configurator->handlers.on_changed(configurator->handlers.context);
         }
         ProtobufCBinaryData result = {0};
