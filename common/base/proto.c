@@ -111,6 +111,19 @@ void *proto_oneof_message(const void *message)
     return NULL;
 }
 
+void proto_oneof_set(void *message, void *member)
+{
+    const ProtobufCMessageDescriptor *type = type_of(message);
+    for (size_t i = 0; i < type->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[i];
+        if (field->descriptor == type_of(member) && oneof_case(message, field)) {
+            *(void **)proto_field(message, field) = member;
+            proto_field_select(message, field);
+            return;
+        }
+    }
+}
+
 const char *proto_text(const void *message, const char *name)
 {
     const ProtobufCFieldDescriptor *field =

@@ -37,6 +37,8 @@ bool proto_field_selected(const void *message, const ProtobufCFieldDescriptor *f
 void proto_field_select(void *message, const ProtobufCFieldDescriptor *field);
 /* The message that the first oneof holds, or NULL. */
 void *proto_oneof_message(const void *message);
+/* Puts `member` in the oneof field of its type. */
+void proto_oneof_set(void *message, void *member);
 /* The string field of that name, or "" if the message has none. */
 const char *proto_text(const void *message, const char *name);
 /* An int64 named `*_at`. */

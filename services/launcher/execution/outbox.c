@@ -55,17 +55,6 @@ static void transmit(outbox_t *outbox)
     }
 }
 
-static void set_fact(Report *report, ProtobufCMessage *fact)
-{
-    for (size_t i = 0; i < report__descriptor.n_fields; i++) {
-        const ProtobufCFieldDescriptor *field = &report__descriptor.fields[i];
-        if (field->descriptor == fact->descriptor) {
-            *(ProtobufCMessage **)proto_field(report, field) = fact;
-            proto_field_select(report, field);
-        }
-    }
-}
-
 void outbox_send(outbox_t *outbox, arena_t **arena, void *fact, int64_t generation)
 {
     if (outbox->discarding) {
@@ -81,7 +70,7 @@ void outbox_send(outbox_t *outbox, arena_t **arena, void *fact, int64_t generati
     letter->report.task_id = outbox->task_id;
     letter->report.stamp = &letter->stamp;
     letter->report.number = ++outbox->last_number;
-    set_fact(&letter->report, fact);
+    proto_oneof_set(&letter->report, fact);
     letter->size = protobuf_c_message_get_packed_size(fact) + LETTER_OVERHEAD_BYTES;
 
     STAILQ_INSERT_TAIL(&outbox->letters, letter, link);
