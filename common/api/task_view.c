@@ -14,14 +14,13 @@ bool session_awaits_permission(const SessionRecord *session)
     return false;
 }
 
-/* A prompt whose session is not chosen yet counts as the primary one's. */
-static int32_t queued_messages(const TaskAggregate *task, const SessionRecord *session)
+static int32_t waiting_messages(const TaskAggregate *task, const SessionRecord *session, bool held)
 {
     int32_t count = 0;
     for (size_t i = 0; i < task->n_prompts; i++) {
         const Prompt *prompt = task->prompts[i];
-        const char *owner = text_or(prompt->session_id, task->record->primary_session_id);
-        count += !prompt->granted && text_equal(owner, session->id);
+        count +=
+            !prompt->granted && prompt->held == held && text_equal(prompt->session_id, session->id);
     }
     return count;
 }
@@ -42,13 +41,14 @@ Session__State session_state(const TaskAggregate *task, const SessionRecord *ses
     if (session->ended_at) {
         return SESSION__STATE__COMPLETED;
     }
-    if (!session->held && queued_messages(task, session)) {
+    if (waiting_messages(task, session, false)) {
         return SESSION__STATE__QUEUED;
     }
     if (failure_of_session(task->failures, task->n_failures, session->id)) {
         return SESSION__STATE__FAILED;
     }
-    return session->prompted || session->held ? SESSION__STATE__WAITING : SESSION__STATE__CREATED;
+    return session->prompted || waiting_messages(task, session, true) ? SESSION__STATE__WAITING
+                                                                      : SESSION__STATE__CREATED;
 }
 
 static Session *session_view(arena_t *arena, const TaskAggregate *task, const SessionRecord *record)
@@ -64,7 +64,8 @@ static Session *session_view(arena_t *arena, const TaskAggregate *task, const Se
     session->plan_mode = record->plan_mode;
     session->stop_reason = record->stop_reason;
     session->interrupted = record->interrupted;
-    session->queued_messages = queued_messages(task, record);
+    session->queued_messages = waiting_messages(task, record, false);
+    session->held_messages = waiting_messages(task, record, true);
     session->live = record->phase != SESSION_RECORD__PHASE__DORMANT;
     session->created_at = record->created_at;
     for (size_t i = 0; i < record->n_permissions; i++) {

@@ -32,6 +32,16 @@ void *proto_copy_shallow(arena_t *arena, const void *message)
     return memcpy(arena_alloc(arena, size), message, size);
 }
 
+void *proto_copy_map(arena_t *arena, const void *entries, size_t count,
+                     const ProtobufCMessageDescriptor *entry_type)
+{
+    void **copies = ARENA_ARRAY(arena, void *, count);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = proto_unpack(arena, entry_type, proto_pack(arena, ((void *const *)entries)[i]));
+    }
+    return copies;
+}
+
 ProtobufCBinaryData proto_pack(arena_t *arena, const void *message)
 {
     uint8_t *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(message));

@@ -19,6 +19,9 @@ void *proto_new(arena_t *arena, const ProtobufCMessageDescriptor *type)
 void *proto_copy(arena_t *arena, const void *message) __attribute__((returns_nonnull));
 /* Shares its strings, lists and nested messages with the original. */
 void *proto_copy_shallow(arena_t *arena, const void *message) __attribute__((returns_nonnull));
+/* A map of strings as the entries of another field: protobuf gives each map a type of its own. */
+void *proto_copy_map(arena_t *arena, const void *entries, size_t count,
+                     const ProtobufCMessageDescriptor *entry_type);
 bool proto_equal(const void *left, const void *right);
 
 ProtobufCBinaryData proto_pack(arena_t *arena, const void *message);

@@ -108,7 +108,9 @@ CREATE TABLE workflow_steps (
     on_turn_start                 jsonb,
     on_turn_complete              jsonb,
     on_exit                       jsonb,
-    inert_parts                   text NOT NULL
+    inert_parts                   text NOT NULL,
+    -- Kept only while the step has a limit, and counted afresh whenever its workflow changes.
+    admitted_tasks                integer NOT NULL DEFAULT 0
 );
 CREATE INDEX steps_by_workflow ON workflow_steps (workflow_id);
 
@@ -159,6 +161,9 @@ CREATE TABLE tasks (
     step_signalled      boolean NOT NULL,
     arrangement_owed    boolean NOT NULL,
     has_error           boolean NOT NULL,
+    session_chosen      boolean NOT NULL,
+    prompted_in_step    boolean NOT NULL,
+    pullable            boolean NOT NULL,
     state               text COLLATE "C" NOT NULL,
     waiting_for         text COLLATE "C" NOT NULL,
     title               text NOT NULL,
@@ -182,6 +187,8 @@ CREATE INDEX tasks_awaiting_launchers ON tasks (launcher_id, priority DESC, queu
     WHERE queued_at IS NOT NULL AND admitted;
 CREATE INDEX tasks_awaiting_admission ON tasks (workflow_step_id, priority DESC, queued_at, id)
     WHERE NOT admitted AND archived_at IS NULL;
+CREATE INDEX tasks_to_pull ON tasks (workflow_step_id, priority DESC, entered_step_at, id)
+    WHERE pullable;
 
 CREATE TABLE task_repositories (
     id              uuid NOT NULL,
@@ -214,7 +221,7 @@ CREATE TABLE sessions (
     cancelling        boolean NOT NULL,
     prompted          boolean NOT NULL,
     saw_description   boolean NOT NULL,
-    held              boolean NOT NULL,
+    parks             boolean NOT NULL,
     interrupted       boolean NOT NULL,
     phase             text NOT NULL,
     model             text NOT NULL,
@@ -230,11 +237,12 @@ CREATE TABLE prompts (
     id               uuid NOT NULL,
     task_id          uuid NOT NULL,
     session_id       uuid,
-    agent_profile_id uuid,
     seq              bigint NOT NULL,
     trigger_owed     boolean NOT NULL,
     transcribed      boolean NOT NULL,
-    new_session      boolean NOT NULL,
+    pinned           boolean NOT NULL,
+    describes        boolean NOT NULL,
+    held             boolean NOT NULL,
     granted          boolean NOT NULL,
     composed         boolean NOT NULL,
     origin           text NOT NULL,

@@ -1,0 +1,21 @@
+/* Runs one batch at a time. Each takes whatever arrived during the one before: there is no timer.
+ */
+#pragma once
+
+#include "services/workflow-engine/engine.h"
+
+typedef struct batcher batcher_t;
+
+batcher_t *batcher_new(engine_t *engine);
+void batcher_destroy(batcher_t **batcher);
+
+/* When the inbox is full a command is refused, and any other input is left to come again. */
+void batcher_add_command(batcher_t *batcher, const char *peer, const Command *command);
+void batcher_add_report(batcher_t *batcher, const char *peer, const Report *report);
+void batcher_add_wake(batcher_t *batcher, const char *task_id);
+/* Takes the rows of step_store_find_admissible. */
+void batcher_add_admissions(batcher_t *batcher, const db_query_t *admissible);
+/* Gives free slots to the tasks in line, and asks full launchers to end idle agents for them. */
+void batcher_serve_line(batcher_t *batcher);
+
+void batcher_forget_catalog(batcher_t *batcher);

@@ -1,0 +1,179 @@
+/* Writing a batch's decisions, and acting on them once they are committed. */
+#include "common/base/log.h"
+#include "common/base/proto.h"
+#include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/roster.h"
+#include "services/workflow-engine/store/catalog_store.h"
+#include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/step_store.h"
+#include "services/workflow-engine/store/task_writer.h"
+#include "services/workflow-engine/waiting_line.h"
+
+#include <inttypes.h>
+
+static void write_tasks(batch_t *batch, db_batch_t *statements)
+{
+    task_writer_t *writer = task_writer_new(batch->arena);
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        subject_t *subject = batch->subjects[i];
+        if (subject->current) {
+            subject->changed = task_writer_compare(writer, subject->stored, subject->current);
+        }
+        if (subject->purge) {
+            task_writer_purge(writer, subject->task_id);
+        }
+    }
+    for (size_t i = 0; i < batch->item_count; i++) {
+        const outcome_t *outcome = batch->items[i]->outcome;
+        for (size_t j = 0; outcome && j < outcome->n_entries; j++) {
+            task_writer_append(writer, outcome->entries[j]);
+        }
+        for (size_t j = 0; outcome && j < outcome->n_events; j++) {
+            task_writer_append(writer, outcome->events[j]);
+        }
+        for (size_t j = 0; outcome && j < outcome->n_failure_states; j++) {
+            task_writer_append(writer, outcome->failure_states[j]);
+        }
+    }
+    task_writer_add_to(writer, statements);
+}
+
+static void write_steps(batch_t *batch, db_batch_t *statements)
+{
+    size_t changed = 0;
+    for (size_t i = 0; i < batch->step_change_count; i++) {
+        if (batch->step_changes[i]->admitted_tasks) {
+            batch->step_changes[changed++] = batch->step_changes[i];
+        }
+    }
+    step_store_admit(statements, batch->step_changes, changed);
+
+    const char **step_ids = ARENA_ARRAY(batch->arena, const char *, batch->moment.step_load_count);
+    for (size_t i = 0; i < batch->moment.step_load_count; i++) {
+        step_ids[i] = batch->moment.step_loads[i]->id;
+    }
+    if (batch->moment.step_load_count) {
+        batch->admissible =
+            step_store_find_admissible(statements, step_ids, batch->moment.step_load_count);
+    }
+}
+
+/* A batch that takes as many slots as it frees leaves the launcher's row alone. */
+static void write_launchers(batch_t *batch, db_batch_t *statements)
+{
+    LauncherRecord **changes = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->moment.launcher_count; i++) {
+        if (batch->slots_taken[i]) {
+            LauncherRecord *change = proto_copy_shallow(batch->arena, batch->moment.launchers[i]);
+            change->used_slots = batch->slots_taken[i];
+            ARENA_PUSH(batch->arena, changes, count, change);
+        }
+    }
+    launcher_store_use_slots(statements, changes, count);
+    batch->launchers = count ? launcher_store_read(statements) : NULL;
+
+    int64_t checked_epoch = 0;
+    for (size_t i = 0; i < batch->item_count; i++) {
+        const outcome_t *outcome = batch->items[i]->outcome;
+        if (outcome && outcome->lost_epoch && outcome->lost_epoch != checked_epoch) {
+            checked_epoch = outcome->lost_epoch;
+            launcher_store_require_ended(statements, checked_epoch);
+        }
+    }
+}
+
+db_batch_t *batch_write(batch_t *batch)
+{
+    db_batch_t *statements = db_batch_new();
+    if (!batch->in_transaction) {
+        catalog_store_require(statements, batch->catalog->deployment->catalog_revision);
+    }
+    write_tasks(batch, statements);
+    write_steps(batch, statements);
+    write_launchers(batch, statements);
+    if (batch->in_transaction) {
+        db_add(statements, &DB_COMMIT);
+    }
+    return statements;
+}
+
+static void publish_outcome(const batch_t *batch, const item_t *item)
+{
+    const engine_t *engine = batch->engine;
+    const outcome_t *outcome = item->outcome;
+    for (size_t i = 0; i < outcome->n_orders; i++) {
+        bus_send(engine->launchers, outcome->task->record->launcher_id, outcome->orders[i]);
+    }
+    if (outcome->acknowledgement) {
+        bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
+    }
+    if (outcome->stale) {
+        log_debug("ignored a stale report on execution %" PRId64 " of task %s",
+                  item->input.report->stamp->execution_number, item->subject->task_id);
+    }
+    if (item->input.command) {
+        Reply reply = REPLY__INIT;
+        reply.command_id = item->input.command->id;
+        reply.problem = outcome->problem;
+        reply.existed = outcome->existed;
+        if (outcome->result) {
+            reply.result = proto_pack(batch->arena, outcome->result);
+        }
+        bus_send(engine->commands, item->letter->peer, &reply);
+    }
+}
+
+static void announce(engine_t *engine, const subject_t *subject)
+{
+    static const TaskRecord NOTHING = TASK_RECORD__INIT;
+    const TaskRecord *before = subject->stored ? subject->stored->record : &NOTHING;
+    const TaskRecord *record = subject->current->record;
+    Changed changed = CHANGED__INIT;
+    changed.task_id = record->id;
+    changed.workspace_id = record->workspace_id;
+    changed.revised = record->revision != before->revision;
+    if (changed.revised || record->message_count != before->message_count) {
+        engine_announce(engine, &changed);
+    }
+    if (record->failure_count != before->failure_count) {
+        FailureChanged failure = FAILURE_CHANGED__INIT;
+        failure.task_id = record->id;
+        bus_broadcast(engine->commands, "error-projector", &failure);
+    }
+}
+
+static void remember(engine_t *engine, task_cache_t *cache, const subject_t *subject)
+{
+    const TaskRecord *record = subject->current->record;
+    bool awaits_launcher = record->queued_at && record->admitted;
+    if (awaits_launcher) {
+        waiting_line_add(engine->line, record);
+    }
+    if (!subject->purge && (awaits_launcher || record->launcher_epoch)) {
+        task_cache_put(cache, subject->current);
+    } else {
+        task_cache_forget(cache, subject->task_id);
+    }
+}
+
+void batch_publish(const batch_t *batch, task_cache_t *cache)
+{
+    for (size_t i = 0; i < batch->item_count; i++) {
+        if (batch->items[i]->outcome) {
+            publish_outcome(batch, batch->items[i]);
+        }
+    }
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        const subject_t *subject = batch->subjects[i];
+        if (subject->changed) {
+            announce(batch->engine, subject);
+        }
+        if (subject->current) {
+            remember(batch->engine, cache, subject);
+        }
+    }
+    if (batch->launchers) {
+        roster_update(batch->engine->roster, batch->launchers);
+    }
+}

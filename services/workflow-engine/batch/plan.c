@@ -1,0 +1,210 @@
+/* Gathering a batch's inputs, and reading what deciding them needs. */
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/roster.h"
+#include "services/workflow-engine/rules/catalog.h"
+#include "services/workflow-engine/store/catalog_store.h"
+#include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/step_store.h"
+
+batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful)
+{
+    arena_t *arena = arena_new();
+    batch_t *batch = ARENA_NEW(arena, batch_t);
+    batch->engine = engine;
+    batch->arena = arena;
+    batch->catalog = catalog;
+    batch->careful = careful;
+    batch->subjects_by_id = table_new();
+    return batch;
+}
+
+void batch_destroy(batch_t **batch)
+{
+    if (!*batch) {
+        return;
+    }
+    for (size_t i = 0; i < (*batch)->item_count; i++) {
+        free((*batch)->items[i]->letter);
+    }
+    zhashx_destroy(&(*batch)->subjects_by_id);
+    arena_t *arena = (*batch)->arena;
+    arena_destroy(&arena);
+    *batch = NULL;
+}
+
+static subject_t *subject_for(batch_t *batch, const char *task_id, bool brand_new,
+                              const task_cache_t *cache)
+{
+    subject_t *subject = zhashx_lookup(batch->subjects_by_id, task_id);
+    if (subject) {
+        return subject;
+    }
+    subject = ARENA_NEW(batch->arena, subject_t);
+    subject->task_id = arena_text(batch->arena, task_id);
+    if (!batch->careful && !brand_new) {
+        subject->current = task_cache_get(cache, batch->arena, task_id);
+        subject->stored = subject->current;
+    }
+    subject->must_read = !subject->stored && (batch->careful || !brand_new);
+    zhashx_insert(batch->subjects_by_id, task_id, subject);
+    ARENA_PUSH(batch->arena, batch->subjects, batch->subject_count, subject);
+    return subject;
+}
+
+static void look_up(batch_t *batch, lookup_t *lookup, item_t *item, const char *id,
+                    const char *text)
+{
+    size_t item_count = lookup->keys.count;
+    ARENA_PUSH(batch->arena, lookup->items, item_count, item);
+    key_list_add(&lookup->keys, batch->arena, id, text);
+}
+
+static bool has_limits(const Workflow *workflow)
+{
+    for (size_t i = 0; workflow && i < workflow->n_steps; i++) {
+        if (workflow->steps[i]->wip_limit) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_workflow(batch_t *batch, const char *workspace_id, const char *reference)
+{
+    const Workflow *workflow = catalog_workflow(batch->catalog, workspace_id, reference);
+    if (has_limits(workflow) &&
+        !text_in_list(workflow->id, batch->limited_workflow_ids, batch->limited_workflow_count)) {
+        ARENA_PUSH(batch->arena, batch->limited_workflow_ids, batch->limited_workflow_count,
+                   workflow->id);
+    }
+}
+
+static void plan_creation(batch_t *batch, item_t *item)
+{
+    const Command *command = item->input.command;
+    const CreateTaskRequest *request = command->create_task;
+    const Workspace *workspace =
+        catalog_workspace(batch->catalog, command->actor, request->workspace_id);
+    if (!workspace) {
+        return;
+    }
+    note_workflow(batch, workspace->id,
+                  text_or(request->workflow_id, workspace->default_workflow_id));
+    if (!text_empty(request->external_id) && !item->letter->redirected) {
+        item->workspace_id = workspace->id;
+        look_up(batch, &batch->external_ids, item, workspace->id, request->external_id);
+    }
+}
+
+void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
+{
+    item_t *item = ARENA_NEW(batch->arena, item_t);
+    input_t *input = &item->input;
+    item->letter = letter;
+    input->kind = letter->kind;
+    input->step_id = letter->step_id;
+    if (letter->kind == INPUT_COMMAND) {
+        input->command = proto_unpack(batch->arena, &command__descriptor, letter->packed);
+    } else if (letter->kind == INPUT_REPORT) {
+        input->report = proto_unpack(batch->arena, &report__descriptor, letter->packed);
+    }
+    const Command *command = input->command;
+    bool creates = command && command->request_case == COMMAND__REQUEST_CREATE_TASK;
+    bool brand_new = creates && !command->repeated && !letter->redirected;
+    item->subject = subject_for(batch, letter->task_id, brand_new, cache);
+    ARENA_PUSH(batch->arena, batch->items, batch->item_count, item);
+
+    if (creates) {
+        plan_creation(batch, item);
+    } else if (command) {
+        /* A first sending skips this. If it is a repeat after all, the history's index objects. */
+        const char *key = command_request_key(batch->arena, command);
+        if (batch->careful || command->repeated || key != command->id) {
+            look_up(batch, &batch->requests, item, letter->task_id, key);
+        }
+    }
+    /* Output never moves a task, so it need not wait for its workflow's lock. */
+    const TaskAggregate *cached = item->subject->stored;
+    if (cached && !(input->report && input->report->kind_case == REPORT__KIND_OUTPUT)) {
+        note_workflow(batch, cached->record->workspace_id, cached->record->workflow_id);
+    }
+}
+
+static bool catalog_has_limits(const Catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->n_workflows; i++) {
+        if (has_limits(catalog->workflows[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+db_batch_t *batch_read(batch_t *batch)
+{
+    const char **ids = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        if (batch->subjects[i]->must_read) {
+            ARENA_PUSH(batch->arena, ids, count, batch->subjects[i]->task_id);
+        }
+    }
+    if (!count && !batch->limited_workflow_count && !batch->external_ids.keys.count &&
+        !batch->requests.keys.count) {
+        return NULL;
+    }
+    /* Every engine takes locks in this order: the catalog, steps, tasks, launchers. */
+    db_batch_t *statements = db_batch_new();
+    batch->in_transaction = true;
+    db_add(statements, &DB_BEGIN);
+    catalog_store_require(statements, batch->catalog->deployment->catalog_revision);
+    if (batch->limited_workflow_count || (count && catalog_has_limits(batch->catalog))) {
+        batch->step_loads = step_store_lock(statements, batch->limited_workflow_ids,
+                                            batch->limited_workflow_count, ids, count);
+    }
+    if (batch->careful) {
+        task_lock(statements, ids, count);
+        batch->launchers = launcher_store_lock(statements);
+    }
+    /* Without the lock a task can change between its statements, but then its commit fails. */
+    batch->task_reader = task_reader_add(statements, ids, count, TASK_FAILURES_FROM_RECORDS);
+    batch->external_ids.query = task_find_by_external_id(statements, &batch->external_ids.keys);
+    batch->requests.query = task_find_requests(statements, &batch->requests.keys);
+    return statements;
+}
+
+static item_t *item_of_row(const lookup_t *lookup, size_t row)
+{
+    return lookup->items[db_integer(lookup->query, row, 0) - 1];
+}
+
+void batch_take_readings(batch_t *batch)
+{
+    TaskAggregate **tasks = task_reader_tasks(batch->task_reader, batch->arena);
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        subject_t *subject = batch->subjects[i];
+        if (subject->must_read) {
+            subject->current = *tasks++;
+            subject->stored = subject->current;
+        }
+    }
+    for (size_t row = 0; row < db_row_count(batch->external_ids.query); row++) {
+        letter_t *letter = item_of_row(&batch->external_ids, row)->letter;
+        letter_address(letter, db_text(batch->external_ids.query, row, 1, batch->arena));
+        letter->redirected = true;
+    }
+    for (size_t row = 0; row < db_row_count(batch->requests.query); row++) {
+        input_t *input = &item_of_row(&batch->requests, row)->input;
+        const Message *message =
+            db_row(batch->requests.query, row, batch->arena, &message__descriptor);
+        input->applied_before = true;
+        input->first_message = text_empty(message->id) ? NULL : message;
+    }
+    batch->moment.step_loads = db_rows(batch->step_loads, batch->arena, &step_load__descriptor);
+    batch->moment.step_load_count = db_row_count(batch->step_loads);
+    if (batch->launchers) {
+        roster_update(batch->engine->roster, batch->launchers);
+    }
+}

@@ -1,0 +1,137 @@
+#include "services/workflow-engine/engine.h"
+
+#include "common/base/id.h"
+#include "common/base/log.h"
+#include "common/base/problem.h"
+#include "common/base/text.h"
+#include "services/workflow-engine/batch/batcher.h"
+#include "services/workflow-engine/configuration/configurator.h"
+#include "services/workflow-engine/roster.h"
+#include "services/workflow-engine/rules/decide.h"
+#include "services/workflow-engine/sweeper.h"
+#include "services/workflow-engine/waiting_line.h"
+
+#include <stdlib.h>
+
+void engine_announce(engine_t *engine, Changed *changed)
+{
+    changed->sequence = ++engine->changes_announced;
+    bus_broadcast(engine->commands, "gateway", changed);
+}
+
+static void relay_query(engine_t *engine, const char *peer, const Query *query)
+{
+    Query relayed = *query;
+    relayed.asker = peer;
+    if (bus_send(engine->launchers, query->launcher_id, &relayed)) {
+        return;
+    }
+    arena_t *arena = arena_new();
+    Answer answer = ANSWER__INIT;
+    answer.query_id = query->id;
+    answer.problem =
+        problem_with_hint(problem_new(arena, 503, "launcher_unavailable",
+                                      "could not reach the launcher that has the task's checkouts"),
+                          "Start that launcher, then try again.");
+    bus_send(engine->commands, peer, &answer);
+    arena_destroy(&arena);
+}
+
+static void on_gateway_envelope(void *context, const char *peer, const Envelope *envelope)
+{
+    engine_t *engine = context;
+    for (size_t i = 0; i < envelope->n_commands; i++) {
+        const Command *command = envelope->commands[i];
+        if (!command->actor || !id_valid(command->id)) {
+            log_warning("ignored a malformed command from %s", peer);
+        } else if (command_task_id(command)) {
+            batcher_add_command(engine->batcher, peer, command);
+        } else {
+            configurator_submit(engine->configurator, peer, command);
+        }
+    }
+    for (size_t i = 0; i < envelope->n_queries; i++) {
+        relay_query(engine, peer, envelope->queries[i]);
+    }
+}
+
+static void on_launcher_envelope(void *context, const char *peer, const Envelope *envelope)
+{
+    engine_t *engine = context;
+    for (size_t i = 0; i < envelope->n_renewals; i++) {
+        roster_renew(engine->roster, peer, envelope->renewals[i]);
+    }
+    for (size_t i = 0; i < envelope->n_reports; i++) {
+        if (envelope->reports[i]->stamp) {
+            batcher_add_report(engine->batcher, peer, envelope->reports[i]);
+        }
+    }
+    for (size_t i = 0; i < envelope->n_answers; i++) {
+        bus_send(engine->commands, envelope->answers[i]->asker, envelope->answers[i]);
+    }
+}
+
+/* The doors open only now, so that nobody sends work to an engine that has no schema. */
+static void on_database_ready(void *context)
+{
+    engine_t *engine = context;
+    engine->commands =
+        bus_listen(engine->service, BUS_DOOR_COMMANDS,
+                   (bus_handlers_t){.on_envelope = on_gateway_envelope, .context = engine});
+    engine->launchers =
+        bus_listen(engine->service, BUS_DOOR_LAUNCHERS,
+                   (bus_handlers_t){.on_envelope = on_launcher_envelope, .context = engine});
+    engine->sweeper = sweeper_new(engine);
+    log_info("ready");
+}
+
+static void on_catalog_changed(void *context)
+{
+    engine_t *engine = context;
+    batcher_forget_catalog(engine->batcher);
+    if (engine->sweeper) {
+        engine_announce(engine, &(Changed)CHANGED__INIT);
+        sweeper_hurry(engine->sweeper);
+    }
+}
+
+static void on_configurator_reply(void *context, const char *peer, const Reply *reply)
+{
+    const engine_t *engine = context;
+    bus_send(engine->commands, peer, reply);
+}
+
+engine_t *engine_new(const service_t *service)
+{
+    engine_t *engine = memory_new(sizeof *engine);
+    engine->service = service;
+    engine->db = db_new(service->loop, service->settings.database_url);
+    engine->roster = roster_new(engine);
+    engine->line = waiting_line_new();
+    engine->batcher = batcher_new(engine);
+    engine->configurator = configurator_new(service, (configurator_handlers_t){
+                                                         .on_ready = on_database_ready,
+                                                         .on_changed = on_catalog_changed,
+                                                         .on_reply = on_configurator_reply,
+                                                         .context = engine,
+                                                     });
+    return engine;
+}
+
+void engine_destroy(engine_t **engine)
+{
+    engine_t *self = *engine;
+    if (!self) {
+        return;
+    }
+    db_destroy(&self->db);
+    configurator_destroy(&self->configurator);
+    sweeper_destroy(&self->sweeper);
+    batcher_destroy(&self->batcher);
+    waiting_line_destroy(&self->line);
+    roster_destroy(&self->roster);
+    bus_destroy(&self->commands);
+    bus_destroy(&self->launchers);
+    free(self);
+    *engine = NULL;
+}

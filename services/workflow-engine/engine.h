@@ -1,0 +1,28 @@
+/* The workflow engine's parts, and the doors through which messages reach them.
+ *
+ *   rules/          decides, purely          batch/          gathers inputs and commits decisions
+ *   store/          the SQL                  configuration/  changes the catalog
+ *   roster          launchers and leases     sweeper         finds what lost messages left */
+#pragma once
+
+#include "common/bus/bus.h"
+#include "common/db/db.h"
+
+typedef struct engine {
+    const service_t *service;
+    db_t *db;
+    bus_t *commands;
+    bus_t *launchers;
+    struct configurator *configurator;
+    struct roster *roster;
+    struct waiting_line *line;
+    struct batcher *batcher;
+    struct sweeper *sweeper;
+    int64_t changes_announced;
+} engine_t;
+
+engine_t *engine_new(const service_t *service);
+void engine_destroy(engine_t **engine);
+
+/* Numbers the hint, and sends it to every gateway. */
+void engine_announce(engine_t *engine, Changed *changed);

@@ -1,0 +1,12 @@
+#include "services/workflow-engine/engine.h"
+
+int main(int argc, char **argv)
+{
+    service_t *service = service_new(PROGRAM_ENGINE, "workflow-engine", argc, argv);
+    service_require(service, service->settings.database_url, "database-url");
+    engine_t *engine = engine_new(service);
+    service_run(service, NULL, NULL);
+    engine_destroy(&engine);
+    service_destroy(&service);
+    return 0;
+}

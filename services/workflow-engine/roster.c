@@ -1,0 +1,141 @@
+#include "services/workflow-engine/roster.h"
+
+#include "common/base/clock.h"
+#include "common/base/id.h"
+#include "common/base/log.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/sweeper.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Time for a guardian to finish killing, and room for clocks that run at different speeds. */
+    LEASE_MARGIN_MS = 1000,
+    LEASE_MARGIN_PERCENT = 2,
+    MAX_DATABASE_BACKLOG = 1000,
+};
+
+struct roster {
+    engine_t *engine;
+    arena_t *arena;
+    LauncherRecord **launchers;
+    int64_t *renewed_ms; /* when each one's counter was first seen at its value */
+    size_t count;
+};
+
+typedef struct {
+    roster_t *roster;
+    const Renewal *renewal;
+    const db_query_t *launchers;
+} renewing_t;
+
+roster_t *roster_new(engine_t *engine)
+{
+    roster_t *roster = memory_new(sizeof *roster);
+    roster->engine = engine;
+    return roster;
+}
+
+void roster_destroy(roster_t **roster)
+{
+    if (*roster) {
+        arena_destroy(&(*roster)->arena);
+        free(*roster);
+        *roster = NULL;
+    }
+}
+
+LauncherRecord *const *roster_launchers(const roster_t *roster, size_t *count)
+{
+    *count = roster->count;
+    return roster->launchers;
+}
+
+/* `roster->count` if the epoch is not live. */
+static size_t index_of(const roster_t *roster, int64_t epoch)
+{
+    size_t index = 0;
+    while (index < roster->count && roster->launchers[index]->epoch != epoch) {
+        index++;
+    }
+    return index;
+}
+
+void roster_update(roster_t *roster, const db_query_t *launchers)
+{
+    roster_t updated = {.engine = roster->engine, .arena = arena_new()};
+    updated.count = db_row_count(launchers);
+    updated.launchers = db_rows(launchers, updated.arena, &launcher_record__descriptor);
+    updated.renewed_ms = ARENA_ARRAY(updated.arena, int64_t, updated.count);
+    for (size_t i = 0; i < updated.count; i++) {
+        size_t old = index_of(roster, updated.launchers[i]->epoch);
+        bool still =
+            old < roster->count && roster->launchers[old]->renewal == updated.launchers[i]->renewal;
+        updated.renewed_ms[i] = still ? roster->renewed_ms[old] : clock_monotonic_ms();
+    }
+    arena_destroy(&roster->arena);
+    *roster = updated;
+}
+
+static void on_renewed(void *context, db_outcome_t outcome)
+{
+    const renewing_t *renewing = context;
+    const Renewal *renewal = renewing->renewal;
+    roster_t *roster = renewing->roster;
+    if (outcome != DB_OK) {
+        return; /* the launcher asks again */
+    }
+    bool was_live = index_of(roster, renewal->epoch) < roster->count;
+    roster_update(roster, renewing->launchers);
+    Lease lease = LEASE__INIT;
+    lease.epoch = renewal->epoch;
+    lease.renewal = renewal->renewal;
+    lease.ended = index_of(roster, renewal->epoch) == roster->count;
+    bus_send(roster->engine->launchers, renewal->launcher_id, &lease);
+    if (was_live == lease.ended) {
+        log_info("launcher %s has %s", renewal->name, was_live ? "left" : "joined");
+        sweeper_hurry(roster->engine->sweeper);
+    }
+}
+
+void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal)
+{
+    if (!text_equal(peer, renewal->launcher_id) || !id_valid(peer) || renewal->epoch <= 0 ||
+        db_backlog(roster->engine->db) > MAX_DATABASE_BACKLOG) {
+        return;
+    }
+    db_batch_t *batch = db_batch_new();
+    renewing_t *renewing = ARENA_NEW(db_batch_arena(batch), renewing_t);
+    renewing->roster = roster;
+    renewing->renewal = proto_copy(db_batch_arena(batch), renewal);
+    if (renewal->leaving) {
+        launcher_store_end_epoch(batch, renewal->epoch, renewal->renewal);
+    } else {
+        launcher_store_renew(batch, renewal);
+    }
+    renewing->launchers = launcher_store_read(batch);
+    db_submit(roster->engine->db, &batch, on_renewed, renewing);
+}
+
+void roster_expire(roster_t *roster, db_batch_t *batch)
+{
+    for (size_t i = 0; i < roster->count; i++) {
+        const LauncherRecord *launcher = roster->launchers[i];
+        int64_t lease_ms = (int64_t)launcher->lease_s * 1000;
+        int64_t patience_ms = lease_ms + lease_ms * LEASE_MARGIN_PERCENT / 100 + LEASE_MARGIN_MS;
+        if (clock_monotonic_ms() - roster->renewed_ms[i] > patience_ms) {
+            log_warning("launcher %s has not renewed its lease of %d s", launcher->name,
+                        launcher->lease_s);
+            launcher_store_end_epoch(batch, launcher->epoch, launcher->renewal);
+        }
+    }
+}
+
+void roster_restart_watch(roster_t *roster)
+{
+    for (size_t i = 0; i < roster->count; i++) {
+        roster->renewed_ms[i] = clock_monotonic_ms();
+    }
+}

@@ -1,0 +1,22 @@
+/* The live launchers as this engine last read them, and their leases. */
+#pragma once
+
+#include "proto/records.pb-c.h"
+#include "services/workflow-engine/engine.h"
+
+typedef struct roster roster_t;
+
+roster_t *roster_new(engine_t *engine);
+void roster_destroy(roster_t **roster);
+
+/* In order of id. They last until the next update. */
+LauncherRecord *const *roster_launchers(const roster_t *roster, size_t *count);
+/* Takes the rows of launcher_store_read. */
+void roster_update(roster_t *roster, const db_query_t *launchers);
+
+/* Commits the renewal, and answers it with a Lease. */
+void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);
+/* Ends each epoch whose counter this engine has watched stand still for longer than its lease. */
+void roster_expire(roster_t *roster, db_batch_t *batch);
+/* While the database is away nobody can renew, so that time must not count. */
+void roster_restart_watch(roster_t *roster);

@@ -1,0 +1,91 @@
+#include "services/workflow-engine/rules/decide.h"
+
+#include "common/api/task_view.h"
+#include "services/workflow-engine/rules/commands.h"
+#include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/reports.h"
+#include "services/workflow-engine/rules/settle.h"
+#include "services/workflow-engine/rules/steps.h"
+
+static void apply_input(decision_t *decision)
+{
+    const input_t *input = decision->input;
+    executions_notice_lost_launcher(decision);
+    switch (input->kind) {
+    case INPUT_COMMAND:
+        decision->outcome->problem = command_apply(decision, input->command);
+        break;
+    case INPUT_REPORT:
+        report_apply(decision, input->report);
+        break;
+    case INPUT_WAKE:
+        task_wake(decision);
+        break;
+    case INPUT_ADMISSION:
+        step_offer_slot(decision, input->step_id);
+        break;
+    case INPUT_LAUNCHER_SLOT:
+        break; /* settling takes the slot */
+    }
+}
+
+/* The revision follows what a reader can see of the task, its transcript aside. */
+static void revise(decision_t *decision, const TaskAggregate *before)
+{
+    bool changed = decision->outcome->n_events > 0;
+    if (!changed) {
+        Task *old_view = task_view(decision->arena, before);
+        old_view->last_message_seq = decision->record->message_count;
+        old_view->workflow_step_name = decision->record->workflow_step_name;
+        changed = !proto_equal(old_view, task_view(decision->arena, decision->task));
+    }
+    if (changed) {
+        decision->record->revision++;
+        decision->record->updated_at = decision->moment->now_us;
+    }
+}
+
+static void decide(decision_t *decision, const TaskAggregate *task)
+{
+    const input_t *input = decision->input;
+    outcome_t *outcome = decision->outcome;
+    if (task) {
+        decision_adopt(decision, task);
+    }
+    /* A task without its step was read under an older catalog, and this will not commit. */
+    bool present = task && current_step(decision);
+    if (input->command && !command_proceeds(decision, input->command, present)) {
+        return;
+    }
+    if (input->command && !task) {
+        outcome->problem = task_create(decision, input->command);
+    } else if (present) {
+        apply_input(decision);
+    } else {
+        if (input->report) {
+            report_dismiss(decision, input->report);
+        }
+        return;
+    }
+    if (outcome->problem) {
+        *outcome = (outcome_t){.task = (TaskAggregate *)task, .problem = outcome->problem};
+        return;
+    }
+    task_settle(decision);
+    revise(decision, task);
+    outcome->task = decision->task;
+}
+
+outcome_t *task_decide(arena_t *arena, const TaskAggregate *task, const input_t *input,
+                       const moment_t *moment)
+{
+    outcome_t *outcome = ARENA_NEW(arena, outcome_t);
+    outcome->task = (TaskAggregate *)task;
+    decision_t decision = {
+        .arena = arena, .input = input, .moment = moment, .outcome = outcome, .seed = moment->seed};
+    decide(&decision, task);
+    if (input->command && !outcome->problem) {
+        outcome->result = command_result(&decision, input->command);
+    }
+    return outcome;
+}

@@ -1,0 +1,196 @@
+#include "services/workflow-engine/rules/executions.h"
+
+#include "services/workflow-engine/rules/failures.h"
+#include "services/workflow-engine/rules/orders.h"
+#include "services/workflow-engine/rules/prompts.h"
+#include "services/workflow-engine/rules/turns.h"
+
+bool session_in_turn(const SessionRecord *session)
+{
+    return session->phase == SESSION_RECORD__PHASE__GRANTED ||
+           session->phase == SESSION_RECORD__PHASE__WORKING;
+}
+
+bool session_being_readied(const SessionRecord *session)
+{
+    return session->phase == SESSION_RECORD__PHASE__STARTING ||
+           session->phase == SESSION_RECORD__PHASE__OFFERED;
+}
+
+int32_t task_live_executions(const TaskAggregate *task)
+{
+    int32_t count = 0;
+    for (size_t i = 0; task && i < task->n_sessions; i++) {
+        count += task->sessions[i]->phase != SESSION_RECORD__PHASE__DORMANT;
+    }
+    return count;
+}
+
+/* The one that has the task's checkouts, or else the one with most room. NULL if it has none. */
+static const LauncherRecord *launcher_with_slot(const decision_t *decision, int32_t just_taken)
+{
+    const moment_t *moment = decision->moment;
+    const char *home = decision->record->launcher_id;
+    const LauncherRecord *best = NULL;
+    int32_t most_free = 0;
+    for (size_t i = 0; i < moment->launcher_count; i++) {
+        const LauncherRecord *launcher = moment->launchers[i];
+        bool eligible = launcher->epoch && (text_empty(home) || text_equal(home, launcher->id));
+        bool in_turn =
+            decision->input->kind == INPUT_LAUNCHER_SLOT || !moment->launcher_spoken_for[i];
+        int32_t free_slots = launcher->slots - launcher->used_slots - just_taken;
+        if (eligible && in_turn && free_slots > most_free) {
+            best = launcher;
+            most_free = free_slots;
+        }
+    }
+    return best;
+}
+
+static void execution_start(decision_t *decision, SessionRecord *session,
+                            const LauncherRecord *launcher)
+{
+    decision->record->launcher_id = launcher->id;
+    decision->record->launcher_epoch = launcher->epoch;
+    decision->record->arrangement_owed = false; /* a start restores the checkouts too */
+    session->phase = SESSION_RECORD__PHASE__STARTING;
+    session->execution_number++;
+    session->launcher_epoch = launcher->epoch;
+    session->reports_applied = 0;
+    order_for_phase(decision, session);
+}
+
+static bool any_stopping(const TaskAggregate *task)
+{
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        if (task->sessions[i]->phase == SESSION_RECORD__PHASE__STOPPING) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool executions_advance(decision_t *decision)
+{
+    bool needs_slot = false;
+    int32_t taken = 0;
+    for (size_t i = 0; i < decision->task->n_sessions; i++) {
+        SessionRecord *session = decision->task->sessions[i];
+        /* A successor waits until its predecessor has left the checkouts. */
+        if (!session_next_prompt(decision, session) || any_stopping(decision->task)) {
+            continue;
+        }
+        const LauncherRecord *launcher = launcher_with_slot(decision, taken);
+        if (session->phase == SESSION_RECORD__PHASE__IDLE) {
+            session->phase = SESSION_RECORD__PHASE__OFFERED;
+            order_for_phase(decision, session);
+        } else if (session->phase != SESSION_RECORD__PHASE__DORMANT) {
+            continue;
+        } else if (!session_profile(decision, session)) {
+            failure_raise_cause(decision, session, FAILURE_FACTS__CAUSE__PROFILE_NOT_FOUND, "");
+        } else if (launcher) {
+            execution_start(decision, session, launcher);
+            taken++;
+        } else {
+            needs_slot = true;
+        }
+    }
+    return needs_slot;
+}
+
+void execution_stop(decision_t *decision, SessionRecord *session)
+{
+    if (session->phase == SESSION_RECORD__PHASE__DORMANT ||
+        session->phase == SESSION_RECORD__PHASE__STOPPING) {
+        return;
+    }
+    if (session_in_turn(session)) {
+        turn_close(decision, session, STOP_REASON_CANCELLED);
+    }
+    session->phase = SESSION_RECORD__PHASE__STOPPING;
+    order_for_phase(decision, session);
+}
+
+/* Until a launcher holds something of the task's, any launcher will do. */
+static bool has_roots(const TaskAggregate *task)
+{
+    bool rooted = task->n_repositories && !text_empty(task->repositories[0]->branch);
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        rooted = rooted || task->sessions[i]->prompt_generation > 0;
+    }
+    return rooted;
+}
+
+static void release(decision_t *decision, SessionRecord *session)
+{
+    session->phase = SESSION_RECORD__PHASE__DORMANT;
+    if (task_live_executions(decision->task) == 0) {
+        decision->record->launcher_epoch = 0;
+        order_arrangement(decision);
+    }
+}
+
+/* The agent went away in the middle of a turn, and nobody had asked it to. */
+static void cut_short(decision_t *decision, SessionRecord *session, bool with_failure)
+{
+    bool began = session->phase == SESSION_RECORD__PHASE__WORKING;
+    turn_close(decision, session, STOP_REASON_INTERRUPTED);
+    session->interrupted = session->interrupted || began;
+    prompts_set_held(decision, session, true);
+    if (!with_failure) {
+        transcript_add(decision, session->id, MESSAGE__KIND__NOTICE,
+                       "The turn was cut short because its launcher shut down. "
+                       "Continue the task to go on.");
+    }
+}
+
+void execution_ended(decision_t *decision, SessionRecord *session, int64_t written_generation,
+                     const FailureFacts *failure)
+{
+    bool asked_to_end = session->cancelling || session->phase == SESSION_RECORD__PHASE__STOPPING;
+    bool written = written_generation >= session->prompt_generation;
+    Prompt *unanswered = session_granted_prompt(decision, session);
+    if (unanswered && written && asked_to_end) {
+        prompt_remove(decision, unanswered);
+    } else if (unanswered) {
+        /* Only a prompt that was certainly not written may go again without a person asking. */
+        unanswered->granted = false;
+        unanswered->held = written || asked_to_end;
+        prompts_follow_primary(decision);
+    }
+    if (session->cancelling) {
+        turn_finish(decision, session, STOP_REASON_CANCELLED);
+    } else if (session_in_turn(session) && written) {
+        cut_short(decision, session, failure != NULL);
+    }
+    release(decision, session);
+    if (failure && !asked_to_end) {
+        failure_raise(decision, session, failure);
+    }
+}
+
+void executions_notice_lost_launcher(decision_t *decision)
+{
+    TaskRecord *record = decision->record;
+    const LauncherRecord *launcher = task_launcher(decision);
+    if (!record->launcher_epoch || (launcher && launcher->epoch == record->launcher_epoch)) {
+        return;
+    }
+    decision->outcome->lost_epoch = record->launcher_epoch;
+    for (size_t i = 0; i < decision->task->n_sessions; i++) {
+        SessionRecord *session = decision->task->sessions[i];
+        bool began = session->phase == SESSION_RECORD__PHASE__WORKING;
+        FailureFacts facts = FAILURE_FACTS__INIT;
+        facts.cause =
+            began ? FAILURE_FACTS__CAUSE__LAUNCHER_LOST : FAILURE_FACTS__CAUSE__DELIVERY_UNCERTAIN;
+        facts.stage = began ? FAILURE_FACTS__STAGE__TURN : FAILURE_FACTS__STAGE__PROMPT;
+        if (session->phase != SESSION_RECORD__PHASE__DORMANT) {
+            execution_ended(decision, session, session->prompt_generation,
+                            session_in_turn(session) ? &facts : NULL);
+        }
+    }
+    if (!has_roots(decision->task)) {
+        record->launcher_id = "";
+        record->arrangement_owed = false;
+    }
+}

@@ -1,0 +1,229 @@
+#include "services/workflow-engine/rules/prompts.h"
+
+#include "services/workflow-engine/rules/compose.h"
+#include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/failures.h"
+#include "services/workflow-engine/rules/sessions.h"
+#include "services/workflow-engine/rules/steps.h"
+
+#include <string.h>
+
+static const char CONTINUATION[] = "Your last turn was cut short. Go on from where you stopped.";
+
+static bool belongs_to(const Prompt *prompt, const SessionRecord *session)
+{
+    return !session || text_equal(prompt->session_id, session->id);
+}
+
+Prompt *task_prompt(const TaskAggregate *task, const char *prompt_id)
+{
+    for (size_t i = 0; i < task->n_prompts; i++) {
+        if (text_equal(task->prompts[i]->id, prompt_id)) {
+            return task->prompts[i];
+        }
+    }
+    return NULL;
+}
+
+static Prompt *first_prompt(const decision_t *decision, const SessionRecord *session, bool granted,
+                            bool held)
+{
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        Prompt *prompt = decision->task->prompts[i];
+        if (belongs_to(prompt, session) && prompt->granted == granted && prompt->held == held) {
+            return prompt;
+        }
+    }
+    return NULL;
+}
+
+Prompt *session_next_prompt(const decision_t *decision, const SessionRecord *session)
+{
+    Prompt *prompt = first_prompt(decision, session, false, false);
+    bool routed =
+        prompt && !prompt->trigger_owed && (prompt->pinned || decision->record->session_chosen);
+    return routed && decision->record->admitted ? prompt : NULL;
+}
+
+Prompt *session_granted_prompt(const decision_t *decision, const SessionRecord *session)
+{
+    return first_prompt(decision, session, true, false);
+}
+
+bool prompts_waiting(const decision_t *decision, const SessionRecord *session, bool held)
+{
+    return first_prompt(decision, session, false, held) != NULL;
+}
+
+Prompt *prompt_add(decision_t *decision, Prompt__Origin origin, const char *text)
+{
+    const TaskAggregate *task = decision->task;
+    Prompt *prompt = PROTO_NEW(decision->arena, prompt);
+    prompt->id = decision_new_id(decision);
+    prompt->task_id = decision->record->id;
+    prompt->session_id = decision->record->primary_session_id;
+    prompt->seq = task->n_prompts ? task->prompts[task->n_prompts - 1]->seq + 1 : 1;
+    prompt->origin = origin;
+    prompt->text = text;
+    prompt->author = origin == PROMPT__ORIGIN__WORKFLOW ? "workflow" : decision_actor(decision);
+    PROTO_PUSH(decision->arena, decision->task, prompts, prompt);
+    return prompt;
+}
+
+Prompt *prompt_add_description(decision_t *decision)
+{
+    Prompt *prompt = prompt_add(decision, PROMPT__ORIGIN__USER, decision->record->description);
+    prompt->describes = true;
+    return prompt;
+}
+
+bool prompt_add_automatic(decision_t *decision)
+{
+    const SessionRecord *session = session_expected(decision);
+    /* A session's first prompt is composed like an automatic one, so a waiting one will do. */
+    bool first = !session || (!session->prompted && !session_in_turn(session));
+    if (!first ||
+        (!prompts_waiting(decision, NULL, false) && !prompts_waiting(decision, NULL, true))) {
+        Prompt trial = PROMPT__INIT;
+        trial.origin = PROMPT__ORIGIN__WORKFLOW;
+        const char *text = prompt_compose(decision, session, &trial).text;
+        if (text && text_blank(text)) {
+            return false;
+        }
+        prompt_add(decision, PROMPT__ORIGIN__WORKFLOW, "");
+    }
+    if (first) {
+        prompts_set_held(decision, NULL, false);
+    }
+    failures_begin_retry(decision, session);
+    return true;
+}
+
+void prompt_add_continuation(decision_t *decision, const SessionRecord *session)
+{
+    const Prompt *held = first_prompt(decision, session, false, true);
+    if (held && held->origin == PROMPT__ORIGIN__CONTINUATION) {
+        return;
+    }
+    Prompt *prompt = prompt_add(decision, PROMPT__ORIGIN__CONTINUATION, CONTINUATION);
+    Prompt **prompts = decision->task->prompts;
+    prompt->session_id = session->id;
+    prompt->pinned = true;
+    prompt->seq = prompts[0]->seq - 1;
+    memmove((void *)(prompts + 1), (void *)prompts,
+            (decision->task->n_prompts - 1) * sizeof(Prompt *));
+    prompts[0] = prompt;
+}
+
+void prompt_transcribe(decision_t *decision, Prompt *prompt)
+{
+    if (!prompt->transcribed) {
+        Message *entry =
+            transcript_add(decision, prompt->session_id, MESSAGE__KIND__USER, prompt->text);
+        entry->id = prompt->id;
+        entry->author = prompt->author;
+        prompt->transcribed = true;
+    }
+}
+
+void prompt_remove(decision_t *decision, const Prompt *prompt)
+{
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        if (decision->task->prompts[i] == prompt) {
+            list_remove((void *)decision->task->prompts, &decision->task->n_prompts, i);
+        }
+    }
+}
+
+Message *prompt_withdraw(decision_t *decision, const Prompt *prompt)
+{
+    prompt_remove(decision, prompt);
+    if (!prompt->transcribed) {
+        return NULL;
+    }
+    Message *entry =
+        transcript_amend(decision, prompt->session_id, prompt->id, MESSAGE__KIND__USER);
+    entry->status = MESSAGE__STATUS__WITHDRAWN;
+    return entry;
+}
+
+void prompts_set_held(decision_t *decision, const SessionRecord *session, bool held)
+{
+    for (Prompt *prompt; (prompt = first_prompt(decision, session, false, !held));) {
+        prompt->held = held;
+    }
+}
+
+void prompts_drop_automatic(decision_t *decision)
+{
+    for (size_t i = decision->task->n_prompts; i-- > 0;) {
+        const Prompt *prompt = decision->task->prompts[i];
+        if (prompt->origin == PROMPT__ORIGIN__WORKFLOW && !prompt->granted) {
+            prompt_withdraw(decision, prompt);
+        }
+    }
+}
+
+void prompts_pin(decision_t *decision, const SessionRecord *session)
+{
+    for (size_t i = 0; session && i < decision->task->n_prompts; i++) {
+        Prompt *prompt = decision->task->prompts[i];
+        prompt->pinned = prompt->pinned || (belongs_to(prompt, session) && !prompt->held);
+    }
+}
+
+void prompts_follow_primary(decision_t *decision)
+{
+    const char *primary_id = decision->record->primary_session_id;
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        Prompt *prompt = decision->task->prompts[i];
+        const SessionRecord *owner = task_session(decision->task, prompt->session_id);
+        bool stays = prompt->granted || (prompt->pinned && owner && !owner->ended_at);
+        if (stays || text_equal(prompt->session_id, primary_id)) {
+            continue;
+        }
+        prompt->session_id = primary_id;
+        prompt->pinned = false;
+        if (prompt->transcribed) {
+            transcript_amend(decision, primary_id, prompt->id, MESSAGE__KIND__USER);
+        }
+    }
+}
+
+/* A prompt that is first in its queue and lacks its trigger or its session. */
+static Prompt *prompt_to_route(const decision_t *decision)
+{
+    for (size_t i = 0; decision->record->admitted && i < decision->task->n_prompts; i++) {
+        Prompt *prompt = decision->task->prompts[i];
+        const SessionRecord *session = task_session(decision->task, prompt->session_id);
+        bool unrouted =
+            prompt->trigger_owed || (!prompt->pinned && !decision->record->session_chosen);
+        /* A step's own prompt takes its session at once, even from under a running turn. */
+        bool waits =
+            session && session_in_turn(session) && prompt->origin != PROMPT__ORIGIN__WORKFLOW;
+        if (unrouted && !waits && prompt == first_prompt(decision, session, false, false)) {
+            return prompt;
+        }
+    }
+    return NULL;
+}
+
+void prompts_route(decision_t *decision)
+{
+    for (Prompt *prompt; (prompt = prompt_to_route(decision));) {
+        if (prompt->trigger_owed) {
+            prompt->trigger_owed = false;
+            step_run_on_turn_start(decision);
+        }
+        /* A failure to choose holds every prompt, which ends this loop. */
+        if (!prompt->pinned) {
+            session_for_step(decision);
+        }
+    }
+    /* A step's own prompt enters the transcript when it is composed. */
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        if (decision->task->prompts[i]->origin != PROMPT__ORIGIN__WORKFLOW) {
+            prompt_transcribe(decision, decision->task->prompts[i]);
+        }
+    }
+}

@@ -1,0 +1,225 @@
+#include "services/workflow-engine/store/task_writer.h"
+
+#include "common/base/proto.h"
+#include "common/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* These seldom change, and a description can be long. */
+#define TASK_TEXTS "title description external_id"
+
+static const db_statement_t INSERT_TASKS = {
+    .sql = "INSERT INTO tasks ({columns}) SELECT * FROM {rows}",
+    .row_type = &task_record__descriptor};
+
+static const db_statement_t UPDATE_TASKS = {
+    .sql = "WITH updated AS ("
+           "    UPDATE tasks t SET {assignments} FROM {rows}"
+           "     WHERE t.id = r.id AND t.version = r.version - 1 RETURNING 1)"
+           "SELECT require(count(*) = cardinality($1), 'a task') FROM updated",
+    .row_type = &task_record__descriptor,
+    .except = "workspace_id workflow_id created_by created_at " TASK_TEXTS};
+
+static const db_statement_t UPDATE_TASK_TEXTS = {
+    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id = r.id",
+    .row_type = &task_record__descriptor,
+    .only = "id " TASK_TEXTS};
+
+static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
+    .sql = "SELECT require(count(*) = cardinality($1), 'a task')"
+           "  FROM {rows} JOIN tasks t ON t.id = r.id AND t.version = r.version",
+    .row_type = &task_record__descriptor,
+    .only = "id version"};
+
+#define INSERT_INTO(table, type)                                                                   \
+    {                                                                                              \
+        .sql = "INSERT INTO " table " ({columns}) SELECT * FROM {rows}",                           \
+        .row_type = &type##__descriptor                                                            \
+    }
+
+#define UPDATE_PARTS(table, type)                                                                  \
+    {                                                                                              \
+        .sql = "UPDATE " table " t SET {assignments} FROM {rows}"                                  \
+               " WHERE t.task_id = r.task_id AND t.id = r.id",                                     \
+        .row_type = &type##__descriptor                                                            \
+    }
+
+static const db_statement_t INSERT_REPOSITORIES = INSERT_INTO("task_repositories", task_repository);
+static const db_statement_t UPDATE_REPOSITORIES =
+    UPDATE_PARTS("task_repositories", task_repository);
+static const db_statement_t INSERT_SESSIONS = INSERT_INTO("sessions", session_record);
+static const db_statement_t UPDATE_SESSIONS = UPDATE_PARTS("sessions", session_record);
+static const db_statement_t INSERT_PROMPTS = INSERT_INTO("prompts", prompt);
+static const db_statement_t UPDATE_PROMPTS = UPDATE_PARTS("prompts", prompt);
+static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
+static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
+
+static const db_statement_t DELETE_PROMPTS = {
+    .sql = "DELETE FROM prompts p USING {rows} WHERE p.task_id = r.task_id AND p.id = r.id",
+    .row_type = &prompt__descriptor,
+    .only = "id task_id"};
+
+static const db_statement_t INSERT_FAILURE_STATES = {
+    .sql = "WITH inserted AS ("
+           "    INSERT INTO failure_states ({columns}) SELECT * FROM {rows} RETURNING task_id, seq)"
+           "INSERT INTO projection_backlog (task_id, seq) SELECT * FROM inserted",
+    .row_type = &failure__descriptor};
+
+static const db_statement_t PURGE_TASKS = {
+    .sql = "WITH repositories AS (DELETE FROM task_repositories WHERE task_id = ANY ($1)),"
+           "     sessions AS (DELETE FROM sessions WHERE task_id = ANY ($1)),"
+           "     prompts AS (DELETE FROM prompts WHERE task_id = ANY ($1)),"
+           "     transcript AS (DELETE FROM transcript WHERE task_id = ANY ($1)),"
+           "     history AS (DELETE FROM history WHERE task_id = ANY ($1)),"
+           "     failures AS (DELETE FROM failure_states WHERE task_id = ANY ($1))"
+           "DELETE FROM tasks WHERE id = ANY ($1)"};
+
+/* The task's own row comes first: its lock covers all the others. */
+static const db_statement_t *const WRITE_ORDER[] = {
+    &UPDATE_TASKS,        &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_TEXTS, &INSERT_TASKS,
+    &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES,     &INSERT_SESSIONS,   &UPDATE_SESSIONS,
+    &INSERT_PROMPTS,      &UPDATE_PROMPTS,          &DELETE_PROMPTS,    &INSERT_ENTRIES,
+    &INSERT_EVENTS,       &INSERT_FAILURE_STATES,
+};
+
+typedef struct {
+    const void **rows;
+    size_t count;
+} rows_t;
+
+struct task_writer {
+    arena_t *arena;
+    rows_t by_statement[COUNT_OF(WRITE_ORDER)];
+    const char **purged_ids;
+    size_t purged_count;
+};
+
+task_writer_t *task_writer_new(arena_t *arena)
+{
+    task_writer_t *writer = ARENA_NEW(arena, task_writer_t);
+    writer->arena = arena;
+    return writer;
+}
+
+static rows_t *rows_of(task_writer_t *writer, const db_statement_t *statement)
+{
+    size_t index = 0;
+    while (WRITE_ORDER[index] != statement) {
+        index++;
+    }
+    return &writer->by_statement[index];
+}
+
+static void add_row(task_writer_t *writer, const db_statement_t *statement, const void *row)
+{
+    rows_t *list = rows_of(writer, statement);
+    ARENA_PUSH(writer->arena, list->rows, list->count, row);
+}
+
+/* Every part of a task has its id as its first field. */
+static const char *id_of(const void *part)
+{
+    const ProtobufCMessage *message = part;
+    return *(const char **)proto_field(part, &message->descriptor->fields[0]);
+}
+
+static const void *find_part(rows_t parts, size_t likely_index, const char *id)
+{
+    for (size_t i = 0; i < parts.count; i++) {
+        const void *part = parts.rows[(likely_index + i) % parts.count];
+        if (text_equal(id_of(part), id)) {
+            return part;
+        }
+    }
+    return NULL;
+}
+
+#define PARTS(task, list) ((rows_t){(const void **)(task)->list, (task)->n_##list})
+
+static bool compare_parts(task_writer_t *writer, rows_t before, rows_t after,
+                          const db_statement_t *insert, const db_statement_t *update)
+{
+    bool changed = false;
+    for (size_t i = 0; i < after.count; i++) {
+        const void *stored = find_part(before, i, id_of(after.rows[i]));
+        if (!proto_equal(stored, after.rows[i])) {
+            add_row(writer, stored ? update : insert, after.rows[i]);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+static bool compare_all_parts(task_writer_t *writer, const TaskAggregate *before,
+                              const TaskAggregate *after)
+{
+    bool changed = compare_parts(writer, PARTS(before, repositories), PARTS(after, repositories),
+                                 &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES);
+    changed |= compare_parts(writer, PARTS(before, sessions), PARTS(after, sessions),
+                             &INSERT_SESSIONS, &UPDATE_SESSIONS);
+    changed |= compare_parts(writer, PARTS(before, prompts), PARTS(after, prompts), &INSERT_PROMPTS,
+                             &UPDATE_PROMPTS);
+    for (size_t i = 0; i < before->n_prompts; i++) {
+        if (!find_part(PARTS(after, prompts), i, before->prompts[i]->id)) {
+            add_row(writer, &DELETE_PROMPTS, before->prompts[i]);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, TaskAggregate *after)
+{
+    static const TaskAggregate NOTHING = TASK_AGGREGATE__INIT;
+    TaskRecord *record = after->record;
+    bool parts_changed = compare_all_parts(writer, before ? before : &NOTHING, after);
+    if (before && !parts_changed && proto_equal(before->record, record)) {
+        add_row(writer, &REQUIRE_TASKS_UNCHANGED, record);
+        return false;
+    }
+    record->version++;
+    add_row(writer, before ? &UPDATE_TASKS : &INSERT_TASKS, record);
+    if (before && !(text_equal(before->record->title, record->title) &&
+                    text_equal(before->record->description, record->description) &&
+                    text_equal(before->record->external_id, record->external_id))) {
+        add_row(writer, &UPDATE_TASK_TEXTS, record);
+    }
+    return true;
+}
+
+void task_writer_append(task_writer_t *writer, const void *row)
+{
+    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)row)->descriptor;
+    if (type == &message__descriptor) {
+        add_row(writer, &INSERT_ENTRIES, row);
+    } else {
+        add_row(writer, type == &event__descriptor ? &INSERT_EVENTS : &INSERT_FAILURE_STATES, row);
+    }
+}
+
+void task_writer_purge(task_writer_t *writer, const char *task_id)
+{
+    ARENA_PUSH(writer->arena, writer->purged_ids, writer->purged_count, task_id);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    return strcmp(id_of(*(const void *const *)left), id_of(*(const void *const *)right));
+}
+
+void task_writer_add_to(task_writer_t *writer, db_batch_t *batch)
+{
+    /* Rows are locked in the order given, and every engine gives the same. */
+    rows_t *locked = rows_of(writer, &UPDATE_TASKS);
+    if (locked->count) {
+        qsort((void *)locked->rows, locked->count, sizeof(void *), by_id);
+    }
+    for (size_t i = 0; i < COUNT_OF(WRITE_ORDER); i++) {
+        db_add_rows(batch, WRITE_ORDER[i], (const void *)writer->by_statement[i].rows,
+                    writer->by_statement[i].count);
+    }
+    if (writer->purged_count) {
+        db_bind_ids(db_add(batch, &PURGE_TASKS), writer->purged_ids, writer->purged_count);
+    }
+}
