@@ -35,6 +35,27 @@ static const known_agent_t KNOWN_AGENTS[] = {
            "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_DISABLE_MODELS_FETCH")},
 };
 
+Problem *agent_profiles_replace_default(arena_t *arena, client_t *client, const char *from_id,
+                                        const char *to_id)
+{
+    ObjectRequest *lookup = PROTO_NEW(arena, object_request);
+    lookup->id = "default";
+    Workspace *workspace = NULL;
+    Problem *problem = client_call(client, arena, "get_workspace", lookup, &workspace);
+    if (problem || !text_equal(workspace->default_agent_profile_id, from_id)) {
+        return problem;
+    }
+    WorkspaceRequest *request = PROTO_NEW(arena, workspace_request);
+    request->id = workspace->id;
+    request->default_agent_profile_id = to_id;
+    const char *given[] = {"default_agent_profile_id"};
+    return client_send(client, arena,
+                       &(call_t){.operation = "update_workspace",
+                                 .request = request,
+                                 .given = given,
+                                 .given_count = COUNT_OF(given)});
+}
+
 static Problem *provide(arena_t *arena, client_t *client, const known_agent_t *agent)
 {
     ObjectRequest *lookup = PROTO_NEW(arena, object_request);
@@ -52,7 +73,10 @@ static Problem *provide(arena_t *arena, client_t *client, const known_agent_t *a
     for (const char *const *variable = agent->variables; *variable; variable++) {
         PROTO_PUSH(arena, profile, env_from, *variable);
     }
-    return client_call(client, arena, "create_agent_profile", profile, NULL);
+    AgentProfile *made = NULL;
+    problem = client_call(client, arena, "create_agent_profile", profile, &made);
+    /* After a demo, the workspace has a profile but no default. */
+    return problem ? problem : agent_profiles_replace_default(arena, client, "", made->id);
 }
 
 Problem *agent_profiles_provide(arena_t *arena, client_t *client, agents_found_t *found)

@@ -10,3 +10,6 @@ typedef struct {
 
 /* Adds the missing profiles to the default workspace, and changes none that exists. */
 MUST_CHECK Problem *agent_profiles_provide(arena_t *arena, client_t *client, agents_found_t *found);
+/* Makes `to_id` that workspace's default profile, if `from_id` is now. "" stands for none. */
+MUST_CHECK Problem *agent_profiles_replace_default(arena_t *arena, client_t *client,
+                                                   const char *from_id, const char *to_id);

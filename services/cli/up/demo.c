@@ -4,13 +4,13 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/cli/terminal/grid.h"
+#include "services/cli/up/agent_profiles.h"
 #include "services/cli/up/files.h"
 #include "services/cli/up/sample_repository.h"
 
 #include <poll.h>
 
 #define REPOSITORY "demo-greeter"
-#define WORKSPACE "default"
 
 enum {
     POLL_MS = 20,
@@ -71,26 +71,6 @@ static Problem *provide_profile(arena_t *arena, client_t *client, const plan_t *
         return client_call(client, arena, "update_agent_profile", request, profile);
     }
     return problem;
-}
-
-/* A workspace's first profile becomes its default, and a script must never stand in for an agent.
- */
-static Problem *keep_from_default(arena_t *arena, client_t *client, const AgentProfile *profile)
-{
-    Workspace *workspace = NULL;
-    Problem *problem =
-        client_call(client, arena, "get_workspace", named(arena, WORKSPACE), &workspace);
-    if (problem || !text_equal(workspace->default_agent_profile_id, profile->id)) {
-        return problem;
-    }
-    WorkspaceRequest *request = PROTO_NEW(arena, workspace_request);
-    request->id = workspace->id;
-    const char *cleared[] = {"default_agent_profile_id"};
-    return client_send(client, arena,
-                       &(call_t){.operation = "update_workspace",
-                                 .request = request,
-                                 .given = cleared,
-                                 .given_count = COUNT_OF(cleared)});
 }
 
 static Problem *provide_tasks(arena_t *arena, client_t *client, Task **launched)
@@ -187,7 +167,8 @@ Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan, const ch
     Task *task = NULL;
     Problem *problem = provide_profile(arena, client, plan, &profile);
     if (!problem) {
-        problem = keep_from_default(arena, client, profile);
+        /* A workspace's first profile becomes its default, and a script must never stand in. */
+        problem = agent_profiles_replace_default(arena, client, profile->id, "");
     }
     if (!problem) {
         problem = provide_repository(arena, client, plan);

@@ -105,13 +105,6 @@ Problem *file_rename(arena_t *arena, const char *from, const char *to)
     return problem;
 }
 
-bool path_is_plain(const char *path)
-{
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
-    return path[strspn(path, PLAIN)] == '\0';
-}
-
 bool path_leads_to(const char *path, const char *real_path)
 {
     char resolved[PATH_MAX];

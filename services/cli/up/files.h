@@ -23,8 +23,6 @@ MUST_CHECK Problem *file_replace(arena_t *arena, const char *path, const char *t
 /* Renames, and waits until that is on the disk. */
 MUST_CHECK Problem *file_rename(arena_t *arena, const char *from, const char *to);
 
-/* It needs no quoting in a shell or a URL. */
-bool path_is_plain(const char *path);
 /* `path`, which may be NULL, is `real_path` once its links are followed. */
 bool path_leads_to(const char *path, const char *real_path);
 /* The absolute path of the program that a shell would run for this name, or NULL. */

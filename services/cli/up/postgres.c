@@ -22,6 +22,7 @@
  * socket, needs no quoting, and works when its user may not pass through the folders above. */
 #define FOLDER "/proc/self/fd/3"
 #define SOCKET_NAME ".s.PGSQL.5432"
+#define PLAIN_IN_URL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 
 enum {
     FOLDER_DESCRIPTOR = 3
@@ -172,7 +173,7 @@ static Problem *make_cluster(arena_t *arena, const home_t *home, const cluster_t
 static const char *socket_folder(arena_t *arena, const char *folder)
 {
     size_t room = sizeof((struct sockaddr_un){0}.sun_path) - sizeof("/" SOCKET_NAME);
-    if (strlen(folder) <= room && path_is_plain(folder)) {
+    if (strlen(folder) <= room && folder[strspn(folder, PLAIN_IN_URL)] == '\0') {
         return folder;
     }
     int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -1,20 +1,20 @@
 #include "services/cli/up/welcome.h"
 
-#include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "services/cli/data_folder.h"
 #include "services/cli/terminal/grid.h"
+#include "services/cli/terminal/wording.h"
 #include "services/cli/up/agent_profiles.h"
 #include "services/cli/up/demo.h"
 #include "services/cli/up/files.h"
 
 #include <curl/curl.h>
+#include <libgen.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     QUICK_POLL_MS = 10,
@@ -59,29 +59,21 @@ static void wait_until_ready(arena_t *arena, const plan_t *plan)
     curl_easy_cleanup(probe);
 }
 
-static const char *shell_word(arena_t *arena, const char *path)
+static bool is_on_path(arena_t *arena, const plan_t *plan)
 {
-    if (path_is_plain(path)) {
-        return path;
-    }
-    buffer_t word = {0};
-    for (const char *letter = path; *letter; letter++) {
-        buffer_append_text(&word, *letter == '\'' ? "'\\''" : (char[]){*letter, '\0'});
-    }
-    return arena_printf(arena, "'%s'", buffer_finish(&word, arena));
+    return path_leads_to(program_on_path(arena, "slipway"), plan->program);
 }
 
 /* What reaches this program and this instance from a new terminal, in any folder. */
 static const char *command_to_type(arena_t *arena, const plan_t *plan)
 {
-    const char *program = path_leads_to(program_on_path(arena, "slipway"), plan->program)
-                              ? "slipway"
-                              : shell_word(arena, plan->program);
+    const char *program =
+        is_on_path(arena, plan) ? "slipway" : wording_shell(arena, &plan->program, 1);
     unsetenv("SLIPWAY_DATA_DIR");
     if (path_leads_to(data_folder_find_running(arena, ""), plan->home.path)) {
         return program;
     }
-    return arena_printf(arena, "SLIPWAY_DATA_DIR=%s %s", shell_word(arena, plan->home.path),
+    return arena_printf(arena, "SLIPWAY_DATA_DIR=%s %s", wording_shell(arena, &plan->home.path, 1),
                         program);
 }
 
@@ -126,6 +118,11 @@ static void print_next_steps(arena_t *arena, const plan_t *plan, const agents_fo
     } else if (!demo_task_id) {
         suggest(arena, "add any agent that speaks ACP, or restart with --demo for a scripted one",
                 slipway, "agent add --help");
+    }
+    if (!is_on_path(arena, plan)) {
+        const char *folder = dirname(arena_text(arena, plan->program));
+        suggest(arena, "to type just `slipway`", "export",
+                arena_printf(arena, "PATH=%s:\"$PATH\"", wording_shell(arena, &folder, 1)));
     }
 }
 
