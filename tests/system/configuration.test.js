@@ -180,3 +180,34 @@ test('a change whose connection is lost during its commit is made once, and answ
   ]);
   await api.as(token).get('/tasks');
 });
+
+test('a creation that commits as its engine dies is answered with its first result', async (t) => {
+  // Sequences show through an open transaction, both ways.
+  await stack.sql(`
+    CREATE SEQUENCE arrivals;
+    CREATE SEQUENCE gate;
+    CREATE FUNCTION hold_commit() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+      PERFORM nextval('arrivals');
+      WHILE NOT (SELECT is_called FROM gate) LOOP
+        PERFORM pg_sleep(0.01);
+      END LOOP;
+      RETURN NULL;
+    END $$;
+    CREATE CONSTRAINT TRIGGER hold_commit AFTER INSERT ON tokens
+      INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION hold_commit()`);
+  t.after(() => stack.sql("SELECT nextval('gate'); DROP FUNCTION hold_commit CASCADE"));
+  const arrivals = () => stack.sql('SELECT last_value FROM arrivals WHERE is_called');
+  const creation = api.post('/tokens', { name: uniqueName('token'), role: 'viewer' });
+  await waitFor('the commit to begin', arrivals);
+
+  for (const { pid } of stack.services('workflow-engine')) {
+    stack.excuse(pid);
+    process.kill(pid, 'SIGKILL');
+  }
+  await stack.sql("SELECT nextval('gate')");
+
+  await api.as((await creation).token).get('/tasks');
+  assert.equal(await arrivals(), '1');
+  await stack.waitUntilReady();
+});

@@ -144,3 +144,16 @@ test('a rebuild restores lost and spoilt summaries exactly', async () => {
   assert.equal(result.status, 0, result.output);
   assert.deepEqual([await summaryOf(lost), await summaryOf(spoilt)], before);
 });
+
+test('every gateway hears of a new summary, and shows it on the board', async (t) => {
+  const id = await addTask();
+  const streams = await Promise.all(stack.gateways.map((gateway) => gateway.events()));
+  t.after(() => streams.forEach((stream) => stream.close()));
+  const stamp = randomUUID();
+
+  await record([failureState(id, 1, { stamp })]);
+
+  for (const stream of streams) {
+    await stream.waitFor({ data: { id, status_summary: { task_error: { stamp } } } });
+  }
+});
