@@ -3,7 +3,9 @@
 #include <sodium.h>
 #include <string.h>
 
-enum { SECRET_BYTES = 32 };
+enum {
+    SECRET_BYTES = 32
+};
 
 const char *token_secret_new(arena_t *arena)
 {

@@ -8,7 +8,9 @@
 /* Lets people and secret scanners tell what a leaked string is. */
 #define TOKEN_SECRET_PREFIX "slipway_"
 
-enum { TOKEN_HASH_BYTES = 32 };
+enum {
+    TOKEN_HASH_BYTES = 32
+};
 
 typedef struct {
     uint8_t bytes[TOKEN_HASH_BYTES];

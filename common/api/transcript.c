@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { FIRST_SLOT_COUNT = 16 };
+enum {
+    FIRST_SLOT_COUNT = 16
+};
 
 typedef struct {
     Message *message; /* NULL in a free slot */

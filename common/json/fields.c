@@ -8,7 +8,9 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_COMPARED_BYTES = 64 };
+enum {
+    MAX_COMPARED_BYTES = 64
+};
 
 bool field_is_map(const ProtobufCFieldDescriptor *field)
 {

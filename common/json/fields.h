@@ -7,7 +7,10 @@
 #include <stdbool.h>
 
 /* A map is a repeated entry with a key and a value. */
-enum { MAP_KEY_FIELD = 0, MAP_VALUE_FIELD = 1 };
+enum {
+    MAP_KEY_FIELD = 0,
+    MAP_VALUE_FIELD = 1
+};
 
 bool field_is_map(const ProtobufCFieldDescriptor *field);
 /* A list, a boolean, or a number whose zero is a value like any other. */

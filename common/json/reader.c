@@ -11,7 +11,9 @@
 #include <sodium.h>
 #include <string.h>
 
-enum { MAX_KEY_BYTES = 100 };
+enum {
+    MAX_KEY_BYTES = 100
+};
 
 /* Puts `step`, a name or an [index], in front of the problem's path. */
 static Problem *inside(arena_t *arena, const char *step, Problem *problem)
