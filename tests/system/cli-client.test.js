@@ -51,6 +51,7 @@ test('help needs no instance, and a near miss gets a suggestion', async () => {
   const mistyped = await slipway(['task', 'lsit']);
   assert.equal(mistyped.status, 2);
   assert.match(mistyped.stderr, /Did you mean `slipway task list`/);
+  assert.match((await slipway(['token', 'rm'])).stderr, /Did you mean `slipway token revoke`/);
 });
 
 test('with no instance running, it says how to start one', async () => {

@@ -87,7 +87,7 @@ test('`task permit` shows the request that waits, and `task cancel` ends a turn'
   await printed(['task', 'cancel', id]);
 
   await stack.api.waitForTask(id, { sessions: [{ stop_reason: 'cancelled' }] });
-  assert.match(await printed(['task', 'show', id]), /was cancelled/);
+  assert.match(await printed(['task', 'show', id]), /cancelled turn/);
 });
 
 test('a repository is added by a relative path, changed and removed', async () => {
@@ -96,6 +96,8 @@ test('a repository is added by a relative path, changed and removed', async () =
     cwd: clone.path,
   });
   assert.deepEqual([name, url], [path.basename(clone.path), clone.path]);
+
+  assert.equal((await refusal(['repo', 'add', clone.path])).code, 'already_registered');
 
   await printed(['repo', 'update', name, '--default-branch', 'main', '--setup', '']);
   const shown = await printed(['repo', 'show', name]);
@@ -129,6 +131,6 @@ test('a workspace gets its own agent, workflow and token', async () => {
 test("the API's refusals come through, in words or as JSON", async () => {
   const create = ['task', 'create', 'Tidy up', '--step', 'Nowhere'];
   assert.equal((await refusal(create)).field, 'workflow_step_id');
-  assert.match((await stack.cli(create)).stderr, /^error: .*Nowhere/);
+  assert.match((await stack.cli(create)).stderr, /^error: .*Nowhere.*\n`slipway workflow list`/);
   assert.match((await refusal(['task', 'list', '--state', 'asleep'])).detail, /--state/);
 });

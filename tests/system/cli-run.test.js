@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { Program, Repository, program, useStack } from '../support/index.js';
+import { Program, Repository, program, startStack, useStack } from '../support/index.js';
 
 const stack = await useStack();
 
@@ -183,7 +183,7 @@ test('a second Ctrl-C leaves without waiting for the agent', async () => {
 
   const result = await running.finished();
   assert.equal(result.status, 130);
-  assert.doesNotMatch(result.stderr, /was cancelled/);
+  assert.doesNotMatch(result.stderr, /cancelled turn/);
 });
 
 test('the answer goes on through a restart of the gateway, with nothing twice', async () => {
@@ -197,4 +197,23 @@ test('the answer goes on through a restart of the gateway, with nothing twice', 
   const result = await running.finished();
   assert.equal(result.status, 0, result.output);
   assert.equal(result.stdout.replace(/\s/g, ''), 'beforeafter');
+});
+
+test('a run says that it is queued, and Ctrl-C there keeps its prompt for later', async (t) => {
+  const small = await startStack(t, { settings: { launcher_slots: 1 } });
+  const agent = await small.addAgent();
+  const blocker = await small.launch(agent, '@wait');
+  await agent.waitForPrompt();
+  const running = small.startCli(['run', '@say my turn', '--agent', agent.name]);
+  await running.waitForOutput(/queued for a launcher/);
+
+  running.signal('SIGINT');
+
+  const result = await running.finished();
+  assert.equal(result.status, 130);
+  agent.release();
+  await small.api.waitUntilSettled(blocker.id);
+  assert.equal(agent.prompts().length, 1);
+  const [, command] = result.stderr.match(/slipway (task start .*)/);
+  assert.equal((await small.cli([...command.split(' '), '--follow'])).stdout, 'my turn\n');
 });

@@ -57,6 +57,8 @@ static Problem *unknown_flag(invocation_t *invocation, const char *word)
     Problem *problem = usage_problem(arena, "unknown flag \"%s\"", nearest.typed);
     if (nearest.name) {
         problem->hint = arena_printf(arena, "Did you mean `%s`?", nearest.name);
+    } else if (invocation_value(invocation, "COMMAND")) {
+        problem->hint = "If it is the program's flag, put the program last, after --.";
     }
     return problem;
 }

@@ -50,6 +50,24 @@ static command_line_t split_command_line(arena_t *arena, int argc, char **argv)
     return line;
 }
 
+/* The command that other tools call by this name, or NULL. */
+static const char *synonym_of(arena_t *arena, const char *prefix, const char *typed)
+{
+    static const char *const SYNONYMS[][2] = {
+        {"ls", "list"},       {"get", "show"},      {"status", "show"},   {"add", "create"},
+        {"create", "add"},    {"rm", "remove"},     {"rm", "delete"},     {"rm", "revoke"},
+        {"delete", "remove"}, {"delete", "revoke"}, {"remove", "delete"}, {"remove", "revoke"},
+        {"stop", "cancel"},   {"logs", "messages"}, {"retry", "start"},   {"watch", "follow"},
+    };
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
+        if (text_equal(SYNONYMS[i][0], typed) &&
+            command_find(arena_printf(arena, "%s%s", prefix, SYNONYMS[i][1]))) {
+            return SYNONYMS[i][1];
+        }
+    }
+    return NULL;
+}
+
 static Problem *unknown_command(arena_t *arena, const command_line_t *line, const char *prefix)
 {
     nearest_t nearest = {.typed = line->name};
@@ -63,6 +81,7 @@ static Problem *unknown_command(arena_t *arena, const command_line_t *line, cons
     for (const command_group_t *group = COMMAND_GROUPS; group->name && !line->group; group++) {
         nearest_consider(&nearest, group->name);
     }
+    nearest.name = text_or(synonym_of(arena, prefix, line->name), nearest.name);
     const command_t *of_task = command_find(arena_printf(arena, "task %s", line->name));
     if (!line->group && of_task) {
         nearest.name = of_task->name;
@@ -113,6 +132,25 @@ static Problem *invoke(invocation_t *invocation, const command_line_t *line)
     return problem;
 }
 
+/* The API knows nothing of commands, so it cannot say where to look a name up. */
+static const char *hint_for_missing(arena_t *arena, const command_t *command, const char *field)
+{
+    static const char *const GROUPS[][2] = {
+        {"task_id", "task"},
+        {"workflow_id", "workflow"},
+        {"workflow_step_id", "workflow"},
+        {"agent_profile_id", "agent"},
+        {"default_agent_profile_id", "agent"},
+        {"workspace_id", "workspace"},
+    };
+    const char *own_group = arena_copy(arena, command->name, strcspn(command->name, " "));
+    const char *group = text_equal(field, "id") ? own_group : NULL;
+    for (size_t i = 0; i < COUNT_OF(GROUPS); i++) {
+        group = text_equal(field, GROUPS[i][0]) ? GROUPS[i][1] : group;
+    }
+    return group ? arena_printf(arena, "`slipway %s list` shows what there is.", group) : "";
+}
+
 static int run_command(arena_t *arena, const command_t *command, const command_line_t *line)
 {
     invocation_t invocation = {.arena = arena, .command = command, .json = line->json};
@@ -127,6 +165,9 @@ static int run_command(arena_t *arena, const command_t *command, const command_l
     bool misused = text_equal(problem->code, "invalid_usage");
     if (misused && text_empty(problem->hint)) {
         problem->hint = arena_printf(arena, "See `slipway %s --help`.", command->name);
+    }
+    if (text_equal(problem->code, "not_found") && text_empty(problem->hint) && !line->json) {
+        problem->hint = hint_for_missing(arena, command, problem->field);
     }
     output_problem(arena, problem, line->json);
     return misused ? EXIT_USAGE : EXIT_FAILURE;

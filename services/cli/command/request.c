@@ -26,8 +26,7 @@ const char *task_short_id(const char *id)
 static Problem *resolve_task_id(invocation_t *invocation, const char **id)
 {
     arena_t *arena = invocation->arena;
-    Problem *not_found = problem_with_hint(problem_not_found(arena, "task_id", "task", *id),
-                                           "`slipway task list` shows the tasks and their ids.");
+    Problem *not_found = problem_not_found(arena, "task_id", "task", *id);
     if (strlen(*id) < LEAST_ID_LENGTH || (*id)[strspn(*id, "0123456789abcdef-")] != '\0') {
         return not_found;
     }

@@ -34,7 +34,11 @@ Problem *task_follow(invocation_t *invocation)
 
 Problem *task_prepare_creation(invocation_t *invocation, call_t *call)
 {
-    return checkouts_add(invocation, NULL, call->request);
+    CreateTaskRequest *request = call->request;
+    if (text_blank(request->description) && text_blank(request->title)) {
+        return usage_problem(invocation->arena, "a task needs a PROMPT or a --title");
+    }
+    return checkouts_add(invocation, NULL, request);
 }
 
 /* Sets `found` to the task's messages that have the status. */

@@ -30,6 +30,9 @@ static const char *describe_session(arena_t *arena, const void *agents, const Se
     if (session->queued_messages > 0) {
         buffer_printf(&text, ", %d queued", session->queued_messages);
     }
+    if (session->held_messages > 0) {
+        buffer_printf(&text, ", %d held", session->held_messages);
+    }
     buffer_printf(&text, " (%s)", session->id);
     return buffer_finish(&text, arena);
 }

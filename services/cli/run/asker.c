@@ -96,7 +96,9 @@ static void send_answer(asker_t *asker, arena_t *scratch)
     const char *answer = arena_copy(scratch, asker->answer, asker->answer_size);
     const PermissionOption *option = permission_choose(scratch, asker->question, answer);
     if (!option) {
-        output_note(scratch, STYLE_ALERT, "\"%s\" is none of the options.", answer);
+        if (!text_blank(answer)) {
+            output_note(scratch, STYLE_ALERT, "\"%s\" is none of the options.", answer);
+        }
         prompt(asker, scratch);
         return;
     }

@@ -41,7 +41,7 @@ bool outcome_is_final(const Task *task)
 bool outcome_is_success(const Task *task)
 {
     return task->state != TASK__STATE__FAILED && task->archived_at == 0 &&
-           !turn_fell_short(primary_session(task));
+           primary_session(task)->held_messages == 0 && !turn_fell_short(primary_session(task));
 }
 
 static void print_line(arena_t *arena, FILE *stream, style_t style, const char *text)
@@ -50,6 +50,12 @@ static void print_line(arena_t *arena, FILE *stream, style_t style, const char *
         output_text(arena, stream, style, text);
         fputc('\n', stream);
     }
+}
+
+static void print_step(arena_t *arena, FILE *stream, const char *label, const char *text)
+{
+    output_text(arena, stream, STYLE_DIM, arena_printf(arena, "%-10s", label));
+    print_line(arena, stream, STYLE_PLAIN, text);
 }
 
 static void print_cause(arena_t *arena, FILE *stream, const Task *task)
@@ -61,21 +67,19 @@ static void print_cause(arena_t *arena, FILE *stream, const Task *task)
                    arena_printf(arena, "Failed (%s): %s", failure->cause, failure->message));
         print_line(arena, stream, STYLE_DIM, failure->details);
         print_line(arena, stream, STYLE_PLAIN, failure->hint);
+        print_step(arena, stream, "Stamp:", failure->stamp);
     } else if (task->archived_at != 0) {
         print_line(arena, stream, STYLE_ALERT, "The task is archived.");
+    } else if (session->held_messages > 0 && !session->interrupted) {
+        print_line(arena, stream, STYLE_ALERT,
+                   "What the agent has not seen yet is kept for later.");
     } else if (text_equal(session->stop_reason, "cancelled")) {
-        print_line(arena, stream, STYLE_ALERT, "The turn was cancelled. Its work is kept.");
+        print_line(arena, stream, STYLE_ALERT, "The cancelled turn's work is kept.");
     } else if (turn_fell_short(session)) {
         print_line(arena, stream, STYLE_ALERT,
                    arena_printf(arena, "The turn ended early (%s). Its work is kept.",
                                 text_or(session->stop_reason, "interrupted")));
     }
-}
-
-static void print_step(arena_t *arena, FILE *stream, const char *label, const char *text)
-{
-    output_text(arena, stream, STYLE_DIM, arena_printf(arena, "%-10s", label));
-    print_line(arena, stream, STYLE_PLAIN, text);
 }
 
 static void print_next_command(arena_t *arena, FILE *stream, const Task *task)
@@ -96,7 +100,7 @@ static void print_next_command(arena_t *arena, FILE *stream, const Task *task)
         label = "Continue:";
         command = arena_printf(arena, "slipway task continue %s", task->id);
     } else if (task->state == TASK__STATE__FAILED || task->state == TASK__STATE__CREATED ||
-               session->queued_messages > 0) {
+               session->held_messages > 0) {
         label = task->state == TASK__STATE__FAILED ? "Retry:" : "Start:";
         command = arena_printf(arena, "slipway task start %s", task->id);
     }

@@ -96,10 +96,22 @@ Problem *repository_complete(invocation_t *invocation, RepositoryRequest *reques
     }
     RepositoryList *list = NULL;
     Problem *problem = list_repositories(invocation, &list);
-    if (!problem) {
-        complete(arena, list, request);
+    if (problem) {
+        return problem;
     }
-    return problem;
+    const Repository *twin = text_empty(request->name) ? find_by(list, "url", request->url) : NULL;
+    if (twin) {
+        return problem_with_hint(problem_new(arena, HTTP_CONFLICT, "already_registered",
+                                             "that repository is registered as \"%s\"", twin->name),
+                                 "Give --name to register it a second time.");
+    }
+    if (request->url[0] == '/' && client_is_local(invocation->client) &&
+        !clone_top_level(arena, request->url)) {
+        output_note(arena, STYLE_ALERT, "No git repository is at %s, as far as this user can see.",
+                    request->url);
+    }
+    complete(arena, list, request);
+    return NULL;
 }
 
 static Problem *register_url(invocation_t *invocation, const RepositoryList *list, const char *url,

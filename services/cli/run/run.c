@@ -39,24 +39,21 @@ static Problem *get_own_workspace(invocation_t *invocation, Workspace **workspac
     return problem_not_found(arena, "workspace_id", "workspace", name);
 }
 
-static Problem *no_agent(arena_t *arena, const AgentProfileList *list)
+static const char *agent_hint(arena_t *arena, const AgentProfileList *list)
 {
-    if (list->n_agent_profiles == 0) {
-        return problem_with_hint(
-            problem_new(arena, 409, "no_agent", "no agent is set up"),
-            "Install one and restart `slipway up`, which finds it on PATH; for Claude Code:\n"
-            "  npm install -g @agentclientprotocol/claude-agent-acp\n"
-            "Or describe any ACP agent with `slipway agent add NAME -- COMMAND`.");
-    }
     buffer_t hint = {0};
-    buffer_append_text(&hint, "Name one with --agent:");
     for (size_t i = 0; i < list->n_agent_profiles; i++) {
-        buffer_printf(&hint, "%s %s", i > 0 ? "," : "", list->agent_profiles[i]->name);
+        buffer_printf(&hint, "%s %s",
+                      i > 0 ? "," : "Name one with --agent:", list->agent_profiles[i]->name);
     }
-    buffer_append_text(&hint, ".\n`slipway workspace update default --agent NAME` sets a default.");
-    return problem_with_hint(
-        problem_new(arena, 409, "no_agent", "the workspace has no default agent"),
-        buffer_finish(&hint, arena));
+    if (hint.size > 0) {
+        buffer_append_text(&hint, ".\n`slipway workspace update` chooses a default.\n");
+    }
+    buffer_append_text(&hint,
+                       "To add an agent, install it and restart `slipway up`. For Claude Code:\n"
+                       "  npm install --global @agentclientprotocol/claude-agent-acp\n"
+                       "Or describe any ACP agent with `slipway agent add NAME -- COMMAND`.");
+    return buffer_finish(&hint, arena);
 }
 
 /* Without an agent the task could only fail, so none is made. */
@@ -85,10 +82,11 @@ static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agen
             return NULL;
         }
     }
-    problem = no_agent(arena, list);
-    return named ? problem_with_hint(problem_not_found(arena, "agent_profile_id", "agent", named),
-                                     problem->hint)
-                 : problem;
+    const char *lack =
+        list->n_agent_profiles == 0 ? "no agent is set up" : "the workspace has no default agent";
+    problem = named ? problem_not_found(arena, "agent_profile_id", "agent", named)
+                    : problem_new(arena, 409, "no_agent", "%s", lack);
+    return problem_with_hint(problem, agent_hint(arena, list));
 }
 
 static Problem *add_checkouts(invocation_t *invocation, CreateTaskRequest *request)

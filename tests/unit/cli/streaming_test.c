@@ -55,7 +55,6 @@ static void a_task_rests_only_when_no_message_is_about_to_be_delivered(void **st
     PROTO_PUSH(*state, task, sessions, session);
     task->state = TASK__STATE__WAITING;
     task->waiting_for = TASK__WAITING_FOR__INPUT;
-    session->queued_messages = 1;
 
     session->state = SESSION__STATE__QUEUED;
     assert_false(outcome_is_final(task));
