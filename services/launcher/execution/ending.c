@@ -32,7 +32,7 @@ static void log_failure(const execution_t *execution, const char *last_words)
 
 static void finish(execution_t *execution, const char *last_words)
 {
-    if (execution->evidence && !execution->outbox.discarding) {
+    if (execution->failure && execution->evidence && !execution->outbox.discarding) {
         log_failure(execution, last_words);
     }
     if (execution->preparation) {

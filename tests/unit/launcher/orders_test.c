@@ -15,19 +15,22 @@ enum {
     FLOOD_LINE_BYTES = 1000
 };
 
-/* Its conversation is its process id. It says how many prompts it has had; or it hangs; or it
- * floods, and then makes the file that $0 names. */
+/* Its conversation is its process id. It says how many prompts it has had, and the mode that it
+ * was given; or it hangs; or it floods, and then makes the file that $0 names. */
 static const char AGENT[] =
     "say() { echo '{\"method\":\"session/update\",\"params\":{\"update\":{\"sessionUpdate\":"
     "\"agent_message_chunk\",\"content\":{\"type\":\"text\",\"text\":\"'$1'\"}}}}'; }\n"
     "while read -r line; do\n"
     "  case $line in\n"
     "    *initialize*) result='{\"protocolVersion\":1}' ;;\n"
-    "    *session/new*) result='{\"sessionId\":\"'$$'\"}' ;;\n"
+    "    *session/new*) result='{\"sessionId\":\"'$$'\",\"modes\":{\"currentModeId\":\"work\",'\n"
+    "      result=$result'\"availableModes\":[{\"id\":\"work\"},{\"id\":\"plan\"}]}}' ;;\n"
+    "    *set_mode*plan*) mode=plan result={} ;;\n"
+    "    *set_mode*work*) mode=work result={} ;;\n"
     "    *hang*) say hanging; exec sleep 600 ;;\n"
     "    *flood*) yes \"$(say $(printf %01000d 0))\" | head -n 8000; : > \"$0\"\n"
     "      result='{\"stopReason\":\"end_turn\"}' ;;\n"
-    "    *) say $((prompts += 1)); result='{\"stopReason\":\"end_turn\"}' ;;\n"
+    "    *) say $((prompts += 1))$mode; result='{\"stopReason\":\"end_turn\"}' ;;\n"
     "  esac\n"
     "  echo '{\"id\":'$((id += 1))',\"result\":'$result'}'\n"
     "done";
@@ -159,6 +162,58 @@ static void an_offer_after_an_empty_grant_gets_a_new_nonce(UNUSED void **state)
     assert_int_not_equal(again->ready->nonce, ready->ready->nonce);
     grant(again, 1, "first");
     assert_string_equal(answer_after(again), "1");
+}
+
+static void plan_mode_lasts_until_an_offer_leaves_it_out(UNUSED void **state)
+{
+    Order *order = start_order(id_new(engine.arena), 600);
+    order->start->settings = PROTO_NEW(engine.arena, agent_settings);
+    order->start->settings->plan_mode = true;
+    engine_send(order);
+    const Report *ready = engine_await(order->task_id, REPORT__KIND_READY, 0);
+    grant(ready, 1, "first");
+    assert_string_equal(answer_after(ready), "1plan");
+
+    const Report *again = offer(turn_end_after(ready), 1);
+    grant(again, 2, "second");
+    assert_string_equal(answer_after(again), "2work");
+}
+
+static Workbench *workbench_of_new_repository(void)
+{
+    arena_t *arena = engine.arena;
+    CheckoutPlan *plan = PROTO_NEW(arena, checkout_plan);
+    plan->repository = PROTO_NEW(arena, repository);
+    plan->repository->id = id_new(arena);
+    plan->repository->name = "origin";
+    plan->repository->url = arena_printf(arena, "%s/origin", engine.folder);
+    plan->row = PROTO_NEW(arena, task_repository);
+    plan->row->id = id_new(arena);
+    plan->row->repository_id = plan->repository->id;
+    const char *command = arena_printf(
+        arena,
+        "cd %s && git init -q origin && git -C origin -c user.name=test -c commit.gpgSign=false "
+        "-c user.email=test@example.invalid commit -q --allow-empty -m first",
+        engine.folder);
+    assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c): a fixed command */
+    Workbench *workbench = PROTO_NEW(arena, workbench);
+    PROTO_PUSH(arena, workbench, checkouts, plan);
+    return workbench;
+}
+
+static void an_agent_starts_only_once_its_branch_is_stored(UNUSED void **state)
+{
+    Order *order = start_order(id_new(engine.arena), 600);
+    order->start->workbench = workbench_of_new_repository();
+    engine.acknowledges = false;
+    engine_send(order);
+    while (count_reports(order->task_id, REPORT__KIND_PREPARED) < 2) {
+        engine_turn();
+    }
+    assert_int_equal(count_reports(order->task_id, REPORT__KIND_READY), 0);
+
+    engine.acknowledges = true;
+    engine_await(order->task_id, REPORT__KIND_READY, 0);
 }
 
 static void a_stop_that_overtakes_its_start_leaves_no_agent(UNUSED void **state)
@@ -365,6 +420,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(repeated_orders_give_one_process_and_one_write),
         TEST(an_offer_after_an_empty_grant_gets_a_new_nonce),
+        TEST(plan_mode_lasts_until_an_offer_leaves_it_out),
+        TEST(an_agent_starts_only_once_its_branch_is_stored),
         TEST(a_stop_that_overtakes_its_start_leaves_no_agent),
         TEST(a_cancel_that_overtakes_its_grant_refuses_it),
         TEST(orders_of_another_epoch_or_renewal_are_dropped),
