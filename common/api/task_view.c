@@ -102,6 +102,7 @@ Task *task_view(arena_t *arena, const TaskAggregate *task)
     view->updated_at = record->updated_at;
     view->completed_at = record->completed_at;
     view->archived_at = record->archived_at;
+    view->plan_revision = record->plan_revision;
     for (size_t i = 0; i < task->n_sessions; i++) {
         PROTO_PUSH(arena, view, sessions, session_view(arena, task, task->sessions[i]));
     }

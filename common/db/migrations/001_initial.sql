@@ -149,6 +149,9 @@ CREATE TABLE tasks (
     primary_session_id  uuid,
     launcher_id         uuid,
     launcher_epoch      bigint NOT NULL,
+    plan_revision       bigint NOT NULL,
+    checking_at         timestamptz,
+    proposed_row_id     uuid,
     message_count       bigint NOT NULL,
     event_count         bigint NOT NULL,
     failure_count       bigint NOT NULL,
@@ -171,6 +174,8 @@ CREATE TABLE tasks (
     external_id         text COLLATE "C" NOT NULL,
     created_by          text NOT NULL,
     handoff             text NOT NULL,
+    "check"             text NOT NULL,
+    proposed_base       text NOT NULL,
     visits              jsonb
 ) WITH (fillfactor = 80);
 
@@ -287,6 +292,14 @@ CREATE TABLE history (
     PRIMARY KEY (task_id, seq)
 );
 CREATE UNIQUE INDEX history_by_request ON history (task_id, request_key) WHERE request_key <> '';
+
+CREATE TABLE task_plans (
+    task_id    uuid PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    revision   bigint NOT NULL,
+    updated_at timestamptz NOT NULL,
+    author     text NOT NULL,
+    text       text NOT NULL
+);
 
 -- Failures
 

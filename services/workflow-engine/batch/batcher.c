@@ -258,6 +258,11 @@ void batcher_add_report(batcher_t *batcher, const char *peer, const Report *repo
     }
 }
 
+void batcher_add_pull_requests(batcher_t *batcher, const PullRequestLookup *answered)
+{
+    post(batcher, INPUT_PULL_REQUESTS, answered->task_id, "", answered);
+}
+
 void batcher_add_wake(batcher_t *batcher, const char *task_id)
 {
     post(batcher, INPUT_WAKE, task_id, "", NULL);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "proto/records.pb-c.h"
 #include "services/workflow-engine/engine.h"
 
 typedef struct batcher batcher_t;
@@ -12,6 +13,7 @@ void batcher_destroy(batcher_t **batcher);
 /* When the inbox is full a command is refused, and any other input is left to come again. */
 void batcher_add_command(batcher_t *batcher, const char *peer, const Command *command);
 void batcher_add_report(batcher_t *batcher, const char *peer, const Report *report);
+void batcher_add_pull_requests(batcher_t *batcher, const PullRequestLookup *answered);
 void batcher_add_wake(batcher_t *batcher, const char *task_id);
 /* Takes the rows of step_store_find_admissible. */
 void batcher_add_admissions(batcher_t *batcher, const db_query_t *admissible);

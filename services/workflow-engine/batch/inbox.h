@@ -16,7 +16,7 @@ typedef struct letter {
     /* An Ended report, which frees a slot of its sender. */
     bool frees_slot;
     const char *peer;
-    ProtobufCBinaryData packed; /* the Command or Report */
+    ProtobufCBinaryData packed; /* the Command, Report or PullRequestLookup */
 } letter_t;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "services/workflow-engine/rules/archive.h"
 
 #include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/steps.h"
@@ -21,6 +22,7 @@ void task_archive(decision_t *decision, Event__Cause cause)
     record->archived_at = decision->moment->now_us;
     record->admitted = false;
     record->auto_start_deferred = false;
+    gate_forget(decision);
     prompts_set_held(decision, NULL, true);
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         execution_stop(decision, decision->task->sessions[i]);

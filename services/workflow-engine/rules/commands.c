@@ -95,6 +95,15 @@ static Problem *apply_to_unarchived(decision_t *decision, const Command *command
         return permission_answer(decision, command->answer_permission);
     case COMMAND__REQUEST_CONTINUE_TASK:
         return task_continue(decision, command->continue_task);
+    case COMMAND__REQUEST_RECOVER_TASK:
+        return task_recover(decision, command->recover_task);
+    case COMMAND__REQUEST_STEP_COMPLETE:
+        step_signal(decision, command->step_complete->handoff);
+        return NULL;
+    case COMMAND__REQUEST_CREATE_TASK_PLAN:
+        return plan_create(decision, command->create_task_plan);
+    case COMMAND__REQUEST_UPDATE_TASK_PLAN:
+        return plan_update(decision, command->update_task_plan);
     default:
         return problem_new(decision->arena, 501, "not_implemented",
                            "this engine does not know the operation");
@@ -153,6 +162,11 @@ const void *command_result(decision_t *decision, const Command *command)
         return PROTO_NEW(decision->arena, empty);
     case COMMAND__REQUEST_MESSAGE_TASK:
         return message_result(decision, command->id);
+    case COMMAND__REQUEST_CREATE_TASK_PLAN:
+        return plan_result(decision, command->create_task_plan->text, 1);
+    case COMMAND__REQUEST_UPDATE_TASK_PLAN:
+        return plan_result(decision, command->update_task_plan->text,
+                           command->update_task_plan->revision + 1);
     case COMMAND__REQUEST_WITHDRAW_MESSAGE:
         return message_result(decision, command->withdraw_message->message_id);
     default:

@@ -11,6 +11,8 @@ const void *command_result(decision_t *decision, const Command *command);
 /* In creation.c */
 Problem *task_create(decision_t *decision, const Command *command);
 Problem *task_update(decision_t *decision, const Command *command);
+/* An empty name passes. */
+Problem *check_branch(arena_t *arena, const char *field, const char *name);
 
 /* In conversation.c */
 Problem *task_start(decision_t *decision, const StartTaskRequest *request);
@@ -18,3 +20,11 @@ Problem *task_send(decision_t *decision, const SendMessageRequest *request);
 Problem *task_withdraw(decision_t *decision, const MessageRequest *request);
 Problem *task_cancel(decision_t *decision, const SessionRequest *request);
 Problem *task_continue(decision_t *decision, const SessionRequest *request);
+
+/* In recovery.c */
+Problem *task_recover(decision_t *decision, const RecoverTaskRequest *request);
+
+/* In plan.c */
+Problem *plan_create(decision_t *decision, const CreatePlanRequest *request);
+Problem *plan_update(decision_t *decision, const UpdatePlanRequest *request);
+TaskPlan *plan_result(const decision_t *decision, const char *text, int64_t revision);

@@ -75,7 +75,9 @@ composition_t prompt_compose(const decision_t *decision, const SessionRecord *se
     append_expanded(&composed, decision, step_prompt, text);
     append_paragraph(&composed, placed || seen ? "" : text);
     append_paragraph(&composed, prompt->origin == PROMPT__ORIGIN__CONTINUATION ? prompt->text : "");
-    if (!text_blank(decision->record->handoff)) {
+    /* While the step is signalled, the note is this step's own, and is for the next. */
+    bool hands_off = !decision->record->step_signalled && !text_blank(decision->record->handoff);
+    if (hands_off) {
         append_paragraph(&composed, "Hand-off from the previous step:");
         append_paragraph(&composed, decision->record->handoff);
     }
@@ -84,6 +86,6 @@ composition_t prompt_compose(const decision_t *decision, const SessionRecord *se
     return (composition_t){
         .text = fits ? whole : NULL,
         .has_description = describes || prompt->describes,
-        .has_handoff = true,
+        .has_handoff = hands_off,
     };
 }

@@ -2,6 +2,7 @@
 #include "services/workflow-engine/rules/commands.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/failures.h"
+#include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/limits.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/sessions.h"
@@ -43,6 +44,7 @@ static Problem *send_text(decision_t *decision, const SessionRecord *named, cons
     Prompt *prompt = prompt_add(decision, PROMPT__ORIGIN__USER, text);
     prompt->id = decision->input->command->id;
     prompt->trigger_owed = true;
+    gate_bypass(decision);
     if (named && named != primary_session(decision)) {
         prompt->session_id = named->id;
         prompt->pinned = true;
@@ -80,27 +82,38 @@ static bool is_busy(const decision_t *decision, const SessionRecord *session)
     return (session && session_in_turn(session)) || prompts_waiting(decision, session, false);
 }
 
-/* With no text: the rest of a turn, else what was held, else the description or the step's prompt.
- */
-static Problem *start_without_text(decision_t *decision, const SessionRecord *session)
+/* The rest of a turn, else what was held, else the description or the step's prompt. False if there
+ * is nothing to send. */
+static bool send_what_is_due(decision_t *decision, const SessionRecord *session)
 {
     bool unprompted = !session || !session->prompted;
     if (session && session->interrupted) {
         prompt_add_continuation(decision, session);
         prompts_set_held(decision, session, false);
-    } else if (prompts_waiting(decision, NULL, true)) {
+    } else if (prompts_waiting(decision, session, true)) {
+        prompts_set_held(decision, session, false);
+    } else if (prompts_waiting(decision, NULL, true) && unprompted) {
         prompts_set_held(decision, NULL, false);
     } else if (unprompted && !text_blank(decision->record->description)) {
         prompt_add_description(decision);
-    } else if (!unprompted && decision->record->prompted_in_step) {
-        return already_started(decision, session);
-    } else if (!prompt_add_automatic(decision)) {
-        return unprompted ? problem_invalid(decision->arena, "text",
-                                            "the task has no description, so a start needs text")
-                          : already_started(decision, session);
+    } else {
+        return (unprompted || !decision->record->prompted_in_step) &&
+               prompt_add_automatic(decision);
     }
-    failures_begin_retry(decision, session);
-    return NULL;
+    return true;
+}
+
+static Problem *start_without_text(decision_t *decision, const SessionRecord *session)
+{
+    if (send_what_is_due(decision, session)) {
+        failures_begin_retry(decision, session);
+        return NULL;
+    }
+    if (session && session->prompted) {
+        return already_started(decision, session);
+    }
+    return problem_invalid(decision->arena, "text",
+                           "the task has no description, so a start needs text");
 }
 
 Problem *task_start(decision_t *decision, const StartTaskRequest *request)
@@ -116,6 +129,7 @@ Problem *task_start(decision_t *decision, const StartTaskRequest *request)
         return already_started(decision, primary);
     }
     history_add(decision, EVENT__KIND__STARTED)->detail = profile ? profile->name : "";
+    gate_bypass(decision);
     const SessionRecord *session = session_expected(decision);
     if (profile || request->new_session) {
         prompts_pin(decision, primary);
@@ -143,7 +157,9 @@ Problem *task_cancel(decision_t *decision, const SessionRequest *request)
 {
     SessionRecord *named = NULL;
     Problem *problem = find_session(decision, request->session_id, &named);
-    bool cancelled = prompts_waiting(decision, named, false);
+    bool cancelled = prompts_waiting(decision, named, false) ||
+                     decision->record->check == TASK_RECORD__CHECK__AUTO_START;
+    gate_bypass(decision);
     prompts_set_held(decision, named, true);
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         SessionRecord *session = decision->task->sessions[i];

@@ -63,11 +63,10 @@ static const char *plain_branch(arena_t *arena, const char *name)
     return name;
 }
 
-static Problem *check_branch(arena_t *arena, const char *row, const char *field, const char *name)
+Problem *check_branch(arena_t *arena, const char *field, const char *name)
 {
     const char *fault = text_empty(name) ? NULL : git_branch_fault(name);
-    return fault ? problem_invalid(arena, arena_printf(arena, "%s.%s", row, field),
-                                   "\"%s\" cannot be a branch: %s", name, fault)
+    return fault ? problem_invalid(arena, field, "\"%s\" cannot be a branch: %s", name, fault)
                  : NULL;
 }
 
@@ -103,8 +102,11 @@ static Problem *add_row(decision_t *decision, const TaskRepositoryRequest *reque
     row->pr_number = request->pr_number;
     row->include_changes = request->include_changes;
     PROTO_PUSH(arena, decision->task, repositories, row);
-    Problem *problem = check_branch(arena, path, "base_branch", row->base_branch);
-    return problem ? problem : check_branch(arena, path, "checkout_branch", row->checkout_branch);
+    Problem *problem =
+        check_branch(arena, arena_printf(arena, "%s.base_branch", path), row->base_branch);
+    return problem ? problem
+                   : check_branch(arena, arena_printf(arena, "%s.checkout_branch", path),
+                                  row->checkout_branch);
 }
 
 static Problem *check_shape(arena_t *arena, const CreateTaskRequest *request)

@@ -3,6 +3,7 @@
 #include "common/api/task_view.h"
 #include "services/workflow-engine/rules/commands.h"
 #include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/reports.h"
 #include "services/workflow-engine/rules/settle.h"
 #include "services/workflow-engine/rules/steps.h"
@@ -23,6 +24,9 @@ static void apply_input(decision_t *decision)
         break;
     case INPUT_ADMISSION:
         step_offer_slot(decision, input->step_id);
+        break;
+    case INPUT_PULL_REQUESTS:
+        gate_take_answer(decision, input->lookup);
         break;
     case INPUT_LAUNCHER_SLOT:
         break; /* settling takes the slot */

@@ -13,6 +13,7 @@ typedef enum {
     INPUT_REPORT,
     INPUT_WAKE,          /* its time may have come, or its launcher's epoch may have ended */
     INPUT_LAUNCHER_SLOT, /* it is next in line for a launcher */
+    INPUT_PULL_REQUESTS, /* GitHub has answered, or failed to */
     INPUT_ADMISSION,     /* it is next in line for `step_id` */
 } input_kind_t;
 
@@ -20,6 +21,7 @@ typedef struct {
     input_kind_t kind;
     const Command *command;
     const Report *report;
+    const PullRequestLookup *lookup;
     const char *step_id;
     /* The history already has the command's request key. For a message, this is the first one. */
     bool applied_before;
@@ -57,6 +59,10 @@ typedef struct {
     size_t n_events;
     Failure **failure_states;
     size_t n_failure_states;
+    TaskPlan *plan;
+
+    /* To ask GitHub. */
+    PullRequestLookup *lookup;
 
     /* To the task's launcher. */
     Order **orders;

@@ -4,6 +4,7 @@
 #include "common/failure/failure.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/prompts.h"
+#include "services/workflow-engine/rules/steps.h"
 
 static Failure *shared_failure(const decision_t *decision)
 {
@@ -33,7 +34,7 @@ static void append_state(decision_t *decision, Failure *state)
     }
 }
 
-static void resolve(decision_t *decision, const Failure *failure)
+void failure_resolve(decision_t *decision, const Failure *failure)
 {
     if (failure) {
         Failure *state = proto_copy_shallow(decision->arena, failure);
@@ -58,7 +59,7 @@ static void record_failure(decision_t *decision, Failure *failure, const Failure
     if (previous && previous->recovering) {
         failure->id = previous->id;
     } else {
-        resolve(decision, previous);
+        failure_resolve(decision, previous);
         failure->id = decision_new_id(decision);
     }
     failure->occurred_at = decision->moment->now_us;
@@ -84,6 +85,7 @@ static Failure *describe(decision_t *decision, const SessionRecord *session,
         .repository_name = repository ? repository->name : "",
         .profile_name = profile ? profile->name : "",
         .session_id = session ? session->id : "",
+        .review_can_end = workflow_terminal_step(decision->workflow) != NULL,
     };
     Failure *failure = failure_describe(decision->arena, &checked, &context);
     failure->stamp = id_valid(facts->error_stamp) ? facts->error_stamp : decision_new_id(decision);
@@ -133,12 +135,29 @@ void failures_begin_retry(decision_t *decision, const SessionRecord *session)
     set_recovering(decision, shared_failure(decision), true);
 }
 
+/* It only shows the cause of the task's failure. */
+static bool is_echo(const Failure *failure)
+{
+    return failure->scope == FAILURE__SCOPE__SESSION && failure->n_recovery_actions == 0;
+}
+
+void failure_begin_recovery(decision_t *decision, const Failure *failure)
+{
+    bool shared = failure == shared_failure(decision);
+    set_recovering(decision, failure, true);
+    for (size_t i = decision->task->n_failures; shared && i-- > 0;) {
+        if (is_echo(decision->task->failures[i])) {
+            set_recovering(decision, decision->task->failures[i], true);
+        }
+    }
+}
+
 void failures_retry_succeeded(decision_t *decision, const SessionRecord *session)
 {
     const Failure *retried[] = {own_failure(decision, session), shared_failure(decision)};
     for (size_t i = 0; i < COUNT_OF(retried); i++) {
         if (retried[i] && retried[i]->recovering) {
-            resolve(decision, retried[i]);
+            failure_resolve(decision, retried[i]);
         }
     }
 }
@@ -148,24 +167,33 @@ void failures_end_abandoned_retries(decision_t *decision)
     for (size_t i = decision->task->n_failures; i-- > 0;) {
         const Failure *failure = decision->task->failures[i];
         const SessionRecord *session = task_session(decision->task, failure->session_id);
-        if (!prompts_waiting(decision, session, false) &&
-            !session_granted_prompt(decision, session)) {
+        bool under_way = prompts_waiting(decision, session, false) ||
+                         session_granted_prompt(decision, session) ||
+                         decision->record->check == TASK_RECORD__CHECK__REVIEW_DONE;
+        if (is_echo(failure) && !shared_failure(decision)) {
+            failure_resolve(decision, failure);
+        } else if (!under_way) {
             set_recovering(decision, failure, false);
         }
+    }
+    const Failure *shared = shared_failure(decision);
+    if (!shared || !shared->recovering) {
+        decision->record->proposed_row_id = "";
+        decision->record->proposed_base = "";
     }
 }
 
 void failures_resolve_session(decision_t *decision, const SessionRecord *session)
 {
-    resolve(decision, own_failure(decision, session));
+    failure_resolve(decision, own_failure(decision, session));
 }
 
 void failures_leave_step(decision_t *decision)
 {
     const Failure *shared = shared_failure(decision);
-    int cause = shared ? proto_enum_value(&failure_facts__cause__descriptor, shared->cause) : 0;
-    if (cause == FAILURE_FACTS__CAUSE__PR_ALREADY_CLOSED ||
-        cause == FAILURE_FACTS__CAUSE__AUTOMATION_LOOP) {
-        resolve(decision, shared);
+    if (shared && (shared->category == FAILURE__CATEGORY__PR_ALREADY_CLOSED ||
+                   proto_enum_value(&failure_facts__cause__descriptor, shared->cause) ==
+                       FAILURE_FACTS__CAUSE__AUTOMATION_LOOP)) {
+        failure_resolve(decision, shared);
     }
 }

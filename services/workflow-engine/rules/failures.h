@@ -12,10 +12,14 @@ void failure_raise_cause(decision_t *decision, const SessionRecord *session,
 
 /* A launch is being tried again for the session, which may be NULL. */
 void failures_begin_retry(decision_t *decision, const SessionRecord *session);
+/* The same, for the one failure that a recovery request names. */
+void failure_begin_recovery(decision_t *decision, const Failure *failure);
 void failures_retry_succeeded(decision_t *decision, const SessionRecord *session);
 /* A retry that was cancelled or withdrawn leaves its failure as it was. */
 void failures_end_abandoned_retries(decision_t *decision);
 
+/* `failure` may be NULL. */
+void failure_resolve(decision_t *decision, const Failure *failure);
 /* The session has been replaced, and nothing can be retried in it. */
 void failures_resolve_session(decision_t *decision, const SessionRecord *session);
 /* Some failures only say why this step started no agent. */

@@ -1,5 +1,6 @@
 #include "services/workflow-engine/rules/orders.h"
 
+#include "common/api/agent_token.h"
 #include "services/workflow-engine/rules/prompts.h"
 
 const LauncherRecord *task_launcher(const decision_t *decision)
@@ -41,6 +42,12 @@ static Workbench *workbench_of(const decision_t *decision)
         plan->row = decision->task->repositories[i];
         plan->repository = (Repository *)catalog_repository(
             decision->moment->catalog, decision->record->workspace_id, plan->row->repository_id);
+        if (plan->repository && text_equal(plan->row->id, decision->record->proposed_row_id)) {
+            plan->row = proto_copy_shallow(decision->arena, plan->row);
+            plan->row->base_branch = decision->record->proposed_base;
+            plan->repository = proto_copy_shallow(decision->arena, plan->repository);
+            plan->repository->default_branch = "";
+        }
         if (plan->repository) {
             PROTO_PUSH(decision->arena, workbench, checkouts, plan);
         }
@@ -69,7 +76,11 @@ static void order_start(decision_t *decision, const SessionRecord *session)
     start->profile = (AgentProfile *)session_profile(decision, session);
     start->settings = settings_of(decision, session);
     start->conversation = session->prompted ? session->conversation : "";
-    add_order(decision, session, ORDER__KIND_START)->start = start;
+    Order *order = add_order(decision, session, ORDER__KIND_START);
+    start->agent_token =
+        agent_token_make(decision->arena, decision->moment->catalog->deployment->agent_token_key,
+                         order->task_id, order->stamp);
+    order->start = start;
 }
 
 static void order_offer(decision_t *decision, const SessionRecord *session)

@@ -2,7 +2,6 @@
 
 #include "services/workflow-engine/rules/compose.h"
 #include "services/workflow-engine/rules/executions.h"
-#include "services/workflow-engine/rules/failures.h"
 #include "services/workflow-engine/rules/sessions.h"
 #include "services/workflow-engine/rules/steps.h"
 
@@ -13,6 +12,12 @@ static const char CONTINUATION[] = "Your last turn was cut short. Go on from whe
 static bool belongs_to(const Prompt *prompt, const SessionRecord *session)
 {
     return !session || text_equal(prompt->session_id, session->id);
+}
+
+/* Until then, which session and settings a prompt will meet is not settled. */
+static bool has_entered_step(const decision_t *decision)
+{
+    return decision->record->admitted && !decision->record->enter_deferred;
 }
 
 Prompt *task_prompt(const TaskAggregate *task, const char *prompt_id)
@@ -42,7 +47,7 @@ Prompt *session_next_prompt(const decision_t *decision, const SessionRecord *ses
     Prompt *prompt = first_prompt(decision, session, false, false);
     bool routed =
         prompt && !prompt->trigger_owed && (prompt->pinned || decision->record->session_chosen);
-    return routed && decision->record->admitted ? prompt : NULL;
+    return routed && has_entered_step(decision) ? prompt : NULL;
 }
 
 Prompt *session_granted_prompt(const decision_t *decision, const SessionRecord *session)
@@ -95,15 +100,16 @@ bool prompt_add_automatic(decision_t *decision)
     if (first) {
         prompts_set_held(decision, NULL, false);
     }
-    failures_begin_retry(decision, session);
     return true;
 }
 
 void prompt_add_continuation(decision_t *decision, const SessionRecord *session)
 {
-    const Prompt *held = first_prompt(decision, session, false, true);
-    if (held && held->origin == PROMPT__ORIGIN__CONTINUATION) {
-        return;
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        const Prompt *waiting = decision->task->prompts[i];
+        if (waiting->origin == PROMPT__ORIGIN__CONTINUATION && belongs_to(waiting, session)) {
+            return;
+        }
     }
     Prompt *prompt = prompt_add(decision, PROMPT__ORIGIN__CONTINUATION, CONTINUATION);
     Prompt **prompts = decision->task->prompts;
@@ -193,7 +199,7 @@ void prompts_follow_primary(decision_t *decision)
 /* A prompt that is first in its queue and lacks its trigger or its session. */
 static Prompt *prompt_to_route(const decision_t *decision)
 {
-    for (size_t i = 0; decision->record->admitted && i < decision->task->n_prompts; i++) {
+    for (size_t i = 0; has_entered_step(decision) && i < decision->task->n_prompts; i++) {
         Prompt *prompt = decision->task->prompts[i];
         const SessionRecord *session = task_session(decision->task, prompt->session_id);
         bool unrouted =

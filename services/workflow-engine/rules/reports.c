@@ -29,6 +29,10 @@ static void on_prepared(decision_t *decision, const Report__Prepared *prepared)
         if (row) {
             row->base_branch = text_or(made->base_branch, row->base_branch);
             row->branch = text_or(made->branch, row->branch);
+            if (text_equal(row->id, decision->record->proposed_row_id)) {
+                row->base_branch = text_or(decision->record->proposed_base, row->base_branch);
+                decision->record->proposed_row_id = "";
+            }
             row->start_commit = text_or(made->start_commit, row->start_commit);
         }
     }
@@ -68,6 +72,9 @@ static void apply_in_order(decision_t *decision, SessionRecord *session, const R
             turn_begin(decision, session);
         }
         on_output(decision, session, report->output);
+        break;
+    case REPORT__KIND_LINE_TYPED:
+        turn_take_typed_line(decision, session, report->line_typed->author);
         break;
     case REPORT__KIND_PERMISSION_SETTLED:
         permission_settle(decision, session, report->permission_settled->message_id);

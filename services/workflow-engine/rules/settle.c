@@ -6,6 +6,7 @@
 #include "services/workflow-engine/rules/archive.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/failures.h"
+#include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/steps.h"
@@ -55,6 +56,9 @@ static standing_t standing_of(const decision_t *decision, bool needs_slot)
     if (needs_slot && !any_session_is(task, SESSION__STATE__STARTING)) {
         return (standing_t){TASK__STATE__QUEUED, TASK__WAITING_FOR__LAUNCHER_SLOT};
     }
+    if (record->check == TASK_RECORD__CHECK__AUTO_START) {
+        return (standing_t){TASK__STATE__STARTING, TASK__WAITING_FOR__PULL_REQUEST_CHECK};
+    }
     if (prompts_waiting(decision, NULL, false)) {
         return (standing_t){.state = TASK__STATE__STARTING};
     }
@@ -91,7 +95,7 @@ static void schedule_wake(decision_t *decision)
 {
     TaskRecord *record = decision->record;
     int64_t wake_at = auto_archive_time_us(decision);
-    bool unconfirmed = orders_unconfirmed(decision);
+    bool unconfirmed = orders_unconfirmed(decision) || record->check;
     if (unconfirmed || record->arrangement_owed) {
         wake_at =
             decision->moment->now_us + (unconfirmed ? REPEAT_ORDERS_US : REPEAT_ARRANGEMENT_US);
@@ -139,6 +143,7 @@ void task_wake(decision_t *decision)
     }
     record->wake_at = 0;
     orders_repeat(decision);
+    gate_ask_again(decision);
     int64_t archive_at = auto_archive_time_us(decision);
     if (archive_at && archive_at <= decision->moment->now_us) {
         task_archive(decision, EVENT__CAUSE__TIMER);

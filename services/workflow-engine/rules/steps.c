@@ -1,6 +1,7 @@
 #include "services/workflow-engine/rules/steps.h"
 
 #include "services/workflow-engine/rules/failures.h"
+#include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/sessions.h"
 
@@ -100,6 +101,7 @@ void step_enter(decision_t *decision, const Step *step, bool may_auto_start)
     record->prompted_in_step = false;
     record->step_signalled = false;
     record->requested_step_id = "";
+    gate_forget(decision);
     count_visit(decision, step);
     step_seek_slot(decision);
 }
@@ -160,8 +162,9 @@ void step_move(decision_t *decision, const Step *target, Event__Cause cause)
     event->cause = cause;
     event->from_step_name = source->name;
     event->to_step_name = target->name;
-    /* After on_turn_start, the user's prompt is the turn. */
-    step_enter(decision, target, cause != EVENT__CAUSE__ON_TURN_START);
+    /* After on_turn_start the user's prompt is the turn, and a finished review needs none. */
+    step_enter(decision, target,
+               cause != EVENT__CAUSE__ON_TURN_START && cause != EVENT__CAUSE__RECOVERY);
 }
 
 void step_offer_slot(decision_t *decision, const char *step_id)
@@ -187,27 +190,59 @@ static void auto_start(decision_t *decision)
         failure_raise_cause(decision, NULL, FAILURE_FACTS__CAUSE__AUTOMATION_LOOP, "");
     } else if (prompt_add_automatic(decision)) {
         decision->record->automatic_starts++;
+        failures_begin_retry(decision, session_expected(decision));
     }
+}
+
+void step_finish_entering(decision_t *decision)
+{
+    TaskRecord *record = decision->record;
+    bool starts = record->auto_start_deferred;
+    record->enter_deferred = false;
+    record->auto_start_deferred = false;
+    gate_forget(decision);
+    session_keep_if_chosen(decision);
+    if (starts) {
+        auto_start(decision);
+    }
+}
+
+const Step *workflow_terminal_step(const Workflow *workflow)
+{
+    const Step *last = workflow->steps[workflow->n_steps - 1];
+    return last->complete_task_on_enter ? last : NULL;
 }
 
 void step_run_on_enter(decision_t *decision)
 {
     TaskRecord *record = decision->record;
     const Step *step = current_step(decision);
-    if (!record->enter_deferred || !record->admitted) {
+    if (!record->enter_deferred || !record->admitted ||
+        record->check == TASK_RECORD__CHECK__AUTO_START) {
         return;
     }
-    bool starts =
-        record->auto_start_deferred && step_enters_with(step, STEP_ACTION__TYPE__AUTO_START_AGENT);
-    record->enter_deferred = false;
-    record->auto_start_deferred = false;
-    if (step->complete_task_on_enter && !neighbour(decision, 1)) {
+    if (step == workflow_terminal_step(decision->workflow)) {
         record->completed_at = decision->moment->now_us;
     }
-    session_keep_if_chosen(decision);
-    if (starts) {
-        auto_start(decision);
+    record->auto_start_deferred =
+        record->auto_start_deferred && step_enters_with(step, STEP_ACTION__TYPE__AUTO_START_AGENT);
+    if (!record->auto_start_deferred || !gate_ask(decision, TASK_RECORD__CHECK__AUTO_START)) {
+        step_finish_entering(decision);
     }
+}
+
+void step_signal(decision_t *decision, const char *handoff)
+{
+    /* An agent whose turn began in another step is not speaking of this one. */
+    const SessionRecord *asker =
+        task_session(decision->task, decision->input->command->actor->session_id);
+    if (asker && !text_equal(asker->turn_step_id, decision->record->workflow_step_id)) {
+        return;
+    }
+    decision->record->step_signalled = true;
+    decision->record->handoff = text_or(handoff, decision->record->handoff);
+    history_add(decision, EVENT__KIND__STEP_COMPLETED)->from_step_name =
+        current_step(decision)->name;
 }
 
 void step_run_on_turn_start(decision_t *decision)

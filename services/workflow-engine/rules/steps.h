@@ -5,6 +5,8 @@
 
 /* Where a task goes when its creator names no step. */
 const Step *workflow_first_step(const Workflow *workflow, bool starts_now);
+/* NULL if entering no step completes a task. */
+const Step *workflow_terminal_step(const Workflow *workflow);
 bool step_enters_with(const Step *step, StepAction__Type action);
 /* Another step fills its free slots from this one. */
 bool step_feeds_another(const Workflow *workflow, const Step *step);
@@ -18,8 +20,12 @@ void step_seek_slot(decision_t *decision);
 /* A slot of this step may be free, for a task in its line or in its feeder. */
 void step_offer_slot(decision_t *decision, const char *step_id);
 
-/* Runs the on_enter that is due, if any. */
+/* Runs the on_enter that is due, if any, or first asks the gate whether an agent may start. */
 void step_run_on_enter(decision_t *decision);
+/* The part of on_enter that comes after the gate. */
+void step_finish_entering(decision_t *decision);
+/* The step's work is done, for a step that waits to be told. */
+void step_signal(decision_t *decision, const char *handoff);
 void step_run_on_turn_start(decision_t *decision);
 /* After a turn that completed: the agent's own move, or else the step's trigger. */
 void step_run_on_turn_complete(decision_t *decision, SessionRecord *session);

@@ -83,6 +83,23 @@ void turn_begin(decision_t *decision, SessionRecord *session)
     failures_retry_succeeded(decision, session);
 }
 
+void turn_take_typed_line(decision_t *decision, SessionRecord *session, const char *author)
+{
+    if (session->phase == SESSION_RECORD__PHASE__STOPPING || session->cancelling) {
+        return;
+    }
+    if (!session_in_turn(session)) {
+        session->phase = SESSION_RECORD__PHASE__WORKING;
+        session->stop_reason = "";
+    }
+    decision->record->automatic_starts = 0;
+    history_add(decision, EVENT__KIND__LINE_TYPED)->actor = author;
+    if (decision->record->admitted) {
+        step_run_on_turn_start(decision);
+    }
+    session->turn_step_id = decision->record->admitted ? decision->record->workflow_step_id : "";
+}
+
 bool turn_cancel(decision_t *decision, SessionRecord *session)
 {
     if (session_being_readied(session)) {

@@ -11,6 +11,8 @@
 void turn_grant(decision_t *decision, SessionRecord *session, const Report__Ready *ready);
 /* The agent has answered the prompt with an event: it is delivered. */
 void turn_begin(decision_t *decision, SessionRecord *session);
+/* A line that a person typed into the agent's terminal is a prompt that needs no grant. */
+void turn_take_typed_line(decision_t *decision, SessionRecord *session, const char *author);
 /* False if there was nothing to cancel. */
 bool turn_cancel(decision_t *decision, SessionRecord *session);
 /* The turn is over, with no consequence for the workflow. */

@@ -66,6 +66,14 @@ static const db_statement_t INSERT_FAILURE_STATES = {
            "INSERT INTO projection_backlog (task_id, seq) SELECT * FROM inserted",
     .row_type = &failure__descriptor};
 
+static const db_statement_t STORE_PLANS = {
+    .sql = "INSERT INTO task_plans AS p ({columns})"
+           "SELECT DISTINCT ON (task_id) * FROM {rows} ORDER BY task_id, revision DESC"
+           "    ON CONFLICT (task_id) DO UPDATE"
+           "   SET text = excluded.text, revision = excluded.revision, author = excluded.author,"
+           "       updated_at = excluded.updated_at",
+    .row_type = &task_plan__descriptor};
+
 static const db_statement_t PURGE_TASKS = {
     .sql = "WITH repositories AS (DELETE FROM task_repositories WHERE task_id = ANY ($1)),"
            "     sessions AS (DELETE FROM sessions WHERE task_id = ANY ($1)),"
@@ -80,7 +88,7 @@ static const db_statement_t *const WRITE_ORDER[] = {
     &UPDATE_TASKS,        &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_TEXTS, &INSERT_TASKS,
     &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES,     &INSERT_SESSIONS,   &UPDATE_SESSIONS,
     &INSERT_PROMPTS,      &UPDATE_PROMPTS,          &DELETE_PROMPTS,    &INSERT_ENTRIES,
-    &INSERT_EVENTS,       &INSERT_FAILURE_STATES,
+    &INSERT_EVENTS,       &INSERT_FAILURE_STATES,   &STORE_PLANS,
 };
 
 typedef struct {
@@ -191,11 +199,11 @@ bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, Tas
 void task_writer_append(task_writer_t *writer, const void *row)
 {
     const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)row)->descriptor;
-    if (type == &message__descriptor) {
-        add_row(writer, &INSERT_ENTRIES, row);
-    } else {
-        add_row(writer, type == &event__descriptor ? &INSERT_EVENTS : &INSERT_FAILURE_STATES, row);
+    size_t index = 0;
+    while (WRITE_ORDER[index]->row_type != type) {
+        index++;
     }
+    add_row(writer, WRITE_ORDER[index], row);
 }
 
 void task_writer_purge(task_writer_t *writer, const char *task_id)

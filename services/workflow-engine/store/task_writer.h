@@ -13,7 +13,7 @@ task_writer_t *task_writer_new(arena_t *arena);
  * `after`'s version and returns true. Either way the batch fails, as a conflict, unless the stored
  * task is still `before`. */
 bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, TaskAggregate *after);
-/* A Message, an Event or a Failure. Its task must differ, which its counters see to. */
+/* A Message, Event, Failure or TaskPlan. Its task must differ, which its counters see to. */
 void task_writer_append(task_writer_t *writer, const void *row);
 void task_writer_purge(task_writer_t *writer, const char *task_id);
 
