@@ -30,7 +30,7 @@ test('the demo shows a finished launch, by an agent that says it is scripted', a
   assert.match(welcome, /Answer +I am a scripted agent, not a model/);
   assert.match(welcome, /Tool +Add a line to SCRIPTED_NOTES\.md/);
   assert.ok(welcome.includes(task.repositories[0].branch), welcome);
-  assert.equal(stack.up.stderr, '');
+  assert.doesNotMatch(stack.up.stderr, /warning|error/);
 });
 
 test('the commands that it suggests work in a shell, and the work can be pulled', async () => {

@@ -47,6 +47,17 @@ test('a missing service is named before anything is made', async () => {
   assert.ok(!fs.existsSync(dataDir));
 });
 
+test('a database address that is no connection string is refused', async () => {
+  const { args, options } = await upOptions();
+  const flags = [...args, '--database-url', 'localhost:5432'];
+
+  // With a service missing, a start that overlooked the mistake would still dial nothing.
+  const { status, stderr } = await run(programsWithProjector(), flags, options);
+
+  assert.equal(status, 1);
+  assert.match(stderr, /SLIPWAY_DATABASE_URL must look like postgresql:/);
+});
+
 test('a service that can never start ends the instance, with its own words', async () => {
   const { args, options, dataDir } = await upOptions();
 

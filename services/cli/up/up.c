@@ -30,6 +30,13 @@ static const char *take_secret(arena_t *arena, const char *given)
     return secret;
 }
 
+/* libpq takes any other text for the name of a database on the machine's own server. */
+static bool is_connection_string(const char *text)
+{
+    return text_starts_with(text, "postgresql://") || text_starts_with(text, "postgres://") ||
+           strchr(text, '=');
+}
+
 /* Everything that can be refused before anything runs. */
 static Problem *make_plan(arena_t *arena, plan_t *plan)
 {
@@ -38,6 +45,11 @@ static Problem *make_plan(arena_t *arena, plan_t *plan)
         return system_problem(arena, "could not find this program through /proc");
     }
     const settings_t *settings = &plan->settings;
+    if (!text_empty(settings->database_url) && !is_connection_string(settings->database_url)) {
+        return problem_invalid(
+            arena, "database-url",
+            "SLIPWAY_DATABASE_URL must look like postgresql://USER@HOST/DATABASE");
+    }
     Problem *problem =
         address_parse(arena, settings->listen, (int)settings->replicas, &plan->address);
     if (!problem) {
