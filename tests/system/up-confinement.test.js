@@ -15,8 +15,9 @@ import {
 } from '../support/index.js';
 
 const IS_ROOT = process.getuid() === 0;
+// Not `nobody`, whose id is the one that a namespace shows for every user that it does not know.
 const AS_ORDINARY_USER = IS_ROOT
-  ? ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups']
+  ? ['setpriv', '--reuid=daemon', '--regid=daemon', '--clear-groups']
   : [];
 const hasNamespaces = async (prefix) =>
   (await run('env', [...prefix, 'unshare', '--map-root-user', '--mount', 'true'])).status === 0;
