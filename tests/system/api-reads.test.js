@@ -17,6 +17,8 @@ async function newWorkspace() {
 async function titles(client, query) {
   const { tasks, total } = await client.get(`/tasks?${query}`);
   assert.equal(total, tasks.length, query);
+  const afterFirst = await client.get(`/tasks?${query}&cursor=${tasks[0]?.id ?? randomUUID()}`);
+  assert.deepEqual(afterFirst, { tasks: tasks.slice(1), total }, query);
   return tasks.map((task) => task.title);
 }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import net from 'node:net';
 import { test } from 'node:test';
 
 import { assertProblem, useStack, waitFor } from '../support/index.js';
@@ -54,6 +55,28 @@ test('a chunked body over 1 MiB is refused too', async () => {
   const reply = await api.request('POST', '/tasks', body, { 'transfer-encoding': 'chunked' });
 
   assertProblem(reply, { status: 413 });
+});
+
+test('stalled uploads hold bounded memory, and shut out only other large bodies', async () => {
+  const head = `POST /api/v1/tasks HTTP/1.1\r\nHost: x\r\nContent-Length: ${MEBIBYTE}\r\n\r\n`;
+  const large = `{"titel": "${'a'.repeat(MEBIBYTE - 100)}"}`;
+  const isAnswered = async (status) =>
+    (await api.request('POST', '/tasks', large)).status === status;
+  const uploads = Array.from({ length: 100 }, () => net.connect(stack.port, '127.0.0.1'));
+  try {
+    // One at a time: an upload that is refused halfway gives its share back.
+    for (const upload of uploads) {
+      await new Promise((resolve) => upload.write(head + ' '.repeat(MEBIBYTE - 1), resolve));
+      if (await isAnswered(429)) {
+        break;
+      }
+    }
+    await waitFor('a refusal', () => isAnswered(429));
+    await api.post('/tasks', { title: 'small' });
+  } finally {
+    uploads.forEach((upload) => upload.destroy());
+  }
+  await waitFor('room again', () => isAnswered(400));
 });
 
 test('a body is JSON whatever its type says, and may start with a byte-order mark', async () => {

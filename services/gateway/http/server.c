@@ -14,6 +14,8 @@ enum {
     MAX_CONNECTIONS = 20000,
     MAX_WAITING_REQUESTS = 4096,
     MAX_HELD_BODY_BYTES = 64 << 20,
+    /* Bodies up to this size are always taken, so that stalled uploads cannot shut everyone out. */
+    SMALL_BODY_BYTES = 4096,
     /* A client that is cut off while it sends never sees the refusal, so this much is read first.
      */
     MAX_DROPPED_BODY_BYTES = 64 << 20,
@@ -69,7 +71,8 @@ static void receive(exchange_t *exchange, const char *bytes, size_t size)
     if (exchange->received_bytes > HTTP_MAX_BODY_BYTES) {
         exchange->refusal = too_large(exchange->request.arena);
         drop_body(exchange);
-    } else if (http->held_body_bytes + size > MAX_HELD_BODY_BYTES) {
+    } else if (exchange->received_bytes > SMALL_BODY_BYTES &&
+               http->held_body_bytes + size > MAX_HELD_BODY_BYTES) {
         exchange->refusal = too_busy(exchange->request.arena);
         drop_body(exchange);
     } else {

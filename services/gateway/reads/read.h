@@ -13,7 +13,6 @@ struct read {
     const char *workspace_id; /* set by read_in_workspace */
     /* For the steps' use. Queries last only until the step that follows their batch returns. */
     db_query_t *rows;
-    db_query_t *other_rows;
     struct task_fetch *tasks;
     void *state;
 

@@ -59,6 +59,11 @@ static const source_t IN_LINE =
     SOURCE("(SELECT * FROM tasks WHERE NOT admitted AND archived_at IS NULL UNION ALL"
            " SELECT * FROM tasks WHERE queued_at IS NOT NULL AND admitted OFFSET 0) AS t");
 
+/* A deleted task is archived too, so with no other filter the index alone gives the count. */
+static const db_statement_t COUNT_ON_BOARD = {
+    .sql = "SELECT count(*) FROM tasks WHERE workflow_step_id = ANY ($1) AND archived_at IS NULL",
+};
+
 typedef struct {
     page_t page;
     const char **step_ids;
@@ -96,11 +101,25 @@ static db_query_t *add_filtered(read_t *read, const db_statement_t *statement)
     return query;
 }
 
+static db_query_t *add_total(read_t *read)
+{
+    const listing_t *listing = read->state;
+    const ListTasksRequest *request = read->call->request;
+    if (request->state || request->archived || call_gave(read->call, "has_error") ||
+        !text_empty(request->id_ends_with)) {
+        return add_filtered(read, &narrowest_source(request)->total);
+    }
+    db_query_t *query = read_add(read, &COUNT_ON_BOARD);
+    db_bind_ids(query, listing->step_ids, listing->step_count);
+    return query;
+}
+
 static void on_tasks(read_t *read)
 {
     TaskList *list = ((listing_t *)read->state)->list;
     arena_t *arena = read->call->arena;
     TaskAggregate **tasks = task_fetch_take(read->tasks, arena);
+    list->total = read->rows ? db_integer(read->rows, 0, 0) : (int64_t)list->n_tasks;
     list->tasks = ARENA_ARRAY(arena, Task *, list->n_tasks);
     for (size_t i = 0; i < list->n_tasks; i++) {
         list->tasks[i] = task_view(arena, tasks[i]); /* the snapshot that listed it still has it */
@@ -113,13 +132,14 @@ static void on_ids(read_t *read)
     listing_t *listing = read->state;
     arena_t *arena = read->call->arena;
     TaskList *list = listing->list = PROTO_NEW(arena, task_list);
-    list->total = db_integer(read->other_rows, 0, 0);
     list->n_tasks = page_count_by_size(&listing->page, read->rows, 1);
     list->next_cursor = page_cursor(arena, PAGE_BY_ID, read->rows, list->n_tasks);
     const char **ids = ARENA_ARRAY(arena, const char *, list->n_tasks);
     for (size_t i = 0; i < list->n_tasks; i++) {
         ids[i] = db_text(read->rows, i, 0, arena);
     }
+    bool only_page = text_empty(listing->page.after_id) && text_empty(list->next_cursor);
+    read->rows = only_page ? NULL : add_total(read);
     read->tasks = task_fetch_add(read_batch(read), ids, list->n_tasks);
     read_add(read, &DB_COMMIT);
     read_submit(read, on_tasks);
@@ -157,7 +177,6 @@ static void on_steps(read_t *read)
     }
     const source_t *source = narrowest_source(read->call->request);
     read_add(read, &DB_BEGIN_SNAPSHOT);
-    read->other_rows = add_filtered(read, &source->total);
     read->rows = add_filtered(read, &source->page);
     db_bind_id(read->rows, text_or(listing->page.after_id, LAST_ID));
     page_bind_limit(&listing->page, read->rows);
