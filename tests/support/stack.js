@@ -17,7 +17,8 @@ const FAULT_REPORTS = [
   // What `up` says of a service that dies before the stack has seen it, or fails to stop.
   /^.* [a-z-]+\/\d+ (was killed by signal (4|6|7|8|11)\b|.* while stopping|did not stop in time).*/m,
 ];
-const LOG_TAIL_LINES = 40;
+const LOG_TAIL_LINES = 25;
+const LOG_TAIL_WIDTH = 240;
 const WATCH_INTERVAL_MS = 250;
 const START_OPTIONS = { timeoutMs: 3 * PATIENCE_MS };
 
@@ -166,8 +167,10 @@ export class Stack {
   }
 
   logTails() {
-    const tail = (text) => text.split('\n').slice(-LOG_TAIL_LINES).join('\n');
+    const shorten = (line) => line.slice(0, LOG_TAIL_WIDTH);
+    const tail = (text) => text.split('\n').slice(-LOG_TAIL_LINES).map(shorten).join('\n');
     return this.#logsByName()
+      .filter(([name, text]) => text !== '' && name !== 'initdb.log')
       .map(([name, text]) => `---- ${name}\n${tail(text)}`)
       .join('\n');
   }

@@ -34,7 +34,7 @@ async function launchThroughKill(stack, agent, service) {
   const client = async (_, clientNumber) => {
     while (asked < LAUNCHES) {
       const number = ++asked;
-      await waitFor('the agents to keep up', () => replaced || hasRoom(number));
+      await waitFor('the agents to keep up', () => number > KILL_AT_LAUNCH || hasRoom(number));
       if (number === KILL_AT_LAUNCH) {
         replaced = stack.kill(service);
       }
