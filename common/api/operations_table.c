@@ -61,6 +61,10 @@ const operation_t OPERATIONS[] = {
     {"get_task_bundle", "POST", "/tasks/{task_id}/bundle", TYPES(bundle_request, bundle_piece),
      SERVED(QUERY, MEMBER, 200),
      .summary = "Fetch a checkout's work as a git bundle, piece by piece"},
+    {"read_terminal", "GET", "/tasks/{task_id}/terminal", TYPES(terminal_request, terminal_output),
+     SERVED(QUERY, VIEWER, 200), .summary = "Read a terminal's output, waiting briefly for more"},
+    {"write_terminal", "POST", "/tasks/{task_id}/terminal", TYPES(terminal_input_request, empty),
+     SERVED(QUERY, MEMBER, 200), .summary = "Type in a terminal, or resize it"},
     {"watch_events", "GET", "/events", TYPES(watch_request, task), SERVED(STREAM, VIEWER, 200),
      .summary = "Follow a task or a workspace as server-sent events"},
 

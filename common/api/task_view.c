@@ -67,6 +67,7 @@ static Session *session_view(arena_t *arena, const TaskAggregate *task, const Se
     session->queued_messages = waiting_messages(task, record, false);
     session->held_messages = waiting_messages(task, record, true);
     session->live = record->phase != SESSION_RECORD__PHASE__DORMANT;
+    session->terminal = record->terminal;
     session->created_at = record->created_at;
     for (size_t i = 0; i < record->n_permissions; i++) {
         if (text_empty(record->permissions[i]->answer)) {

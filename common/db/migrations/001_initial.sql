@@ -227,6 +227,7 @@ CREATE TABLE sessions (
     prompted          boolean NOT NULL,
     saw_description   boolean NOT NULL,
     parks             boolean NOT NULL,
+    terminal          boolean NOT NULL,
     interrupted       boolean NOT NULL,
     phase             text NOT NULL,
     model             text NOT NULL,

@@ -4,6 +4,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/gateway/calls/dispatcher.h"
+#include "services/gateway/calls/terminal_query.h"
 #include "services/gateway/reads/task_reads.h"
 
 static const db_statement_t READ_REPOSITORIES = {
@@ -40,6 +41,10 @@ static void on_task(read_t *read)
     call_t *call = read->call;
     const TaskAggregate *task = task_reads_take(read);
     if (!task) {
+        return;
+    }
+    if (terminal_query_is_for(call)) {
+        terminal_query_send(call, task);
         return;
     }
     if (text_empty(task->record->launcher_id)) {

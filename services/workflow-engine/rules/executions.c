@@ -57,6 +57,8 @@ static void execution_start(decision_t *decision, SessionRecord *session,
     session->execution_number++;
     session->launcher_epoch = launcher->epoch;
     session->reports_applied = 0;
+    session->terminal =
+        session_profile(decision, session)->kind == AGENT_PROFILE__KIND__PASSTHROUGH;
     order_for_phase(decision, session);
 }
 

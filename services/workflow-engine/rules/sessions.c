@@ -91,6 +91,7 @@ static SessionRecord *create_session(decision_t *decision, const AgentProfile *p
     session->id = decision_new_id(decision);
     session->task_id = decision->record->id;
     session->agent_profile_id = profile->id;
+    session->terminal = profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH;
     session->plan_mode = predecessor && predecessor->plan_mode;
     session->created_at = decision->moment->now_us;
     session->phase = SESSION_RECORD__PHASE__DORMANT;
