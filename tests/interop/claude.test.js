@@ -70,7 +70,8 @@ test('a follow-up after a restart resumes the conversation', async () => {
 
   assert.equal(followUp.status, 0, followUp.output);
   assert.match(model.conversations.at(-1), /marmalade.*Done\..*Which word was it\?/);
-  const said = (await stack.api.messages(taskId)).filter(({ kind }) => kind !== 'usage');
+  const isSaid = ({ kind, text }) => kind !== 'usage' && !/^Cloning /.test(text);
+  const said = (await stack.api.messages(taskId)).filter(isSaid);
   assert.deepEqual(
     said.map(({ kind, text }) => `${kind}: ${text}`),
     [
