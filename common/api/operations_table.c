@@ -65,6 +65,12 @@ const operation_t OPERATIONS[] = {
      SERVED(QUERY, VIEWER, 200), .summary = "Read a terminal's output, waiting briefly for more"},
     {"write_terminal", "POST", "/tasks/{task_id}/terminal", TYPES(terminal_input_request, empty),
      SERVED(QUERY, MEMBER, 200), .summary = "Type in a terminal, or resize it"},
+    {"list_pull_requests", "GET", "/tasks/{task_id}/pull-requests",
+     TYPES(task_request, pull_request_list), SERVED(QUERY, VIEWER, 200),
+     .summary = "List a task's pull requests, as GitHub has them now"},
+    {"open_pull_request", "POST", "/tasks/{task_id}/pull-requests",
+     TYPES(open_pull_request_request, opened_pull_request), SERVED(QUERY, MEMBER, 201),
+     .summary = "Open a pull request from a checkout's pushed branch to its base"},
     {"watch_events", "GET", "/events", TYPES(watch_request, task), SERVED(STREAM, VIEWER, 200),
      .summary = "Follow a task or a workspace as server-sent events"},
 

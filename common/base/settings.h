@@ -35,6 +35,9 @@ typedef struct {
     int64_t silence_timeout_s;
     int64_t cancel_timeout_s;
     int64_t max_automatic_starts;
+    const char *github_api_url;
+    const char *github_api_version;
+    const char *github_token;
     const char *data_dir;
     int64_t replicas;
     bool demo;

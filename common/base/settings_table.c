@@ -59,6 +59,13 @@ const setting_t SETTINGS[] = {
     {"max-automatic-starts", NUMBER(max_automatic_starts, 1, 100000),
      .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "25",
      .help = "Starts that a workflow may make on one task with no person's input between them"},
+    {"github-api-url", TEXT(github_api_url), .programs = PROGRAM_UP | PROGRAM_ENGINE,
+     .fallback = "https://api.github.com",
+     .help = "Address of GitHub's API; https://HOST/api/v3 for an Enterprise Server"},
+    {"github-api-version", TEXT(github_api_version), .programs = PROGRAM_UP | PROGRAM_ENGINE,
+     .fallback = "2022-11-28", .help = "Version of GitHub's API to ask for"},
+    {"github-token", TEXT(github_token), .programs = PROGRAM_UP | PROGRAM_ENGINE,
+     .help = "Token for reading and opening pull requests; without it, only public ones are seen"},
     {"rebuild-summaries", SWITCH(rebuild_summaries), .programs = PROGRAM_PROJECTOR,
      .help = "Writes every error summary anew from the failure records, then exits"},
 };

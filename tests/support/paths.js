@@ -77,6 +77,8 @@ export function isolatedEnvironment(folder) {
     XDG_RUNTIME_DIR: runtime,
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
+    // Nothing listens here. A test that needs answers starts a GitHub of its own.
+    SLIPWAY_GITHUB_API_URL: 'http://127.0.0.1:1',
     UBSAN_OPTIONS: 'print_stacktrace=1',
   };
 }

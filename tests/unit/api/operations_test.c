@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    FIRST_INTERNAL_MEMBER = 200
+};
+
 static size_t count_of(const char *text, char letter)
 {
     size_t count = 0;
@@ -23,7 +27,7 @@ static void assert_same_members(const ProtobufCMessageDescriptor *carrier, opera
     }
     for (size_t i = 0; i < carrier->n_fields; i++) {
         const ProtobufCFieldDescriptor *member = &carrier->fields[i];
-        if (member->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
+        if ((member->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && member->id < FIRST_INTERNAL_MEMBER) {
             const operation_t *operation = operation_named(member->name);
             assert_non_null(operation);
             assert_int_equal(operation->kind, kind);
