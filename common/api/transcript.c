@@ -20,8 +20,8 @@ struct transcript {
     arena_t *arena;
     Message **messages;
     size_t count;
-    slot_t *slots; /* by id, with linear probing; never more than half full */
-    size_t slot_count;
+    slot_t *slots;     /* by id, with linear probing; never more than half full */
+    size_t slot_count; /* a power of two */
 };
 
 transcript_t *transcript_new(arena_t *arena)
@@ -41,7 +41,7 @@ static slot_t *slot_for(const transcript_t *transcript, const char *id)
         hash = (hash ^ (unsigned char)*letter) * 0x100000001B3U;
     }
     for (;; hash++) {
-        slot_t *slot = &transcript->slots[hash % transcript->slot_count];
+        slot_t *slot = &transcript->slots[hash & (transcript->slot_count - 1)];
         if (!slot->message || text_equal(slot->message->id, id)) {
             return slot;
         }

@@ -5,8 +5,8 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 
-#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     MAX_COMPARED_BYTES = 64
@@ -78,7 +78,7 @@ static size_t least(size_t left, size_t right)
     return left < right ? left : right;
 }
 
-/* Levenshtein's distance, ignoring the letter case of `typed`. */
+/* Levenshtein's distance, ignoring letter case. */
 static size_t edit_distance(const char *typed, const char *known)
 {
     size_t typed_size = strnlen(typed, MAX_COMPARED_BYTES);
@@ -89,7 +89,7 @@ static size_t edit_distance(const char *typed, const char *known)
     for (; *known; known++) {
         size_t diagonal = row[0]++;
         for (size_t i = 1; i <= typed_size; i++) {
-            size_t replaced = diagonal + (tolower((unsigned char)typed[i - 1]) != *known);
+            size_t replaced = diagonal + (strncasecmp(&typed[i - 1], known, 1) != 0);
             diagonal = row[i];
             row[i] = least(replaced, least(row[i], row[i - 1]) + 1);
         }

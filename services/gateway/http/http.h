@@ -36,7 +36,7 @@ void http_drain(http_t *http);
 /* No request waits for its answer. */
 bool http_idle(const http_t *http);
 /* Answers 503 to whatever still waits: its handler must not be resumed afterwards. */
-void http_destroy(http_t **http);
+void http_destroy(http_t **owner);
 
 /* "" if the request has none. */
 const char *http_header(const http_request_t *request, const char *name);

@@ -80,6 +80,15 @@ static json_t *describe(arena_t *arena, json_t *components, const operation_t *o
     return description;
 }
 
+static const char *in_lower_case(arena_t *arena, const char *text)
+{
+    char *lower = arena_text(arena, text);
+    for (char *letter = lower; *letter; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return lower;
+}
+
 static json_t *paths_of(json_t *components)
 {
     arena_t *arena = arena_new();
@@ -90,11 +99,7 @@ static json_t *paths_of(json_t *components)
         if (!json_object_get(paths, path)) {
             json_object_set_new(paths, path, json_object());
         }
-        char *method = arena_text(arena, operation->method);
-        for (char *letter = method; *letter; letter++) {
-            *letter = (char)tolower((unsigned char)*letter);
-        }
-        json_object_set_new(json_object_get(paths, path), method,
+        json_object_set_new(json_object_get(paths, path), in_lower_case(arena, operation->method),
                             describe(arena, components, operation));
     }
     arena_destroy(&arena);

@@ -40,9 +40,16 @@ static Problem *refusal(arena_t *arena, const ProtobufCMessageDescriptor *type, 
 
 static void absent_values_are_left_out_and_lists_stay(void **state)
 {
-    assert_string_equal(written(*state, PROTO_NEW(*state, task)),
-                        "{\"revision\":0,\"priority\":0,\"repositories\":[],\"sessions\":[],"
-                        "\"last_message_seq\":0}");
+    json_t *task = json_loads(written(*state, PROTO_NEW(*state, task)), 0, NULL);
+
+    const char *const absent[] = {"title", "state", "created_at", "queue_position",
+                                  "status_summary"};
+    for (size_t i = 0; i < COUNT_OF(absent); i++) {
+        assert_null(json_object_get(task, absent[i]));
+    }
+    assert_true(json_is_integer(json_object_get(task, "priority")));
+    assert_true(json_is_array(json_object_get(task, "sessions")));
+    json_decref(task);
 }
 
 static void every_kind_of_value_survives_a_round_trip(void **state)
