@@ -125,6 +125,21 @@ const operation_t OPERATIONS[] = {
      .summary = "Change the given fields of an agent profile"},
     {"delete_agent_profile", "DELETE", "/agent-profiles/{id}", TYPES(object_request, empty),
      SERVED(COMMAND, OPERATOR, 200), .summary = "Delete an agent profile"},
+
+    {"create_plugin_view", "POST", "/plugin-views", TYPES(plugin_view_request, plugin_view),
+     SERVED(COMMAND, OPERATOR, 201), .summary = "Add a page as a tab of every task in the web app",
+     .required = "name url"},
+    {"list_plugin_views", "GET", "/plugin-views", TYPES(list_request, plugin_view_list),
+     SERVED(READ, VIEWER, 200), .summary = "List plugin views"},
+    {"get_plugin_view", "GET", "/plugin-views/{id}", TYPES(object_request, plugin_view),
+     SERVED(READ, VIEWER, 200), .summary = "Get a plugin view"},
+    {"update_plugin_view", "PATCH", "/plugin-views/{id}", TYPES(plugin_view_request, plugin_view),
+     SERVED(COMMAND, OPERATOR, 200), .summary = "Change the given fields of a plugin view"},
+    {"delete_plugin_view", "DELETE", "/plugin-views/{id}", TYPES(object_request, empty),
+     SERVED(COMMAND, OPERATOR, 200), .summary = "Delete a plugin view"},
+
+    {"get_caller", "GET", "/me", TYPES(caller_request, caller), SERVED(READ, VIEWER, 200),
+     .summary = "Get the name, role and workspace of the token, and what it may do"},
 };
 
 const size_t OPERATION_COUNT = COUNT_OF(OPERATIONS);

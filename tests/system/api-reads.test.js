@@ -181,6 +181,8 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
   await api.waitForTask(id, { state: 'failed' });
   const names = { workflows: 'Kanban', workspaces: 'default', 'agent-profiles': agent.name };
   names.repositories = (await stack.addRepository('https://git.invalid/a.git')).id;
+  const view = { name: 'listed', url: 'https://view.invalid' };
+  names['plugin-views'] = (await api.post('/plugin-views', view)).id;
   names.tokens = (await api.post('/tokens', { name: 'listed', role: 'viewer' })).id;
 
   assert.equal(description.openapi, '3.1.0');

@@ -73,6 +73,15 @@ CREATE TABLE agent_profiles (
     UNIQUE (workspace_id, name)
 );
 
+CREATE TABLE plugin_views (
+    id           uuid PRIMARY KEY,
+    workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    name         text NOT NULL,
+    url          text NOT NULL,
+    created_at   timestamptz NOT NULL,
+    UNIQUE (workspace_id, name)
+);
+
 CREATE TABLE workflows (
     id            uuid PRIMARY KEY,
     workspace_id  uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,

@@ -1,4 +1,4 @@
-/* Get and list, for workspaces, tokens, repositories, agent profiles and workflows. */
+/* Get and list, for workspaces and every kind of object that they hold. */
 #include "common/api/profile_view.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
@@ -43,6 +43,8 @@ static const collection_t COLLECTIONS[] = {
      LIST_OWNED("repositories")},
     {"agent profile", &agent_profile__descriptor, &agent_profile_list__descriptor,
      GET_OWNED("agent_profiles"), LIST_OWNED("agent_profiles")},
+    {"plugin view", &plugin_view__descriptor, &plugin_view_list__descriptor,
+     GET_OWNED("plugin_views"), LIST_OWNED("plugin_views")},
     {"workflow", &workflow__descriptor, &workflow_list__descriptor, GET_OWNED("workflows"),
      LIST_OWNED("workflows")},
 };

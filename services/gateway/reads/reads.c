@@ -18,6 +18,9 @@ static const struct {
     {"list_repositories", read_objects},
     {"get_agent_profile", read_object},
     {"list_agent_profiles", read_objects},
+    {"get_plugin_view", read_object},
+    {"list_plugin_views", read_objects},
+    {"get_caller", read_caller},
     {"get_workflow", read_object},
     {"list_workflows", read_objects},
 };

@@ -23,15 +23,22 @@ static const db_statement_t READ_STEPS = {
 };
 
 /* $1: the workspace; $2: the steps; $3: a state or ''; $4, $5: whether to list tasks with and
- * without an error; $6: archived; $7: how the id ends, or ''.
- * A page adds $8, the cursor, and $9, the limit. */
+ * without an error; $6: archived; $7: how the id ends, or ''; $8: text to search for, or '';
+ * $9: the creator, or ''; $10: whether a person must be needed; $11: what they wait for, or ''.
+ * A page adds $12, the cursor, and $13, the limit. */
 #define MATCHES                                                                                    \
     " WHERE workspace_id = $1 AND deleted_at IS NULL AND ($3 = '' OR state = $3)"                  \
     " AND (has_error AND $4 OR NOT has_error AND $5) AND (archived_at IS NOT NULL) = $6"           \
-    " AND ($7 = '' OR right(id::text, length($7)) = lower($7))"
+    " AND ($7 = '' OR right(id::text, length($7)) = lower($7))"                                    \
+    " AND ($8 = '' OR strpos(lower(title), lower($8)) > 0 OR right(id::text, length($8)) = "       \
+    "lower($8)"                                                                                    \
+    "      AND length($8) >= 6 OR strpos(lower(description), lower($8)) > 0)"                      \
+    " AND ($9 = '' OR created_by = $9)"                                                            \
+    " AND (NOT $10 OR has_error OR waiting_for IN ('permission', 'input'))"                        \
+    " AND ($11 = '' OR waiting_for = $11)"
 #define IN_STEPS " AND workflow_step_id = ANY ($2)"
 #define ITEMS "SELECT id, octet_length(description) FROM "
-#define NEWEST " AND id < $8 ORDER BY id DESC LIMIT $9"
+#define NEWEST " AND id < $12 ORDER BY id DESC LIMIT $13"
 #define TOTAL(tasks) "SELECT count(*) FROM " tasks MATCHES IN_STEPS
 #define SOURCE(tasks)                                                                              \
     {                                                                                              \
@@ -47,7 +54,7 @@ typedef struct {
 static const source_t ON_BOARD = {
     .page = {.sql = "SELECT newest.* FROM unnest($2::uuid[]) AS step (step_id), LATERAL (" ITEMS
                     "tasks" MATCHES " AND archived_at IS NULL AND workflow_step_id = step_id" NEWEST
-                    ") AS newest ORDER BY id DESC LIMIT $9"},
+                    ") AS newest ORDER BY id DESC LIMIT $13"},
     .total = {.sql = TOTAL("tasks") " AND archived_at IS NULL"},
 };
 static const source_t ARCHIVED = SOURCE("(SELECT * FROM tasks WHERE archived_at IS NOT NULL) AS t");
@@ -98,15 +105,27 @@ static db_query_t *add_filtered(read_t *read, const db_statement_t *statement)
     db_bind_bool(query, !request->has_error);
     db_bind_bool(query, request->archived);
     db_bind_text(query, request->id_ends_with);
+    db_bind_text(query, request->search);
+    db_bind_text(query, request->mine ? call->token->name : "");
+    db_bind_bool(query, request->needs_attention);
+    db_bind_text(
+        query, proto_enum_name(call->arena, &task__waiting_for__descriptor, request->waiting_for));
     return query;
+}
+
+static bool is_filtered(const call_t *call)
+{
+    const ListTasksRequest *request = call->request;
+    return request->state || request->waiting_for || request->archived || request->mine ||
+           request->needs_attention || call_gave(call, "has_error") ||
+           !text_empty(request->id_ends_with) || !text_empty(request->search);
 }
 
 static db_query_t *add_total(read_t *read)
 {
     const listing_t *listing = read->state;
     const ListTasksRequest *request = read->call->request;
-    if (request->state || request->archived || call_gave(read->call, "has_error") ||
-        !text_empty(request->id_ends_with)) {
+    if (is_filtered(read->call)) {
         return add_filtered(read, &narrowest_source(request)->total);
     }
     db_query_t *query = read_add(read, &COUNT_ON_BOARD);
@@ -117,12 +136,16 @@ static db_query_t *add_total(read_t *read)
 static void on_tasks(read_t *read)
 {
     TaskList *list = ((listing_t *)read->state)->list;
+    const ListTasksRequest *request = read->call->request;
     arena_t *arena = read->call->arena;
     TaskAggregate **tasks = task_fetch_take(read->tasks, arena);
     list->total = read->rows ? db_integer(read->rows, 0, 0) : (int64_t)list->n_tasks;
     list->tasks = ARENA_ARRAY(arena, Task *, list->n_tasks);
     for (size_t i = 0; i < list->n_tasks; i++) {
         list->tasks[i] = task_view(arena, tasks[i]); /* the snapshot that listed it still has it */
+        if (request->brief) {
+            list->tasks[i]->description = "";
+        }
     }
     call_succeed(read->call, list);
 }

@@ -84,6 +84,7 @@ static const table_t TABLES[] = {
     {TABLE("tokens", token)},
     {TABLE("repositories", repository), USED_BY(TASKS_OF_REPOSITORY)},
     {TABLE("agent_profiles", agent_profile), USED_BY(TASKS_OF_PROFILE)},
+    {TABLE("plugin_views", plugin_view)},
     {TABLE("workflows", workflow)},
     {TABLE("workflow_steps", step)},
 };

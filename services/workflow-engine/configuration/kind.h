@@ -49,3 +49,4 @@ extern const object_kind_t WORKSPACE_KIND;
 extern const object_kind_t TOKEN_KIND;
 extern const object_kind_t REPOSITORY_KIND;
 extern const object_kind_t PROFILE_KIND;
+extern const object_kind_t PLUGIN_VIEW_KIND;
