@@ -85,21 +85,26 @@ Prompt *prompt_add_description(decision_t *decision)
 bool prompt_add_automatic(decision_t *decision)
 {
     const SessionRecord *session = session_expected(decision);
-    /* A session's first prompt is composed like an automatic one, so a waiting one will do. */
     bool first = !session || (!session->prompted && !session_in_turn(session));
-    if (!first ||
-        (!prompts_waiting(decision, NULL, false) && !prompts_waiting(decision, NULL, true))) {
-        Prompt trial = PROMPT__INIT;
-        trial.origin = PROMPT__ORIGIN__WORKFLOW;
-        const char *text = prompt_compose(decision, session, &trial).text;
-        if (text && text_blank(text)) {
+    const Prompt *held = first_prompt(decision, NULL, false, true);
+    /* A launch that failed or was called off goes again only when a person asks. */
+    if (first && held && (held->describes || decision->task->n_failures)) {
+        if (!decision->input->command || decision_by_agent(decision)) {
             return false;
         }
-        prompt_add(decision, PROMPT__ORIGIN__WORKFLOW, "");
-    }
-    if (first) {
         prompts_set_held(decision, NULL, false);
     }
+    /* A session's first prompt is composed like an automatic one, so a waiting one will do. */
+    if (first && prompts_waiting(decision, NULL, false)) {
+        return true;
+    }
+    Prompt trial = PROMPT__INIT;
+    trial.origin = PROMPT__ORIGIN__WORKFLOW;
+    const char *text = prompt_compose(decision, session, &trial).text;
+    if (text && text_blank(text)) {
+        return false;
+    }
+    prompt_add(decision, PROMPT__ORIGIN__WORKFLOW, "");
     return true;
 }
 
