@@ -128,9 +128,12 @@ void launcher_advance(simulation_t *simulation, process_t *process)
         return;
     }
     if (fails && !process->ever_ready && process->workbench->n_checkouts) {
-        end(simulation, process, FAILURE_FACTS__CAUSE__BRANCH_NOT_FOUND, FAILURE_FACTS__STAGE__RESOLVE);
+        end(simulation, process, FAILURE_FACTS__CAUSE__BRANCH_NOT_FOUND,
+            FAILURE_FACTS__STAGE__RESOLVE);
     } else if (fails && (process->in_turn || !process->ever_ready)) {
         end(simulation, process, FAILURE_FACTS__CAUSE__AGENT_EXITED, FAILURE_FACTS__STAGE__TURN);
+    } else if (!simulation->calm && chance(simulation, 4)) {
+        end(simulation, process, 0, 0); /* a clean shutdown */
     } else if (!process->ever_ready) {
         become_ready(simulation, process);
     } else if (process->in_turn && !process->answered) {

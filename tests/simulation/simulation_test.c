@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { QUICK_SEEDS = 150 };
+enum {
+    QUICK_SEEDS = 400
+};
 
 static int64_t number_from(const char *variable, int64_t fallback)
 {

@@ -59,9 +59,11 @@ static const source_t ON_BOARD = {
 };
 static const source_t ARCHIVED = SOURCE("(SELECT * FROM tasks WHERE archived_at IS NOT NULL) AS t");
 static const source_t WITH_ERRORS = SOURCE("(SELECT * FROM tasks WHERE has_error) AS t");
-/* OFFSET 0 keeps the planner from walking all tasks by id to save sorting these few. */
+/* OFFSET 0 keeps the planner from walking all tasks by id to save sorting these few. A task
+ * that starts without a launcher is waiting for GitHub, and so has a time to wake. */
 static const source_t ON_LAUNCHERS =
-    SOURCE("(SELECT * FROM tasks WHERE launcher_epoch <> 0 OFFSET 0) AS t");
+    SOURCE("(SELECT * FROM tasks WHERE launcher_epoch <> 0 UNION ALL"
+           " SELECT * FROM tasks WHERE wake_at IS NOT NULL AND launcher_epoch = 0 OFFSET 0) AS t");
 static const source_t IN_LINE =
     SOURCE("(SELECT * FROM tasks WHERE NOT admitted AND archived_at IS NULL UNION ALL"
            " SELECT * FROM tasks WHERE queued_at IS NOT NULL AND admitted OFFSET 0) AS t");
