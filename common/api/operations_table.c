@@ -80,6 +80,11 @@ const operation_t OPERATIONS[] = {
     {"open_pull_request", "POST", "/tasks/{task_id}/pull-requests",
      TYPES(open_pull_request_request, opened_pull_request), SERVED(QUERY, MEMBER, 201),
      .summary = "Open a pull request from a checkout's pushed branch to its base"},
+    {"get_failure_output", "GET", "/failures/{stamp}/output",
+     TYPES(failure_output_request, failure_output), SERVED(QUERY, OPERATOR, 200),
+     .summary = "Read what git or an agent printed before a failure, without credentials"},
+    {"check", "POST", "/ops/check", TYPES(check_request, check_report), SERVED(QUERY, ADMIN, 200),
+     .summary = "Try the database, launchers, agents, repositories and GitHub, without a launch"},
     {"watch_events", "GET", "/events", TYPES(watch_request, task), SERVED(STREAM, VIEWER, 200),
      .summary = "Follow a task or a workspace as server-sent events"},
 

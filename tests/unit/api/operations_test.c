@@ -66,7 +66,9 @@ static void roles_that_only_watch_can_only_read(UNUSED void **state)
 {
     for (size_t i = 0; i < OPERATION_COUNT; i++) {
         const operation_t *operation = &OPERATIONS[i];
-        bool readable = text_equal(operation->method, "GET") && !strstr(operation->path, "tokens");
+        bool readable = text_equal(operation->method, "GET") &&
+                        !strstr(operation->path, "tokens") &&
+                        !text_equal(operation->name, "get_failure_output");
         assert_int_equal(operation_allows(operation, TOKEN__ROLE__VIEWER), readable);
         assert_int_equal(operation_allows(operation, TOKEN__ROLE__ONCALL), readable);
         assert_false(operation_allows(operation, TOKEN__ROLE__NO_ROLE));
