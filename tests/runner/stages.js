@@ -66,7 +66,7 @@ export const STAGES = [
     name: 'unit',
     help: 'cmocka tests, under AddressSanitizer and UndefinedBehaviorSanitizer',
     preset: 'asan',
-    takes: (file) => /^tests\/unit\/[^/]+\/[^/]+_test\.c$/.test(file),
+    takes: (file) => /^tests\/(unit\/[^/]+|simulation)\/[^/]+_test\.c$/.test(file),
     run: runUnitTests,
   },
   {
