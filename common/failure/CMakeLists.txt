@@ -1,1 +1,1 @@
-slipway_library(slipway_failure LINKS slipway_base PkgConfig::pcre2)
+slipway_library(slipway_failure LINKS slipway_agents slipway_base PkgConfig::pcre2)

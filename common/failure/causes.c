@@ -11,16 +11,17 @@ static const char RAISE_LIMITS[] = "Raise the launcher's limits on memory, proce
                                    "files, or lower SLIPWAY_LAUNCHER_SLOTS, then retry the launch.";
 static const char FREE_SPACE[] = "Free space on the launcher's disk, for instance by archiving "
                                  "finished tasks, then retry the launch.";
-static const char READ_THE_LOG[] =
-    "Read the launcher's log under this failure's stamp, then retry the launch.";
+static const char READ_THE_OUTPUT[] =
+    "Read the output with `slipway failure-output STAMP`, as the operator, then retry the launch.";
 
 /* The first row that fits is used, so a cause's row for any site follows its others. */
 const failure_cause_t FAILURE_CAUSES[] = {
     /* The base */
     {CAUSE(BRANCH_NOT_FOUND), SITE_ANY, CATEGORY(BASE_BRANCH_MISSING),
      .message = "base branch{ref} does not exist in {repository}",
-     .hint = "Choose a base branch that exists, or push this one and retry the launch. If it is "
-             "the repository's default_branch, change that with `slipway repo update`."},
+     .hint =
+         "Start from the default branch, or pick one that exists: this one too, once it is pushed. "
+         "If it is the repository's default_branch, change that with `slipway repo update`."},
     {CAUSE(DEFAULT_BRANCH_UNRESOLVED), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED),
      .message = "could not tell the default branch of {repository}",
      .hint = "Its HEAD names no branch. Choose a base branch, or set a default with `slipway repo "
@@ -71,15 +72,15 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .hint = "Retry the launch to check it out again. Edits that were never committed went with "
              "the folder."},
     {CAUSE(GIT_FAILED), SITE_ANY, CHECKOUT, .message = "git failed while checking out {repository}",
-     .hint = "Read the launcher's log under this failure's stamp for what git said, then retry the "
-             "launch."},
+     .hint = "Read what git said with `slipway failure-output STAMP`, as the operator, and correct "
+             "the cause, then retry the launch."},
     {CAUSE(UNKNOWN), SITE_GIT, CHECKOUT, .message = "could not check out {repository}",
-     .hint = READ_THE_LOG},
+     .hint = READ_THE_OUTPUT},
 
     /* The set-up command */
     {CAUSE(SETUP_FAILED), SITE_ANY, CHECKOUT,
      .message = "the set-up command of {repository} failed",
-     .hint = "Read the launcher's log under this failure's stamp for its output. Correct the "
+     .hint = "Read its output with `slipway failure-output STAMP`, as the operator. Correct the "
              "command with `slipway repo update`, then retry the launch."},
     {CAUSE(TIMEOUT), SITE_SETUP, CHECKOUT,
      .message = "the set-up command of {repository} ran out of time",
@@ -90,7 +91,7 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(RESOURCES_EXHAUSTED), SITE_SETUP, CHECKOUT,
      .message = "the launcher lacks the resources to set up {repository}", .hint = RAISE_LIMITS},
     {CAUSE(UNKNOWN), SITE_SETUP, CHECKOUT,
-     .message = "could not run the set-up command of {repository}", .hint = READ_THE_LOG},
+     .message = "could not run the set-up command of {repository}", .hint = READ_THE_OUTPUT},
 
     /* The agent */
     {CAUSE(COMMAND_NOT_FOUND), SITE_AGENT, GENERIC, .advice = ADVICE_INSTALL,
@@ -120,11 +121,11 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .hint = "Add credit or wait for the quota to renew, or give it another account with `slipway "
              "agent update`, then retry the launch."},
     {CAUSE(AGENT_EXITED), SITE_ANY, GENERIC, .message = "{agent} exited unexpectedly",
-     .hint = "Read the launcher's log under this failure's stamp for its last output, then retry "
-             "the launch."},
+     .hint = "Read its last output with `slipway failure-output STAMP`, as the operator, and "
+             "correct the cause, then retry the launch."},
     {CAUSE(AGENT_ERROR), SITE_ANY, GENERIC, .message = "{agent} answered with an error",
-     .hint = "Read the launcher's log under this failure's stamp for the error, then retry the "
-             "launch."},
+     .hint = "Read the error with `slipway failure-output STAMP`, as the operator, and correct the "
+             "cause, then retry the launch."},
     {CAUSE(PROTOCOL_ERROR), SITE_ANY, GENERIC,
      .message = "{agent} did not follow the Agent Client Protocol",
      .hint = "Make sure that its command starts it in ACP mode, version 1. Correct it with "
@@ -136,7 +137,7 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .message = "the model, mode or option{ref} is not one that {agent} offers",
      .hint = "Choose one that it offers, with `slipway agent update` or in the workflow's step, "
              "then retry the launch."},
-    {CAUSE(UNKNOWN), SITE_AGENT, GENERIC, .message = "{agent} failed", .hint = READ_THE_LOG},
+    {CAUSE(UNKNOWN), SITE_AGENT, GENERIC, .message = "{agent} failed", .hint = READ_THE_OUTPUT},
 
     /* Launchers and admission */
     {CAUSE(DISK_FULL), SITE_ANY, GENERIC, .message = "the launcher's disk is full",
@@ -166,7 +167,7 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, CATEGORY(PR_ALREADY_CLOSED),
      .message = "no agent was started, because the task's pull request is already merged or closed",
      .hint = "Move the task on if the work is done, or start the agent yourself if it is not."},
-    {CAUSE(UNKNOWN), SITE_ANY, GENERIC, .message = "the launch failed", .hint = READ_THE_LOG},
+    {CAUSE(UNKNOWN), SITE_ANY, GENERIC, .message = "the launch failed", .hint = READ_THE_OUTPUT},
 };
 
 const size_t FAILURE_CAUSE_COUNT = COUNT_OF(FAILURE_CAUSES);
@@ -184,21 +185,18 @@ const recovery_action_t RECOVERY_ACTIONS[] = {
 
 const size_t RECOVERY_ACTION_COUNT = COUNT_OF(RECOVERY_ACTIONS);
 
-#define INSTALL(package)                                                                           \
-    "Run `npm install -g " package "` on the launcher's machine, then retry the launch."
-#define SIGN_IN(command, variable)                                                                 \
-    "Run `" command "` as the launcher's user and sign in, or give the profile " variable          \
-    " with `slipway agent update`, then retry the launch."
-
-const agent_hints_t AGENT_HINTS[] = {
-    {"claude", INSTALL("@agentclientprotocol/claude-agent-acp"),
-     SIGN_IN("claude", "ANTHROPIC_API_KEY")},
-    {"codex", INSTALL("@agentclientprotocol/codex-acp"), SIGN_IN("codex login", "OPENAI_API_KEY")},
-    {"gemini", INSTALL("@google/gemini-cli"), SIGN_IN("gemini", "GEMINI_API_KEY")},
-    {"opencode", INSTALL("opencode-ai"), SIGN_IN("opencode auth login", "its provider's API key")},
-};
-
-const size_t AGENT_HINT_COUNT = COUNT_OF(AGENT_HINTS);
+const char *failure_advice(arena_t *arena, agent_advice_t advice, const known_agent_t *agent)
+{
+    if (advice == ADVICE_INSTALL) {
+        return arena_printf(
+            arena, "Run `npm install -g %s` on the launcher's machine, then retry the launch.",
+            agent->package);
+    }
+    return arena_printf(arena,
+                        "Run `%s` as the launcher's user and sign in, or give the profile %s with "
+                        "`slipway agent update`, then retry the launch.",
+                        agent->sign_in_command, agent->sign_in_key);
+}
 
 static failure_site_t site_of(FailureFacts__Stage stage)
 {

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include "common/agents/known_agents.h"
+#include "common/base/arena.h"
 #include "proto/domain.pb-c.h"
 
 #include <stdbool.h>
@@ -58,11 +60,5 @@ typedef struct {
 extern const recovery_action_t RECOVERY_ACTIONS[];
 extern const size_t RECOVERY_ACTION_COUNT;
 
-typedef struct {
-    const char *name; /* as in FailureFacts.known_agent */
-    const char *install_hint;
-    const char *sign_in_hint;
-} agent_hints_t;
-
-extern const agent_hints_t AGENT_HINTS[];
-extern const size_t AGENT_HINT_COUNT;
+/* What a person should do about that agent. `advice` is not ADVICE_NONE. */
+const char *failure_advice(arena_t *arena, agent_advice_t advice, const known_agent_t *agent);

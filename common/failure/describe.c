@@ -80,15 +80,11 @@ static const char *word_message(arena_t *arena, const char *wording, const names
     return text_cut(arena, buffer_finish(&message, arena), FAILURE_MAX_MESSAGE_BYTES);
 }
 
-static const char *choose_hint(const failure_cause_t *cause, const char *known_agent)
+static const char *choose_hint(arena_t *arena, const failure_cause_t *cause, const char *agent_name)
 {
-    for (size_t i = 0; cause->advice != ADVICE_NONE && i < AGENT_HINT_COUNT; i++) {
-        const agent_hints_t *hints = &AGENT_HINTS[i];
-        if (text_equal(hints->name, known_agent)) {
-            return cause->advice == ADVICE_INSTALL ? hints->install_hint : hints->sign_in_hint;
-        }
-    }
-    return cause->hint;
+    const known_agent_t *agent = known_agent_named(agent_name);
+    return agent && cause->advice != ADVICE_NONE ? failure_advice(arena, cause->advice, agent)
+                                                 : cause->hint;
 }
 
 static const char *stage_words(FailureFacts__Stage stage)
@@ -171,7 +167,7 @@ Failure *failure_describe(arena_t *arena, const FailureFacts *facts,
     failure->cause = text_or(
         proto_enum_name(arena, &failure_facts__cause__descriptor, (int)facts->cause), "unknown");
     failure->message = word_message(arena, cause->message, &names);
-    failure->hint = choose_hint(cause, facts->known_agent);
+    failure->hint = choose_hint(arena, cause, facts->known_agent);
     failure->details = word_details(arena, facts);
     failure->resource = resource_at_fault(cause, &names);
     if (id_valid(text_or(facts->task_repository_id, ""))) {

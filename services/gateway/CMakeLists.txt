@@ -1,6 +1,6 @@
 slipway_library(slipway_gateway
-  SUBFOLDERS calls events http reads rest
-  LINKS slipway_api slipway_bus slipway_db slipway_service PkgConfig::microhttpd)
+  SUBFOLDERS calls diagnostics events http reads rest
+  LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_service PkgConfig::microhttpd)
 
 find_program(AWK awk REQUIRED)
 set(public_schemas ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)

@@ -77,3 +77,20 @@ const char *environment_get(const environment_t *environment, const char *name)
     const char *variable = environment->variables[index_of(environment, name)];
     return variable ? variable + strlen(name) + 1 : NULL;
 }
+
+environment_t environment_of_agent(arena_t *arena, const environment_t *base,
+                                   const AgentProfile *profile, const char *task_id,
+                                   const char *token)
+{
+    environment_t environment = environment_copy(arena, base);
+    for (size_t i = 0; i < profile->n_env_from; i++) {
+        environment_inherit(arena, &environment, profile->env_from[i]);
+    }
+    for (size_t i = 0; i < profile->n_env; i++) {
+        environment_set(arena, &environment, profile->env[i]->key, profile->env[i]->value);
+    }
+    /* Last, so that the command line acts as this agent whatever the profile says. */
+    environment_set(arena, &environment, "SLIPWAY_TASK_ID", task_id);
+    environment_set(arena, &environment, "SLIPWAY_TOKEN", token);
+    return environment;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "proto/domain.pb-c.h"
 
 typedef struct {
     const char **variables; /* NAME=value, then NULL: what a process_spec_t takes */
@@ -14,6 +15,11 @@ typedef struct {
 environment_t environment_base(arena_t *arena);
 /* Setting a variable in the copy leaves the original alone. The two share their strings. */
 environment_t environment_copy(arena_t *arena, const environment_t *original);
+
+/* The base, with what the profile adds and the identity that the agent acts under. */
+environment_t environment_of_agent(arena_t *arena, const environment_t *base,
+                                   const AgentProfile *profile, const char *task_id,
+                                   const char *token);
 
 /* Adds the variable, or replaces its value. */
 void environment_set(arena_t *arena, environment_t *environment, const char *name,

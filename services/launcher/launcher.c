@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/service/alarm.h"
+#include "services/launcher/diagnostics.h"
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     host_t host;
     roster_t *roster;
     errands_t *errands;
+    diagnostics_t *diagnostics;
     phase_t phase;
     alarm_t *next_phase;
 } launcher_t;
@@ -60,7 +62,9 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
         roster_reclaim(launcher->roster, envelope->reclaims[i]->wanted);
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
-        errands_answer(launcher->errands, engine, envelope->queries[i]);
+        if (!diagnostics_answer(launcher->diagnostics, engine, envelope->queries[i])) {
+            errands_answer(launcher->errands, engine, envelope->queries[i]);
+        }
     }
 }
 
@@ -148,6 +152,7 @@ int launcher_run(service_t *service)
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
     launcher.errands = errands_new(host);
+    launcher.diagnostics = diagnostics_new(host);
     launcher.next_phase = alarm_new(service->loop, on_next_phase, &launcher);
 
     bool began = lease_begin(host->lease);
@@ -159,6 +164,7 @@ int launcher_run(service_t *service)
     roster_destroy(&launcher.roster);
     workbenches_destroy(&host->workbenches);
     errands_destroy(&launcher.errands);
+    diagnostics_destroy(&launcher.diagnostics);
     lease_destroy(&host->lease);
     bus_destroy(&host->bus);
     guardian_destroy(&host->guardian);

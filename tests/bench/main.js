@@ -17,6 +17,7 @@ const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 96 };
 const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 
 Runs a launch storm on each SYSTEM in turn: ${Object.keys(SYSTEMS).join(', ')}; by default all.
+\`tests/bench/run failures\` measures failing launches instead.
 
   --launches N      size of the storm (${DEFAULTS.launches})
   --probes N        launches, one at a time, that give the idle latency (${DEFAULTS.probes})

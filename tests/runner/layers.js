@@ -4,7 +4,17 @@ import { SOURCES, readSource } from './sources.js';
 
 const TOP_FOLDERS = ['.ci', 'common', 'deploy', 'docs', 'proto', 'services', 'tests'];
 // Lowest first: a library includes only those before it.
-const COMMON_LAYERS = ['base', 'json', 'failure', 'workflow-file', 'api', 'service', 'bus', 'db'];
+const COMMON_LAYERS = [
+  'base',
+  'json',
+  'agents',
+  'failure',
+  'workflow-file',
+  'api',
+  'service',
+  'bus',
+  'db',
+];
 
 // Headers that a folder must not reach, even through other headers.
 const FORBIDDEN_HEADERS = [

@@ -1,6 +1,6 @@
 import { describePattern, matches, waitFor } from './wait.js';
 
-/** Collects server-sent events, each as {event, id, data} with its data parsed as JSON. */
+/** Collects server-sent events, each as {event, id, data, arrivedMs}, with its data parsed as JSON. */
 export class EventStream {
   events = [];
   ended = false;
@@ -20,6 +20,7 @@ export class EventStream {
   }
 
   #receive(text) {
+    const arrivedMs = performance.timeOrigin + performance.now();
     const blocks = (this.#pending + text).split('\n\n');
     this.#pending = blocks.pop();
     for (const block of blocks) {
@@ -30,7 +31,12 @@ export class EventStream {
           .map((line) => line.slice(field.length + 1).trimStart());
       if (values('data').length > 0) {
         const data = JSON.parse(values('data').join('\n'));
-        this.events.push({ event: values('event')[0] ?? 'message', id: values('id')[0], data });
+        this.events.push({
+          event: values('event')[0] ?? 'message',
+          id: values('id')[0],
+          data,
+          arrivedMs,
+        });
       }
     }
   }

@@ -2,6 +2,7 @@
  *
  *   AGENT_LOG       a file to which each prompt appends "UNIX_NS PID"
  *   AGENT_LOG_TEXT  if set, that line also has the prompt's content blocks, as JSON
+ *   AGENT_FAILS     if set, the answer is an error
  *   AGENT_DELAY_MS  a pause between the log line and the answer
  *
  * It links nothing, and reads JSON in place, so that a benchmark measures its launcher alone. */
@@ -140,6 +141,10 @@ static void answer_prompt(span_t id, span_t params)
 {
     log_prompt(member(params.start, "prompt"));
     delay_answer();
+    if (getenv("AGENT_FAILS")) {
+        answer(id, "\"error\":{\"code\":-32603,\"message\":\"failed as asked\"}");
+        return;
+    }
     printf("{\"jsonrpc\":\"2.0\",\"method\":\"session/update\","
            "\"params\":{\"sessionId\":\"instant\","
            "\"update\":{\"sessionUpdate\":\"agent_message_chunk\","

@@ -8,12 +8,13 @@ export class InstantAgent {
   command = [program('../support/instant-agent')];
 
   /** `delayMs` passes between a prompt's arrival and its answer. */
-  constructor({ delayMs = 0, logsText = true } = {}) {
+  constructor({ delayMs = 0, logsText = true, fails = false } = {}) {
     this.logFile = path.join(temporaryFolder('agent'), 'prompts.log');
     fs.writeFileSync(this.logFile, '');
     this.env = {
       AGENT_LOG: this.logFile,
       ...(logsText && { AGENT_LOG_TEXT: '1' }),
+      ...(fails && { AGENT_FAILS: '1' }),
       ...(delayMs > 0 && { AGENT_DELAY_MS: String(delayMs) }),
     };
   }

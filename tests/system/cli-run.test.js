@@ -139,8 +139,8 @@ test('a failure gives its cause and a command that delivers the kept prompt', as
   assert.match(failed.stderr, /Failed \(branch_not_found\).*release/);
 
   origin.commitTo('release', { 'notes.txt': 'ready' });
-  const [, command] = failed.stderr.match(/slipway (task start .*)/);
-  const retried = await stack.cli([...command.split(' '), '--follow']);
+  const [, command] = failed.stderr.match(/slipway (task recover \S+ pick_base_branch .*)/);
+  const retried = await stack.cli([...command.split(' '), '--base', 'release']);
 
   assert.equal(retried.status, 0, retried.output);
   assert.equal(retried.stdout, 'at last\n');

@@ -49,6 +49,17 @@ test('the commands that it suggests work in a shell, and the work can be pulled'
   assert.match(clone.git('log', '--all', '--patch'), /scripted agent was asked: Leave a note/);
 });
 
+test('the task whose base is gone is recovered by the command that it suggests', async () => {
+  const [command] = (await wholeWelcome()).match(/.* task recover .*/);
+  const failed = await demoTask('a base branch that is gone');
+  assert.equal(failed.status_summary.task_error.category, 'base_branch_missing');
+
+  const result = await run('sh', ['-c', `${command} retry_default`], { env: stack.env });
+
+  assert.equal(result.status, 0, result.output);
+  assert.equal((await demoTask('a base branch that is gone')).workflow_step_name, 'Review');
+});
+
 test('the scripted agent never stands in for a task that names no agent', async () => {
   await wholeWelcome();
   assert.equal((await stack.api.get('/workspaces/default')).default_agent_profile_id, undefined);

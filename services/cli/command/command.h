@@ -63,6 +63,8 @@ struct command {
     Problem *(*prepare)(invocation_t *invocation, call_t *call);
     /* Shows the result to a person; with --json the API's own reply is printed instead. */
     void (*print)(invocation_t *invocation, const void *result);
+    /* Shows, in place of the usual error, that no instance could serve. May be NULL. */
+    void (*report_outage)(invocation_t *invocation, const Problem *problem);
 };
 
 /* The value given for the parameter with that name, or NULL. */

@@ -57,7 +57,7 @@ static const char *synonym_of(arena_t *arena, const char *prefix, const char *ty
         {"ls", "list"},       {"get", "show"},      {"status", "show"},   {"add", "create"},
         {"create", "add"},    {"rm", "remove"},     {"rm", "delete"},     {"rm", "revoke"},
         {"delete", "remove"}, {"delete", "revoke"}, {"remove", "delete"}, {"remove", "revoke"},
-        {"stop", "cancel"},   {"logs", "messages"}, {"retry", "start"},   {"watch", "follow"},
+        {"stop", "cancel"},   {"logs", "messages"}, {"retry", "recover"}, {"watch", "follow"},
     };
     for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
         if (text_equal(SYNONYMS[i][0], typed) &&
@@ -142,6 +142,7 @@ static const char *hint_for_missing(arena_t *arena, const command_t *command, co
         {"agent_profile_id", "agent"},
         {"default_agent_profile_id", "agent"},
         {"workspace_id", "workspace"},
+        {"repository_id", "repo"},
     };
     const char *own_group = arena_copy(arena, command->name, strcspn(command->name, " "));
     const char *group = text_equal(field, "id") ? own_group : NULL;
@@ -155,6 +156,10 @@ static int run_command(arena_t *arena, const command_t *command, const command_l
 {
     invocation_t invocation = {.arena = arena, .command = command, .json = line->json};
     Problem *problem = invoke(&invocation, line);
+    if (problem && command->report_outage && client_problem_is_passing(problem)) {
+        command->report_outage(&invocation, problem);
+        problem = NULL;
+    }
     if (!problem && (fflush(stdout) != 0 || ferror(stdout))) {
         output_note(arena, STYLE_ERROR, "error: could not write to standard output");
         return EXIT_FAILURE;

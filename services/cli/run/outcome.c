@@ -1,7 +1,7 @@
 #include "services/cli/run/outcome.h"
 
 #include "common/base/text.h"
-#include "services/cli/terminal/output.h"
+#include "services/cli/run/failure_print.h"
 
 static const Session *primary_session(const Task *task)
 {
@@ -22,8 +22,13 @@ static bool turn_fell_short(const Session *session)
 
 bool outcome_is_final(const Task *task)
 {
-    if (task->archived_at != 0 || task->state == TASK__STATE__FAILED) {
+    if (task->archived_at != 0) {
         return true;
+    }
+    /* A recovery that asks GitHub leaves the task failed until it has the answer. */
+    if (task->state == TASK__STATE__FAILED) {
+        const Failure *failure = failure_to_recover(task);
+        return !failure || !failure->recovering;
     }
     /* A session is queued while it has messages that are not held for a person. */
     for (size_t i = 0; i < task->n_sessions; i++) {
@@ -44,41 +49,23 @@ bool outcome_is_success(const Task *task)
            primary_session(task)->held_messages == 0 && !turn_fell_short(primary_session(task));
 }
 
-static void print_line(arena_t *arena, FILE *stream, style_t style, const char *text)
-{
-    if (!text_empty(text)) {
-        output_text(arena, stream, style, text);
-        fputc('\n', stream);
-    }
-}
-
-static void print_step(arena_t *arena, FILE *stream, const char *label, const char *text)
-{
-    output_text(arena, stream, STYLE_DIM, arena_printf(arena, "%-10s", label));
-    print_line(arena, stream, STYLE_PLAIN, text);
-}
-
 static void print_cause(arena_t *arena, FILE *stream, const Task *task)
 {
-    const Failure *failure = task->status_summary ? task->status_summary->active_error : NULL;
+    const Failure *failure = failure_to_recover(task);
     const Session *session = primary_session(task);
-    if (task->state == TASK__STATE__FAILED && failure) {
-        print_line(arena, stream, STYLE_ERROR,
-                   arena_printf(arena, "Failed (%s): %s", failure->cause, failure->message));
-        print_line(arena, stream, STYLE_DIM, failure->details);
-        print_line(arena, stream, STYLE_PLAIN, failure->hint);
-        print_step(arena, stream, "Stamp:", failure->stamp);
+    if (failure && task->archived_at == 0) {
+        failure_print(arena, stream, failure);
     } else if (task->archived_at != 0) {
-        print_line(arena, stream, STYLE_ALERT, "The task is archived.");
+        output_styled_line(arena, stream, STYLE_ALERT, "The task is archived.");
     } else if (session->held_messages > 0 && !session->interrupted) {
-        print_line(arena, stream, STYLE_ALERT,
-                   "What the agent has not seen yet is kept for later.");
+        output_styled_line(arena, stream, STYLE_ALERT,
+                           "What the agent has not seen yet is kept for later.");
     } else if (text_equal(session->stop_reason, "cancelled")) {
-        print_line(arena, stream, STYLE_ALERT, "The cancelled turn's work is kept.");
+        output_styled_line(arena, stream, STYLE_ALERT, "The cancelled turn's work is kept.");
     } else if (turn_fell_short(session)) {
-        print_line(arena, stream, STYLE_ALERT,
-                   arena_printf(arena, "The turn ended early (%s). Its work is kept.",
-                                text_or(session->stop_reason, "interrupted")));
+        output_styled_line(arena, stream, STYLE_ALERT,
+                           arena_printf(arena, "The turn ended early (%s). Its work is kept.",
+                                        text_or(session->stop_reason, "interrupted")));
     }
 }
 
@@ -101,10 +88,10 @@ static void print_next_command(arena_t *arena, FILE *stream, const Task *task)
         command = arena_printf(arena, "slipway task continue %s", task->id);
     } else if (task->state == TASK__STATE__FAILED || task->state == TASK__STATE__CREATED ||
                session->held_messages > 0) {
-        label = task->state == TASK__STATE__FAILED ? "Retry:" : "Start:";
+        label = "Start:";
         command = arena_printf(arena, "slipway task start %s", task->id);
     }
-    print_step(arena, stream, label, command);
+    output_labelled(arena, stream, label, command);
 }
 
 void outcome_print(arena_t *arena, FILE *stream, const Task *task)
@@ -112,15 +99,26 @@ void outcome_print(arena_t *arena, FILE *stream, const Task *task)
     if (outcome_is_final(task)) {
         print_cause(arena, stream, task);
     }
-    print_next_command(arena, stream, task);
+    const Failure *failure = failure_to_recover(task);
+    bool recoverable =
+        failure && failure->n_recovery_actions && !failure->recovering && task->archived_at == 0;
+    if (recoverable) {
+        failure_print_commands(arena, stream, task, failure);
+    }
+    /* Where it would only repeat the recovery, the usual next command is left out. */
+    if (!recoverable || task->state != TASK__STATE__FAILED || primary_session(task)->interrupted ||
+        failure->category == FAILURE__CATEGORY__PR_ALREADY_CLOSED) {
+        print_next_command(arena, stream, task);
+    }
     bool has_work = false;
     for (size_t i = 0; i < task->n_repositories; i++) {
         if (!text_empty(task->repositories[i]->branch)) {
-            print_step(arena, stream, "Branch:", task->repositories[i]->branch);
+            output_labelled(arena, stream, "Branch:", task->repositories[i]->branch);
             has_work = true;
         }
     }
     if (has_work) {
-        print_step(arena, stream, "Get it:", arena_printf(arena, "slipway task pull %s", task->id));
+        output_labelled(arena, stream,
+                        "Get it:", arena_printf(arena, "slipway task pull %s", task->id));
     }
 }

@@ -30,6 +30,20 @@ void output_text(arena_t *arena, FILE *stream, style_t style, const char *text)
     }
 }
 
+void output_styled_line(arena_t *arena, FILE *stream, style_t style, const char *text)
+{
+    if (!text_empty(text)) {
+        output_text(arena, stream, style, text);
+        fputc('\n', stream);
+    }
+}
+
+void output_labelled(arena_t *arena, FILE *stream, const char *label, const char *text)
+{
+    output_text(arena, stream, STYLE_DIM, arena_printf(arena, "%-10s", label));
+    output_styled_line(arena, stream, STYLE_PLAIN, text);
+}
+
 void output_line(arena_t *arena, const char *format, ...)
 {
     va_list arguments;

@@ -21,6 +21,10 @@ typedef enum {
 bool output_is_terminal(FILE *stream);
 /* Writes the text alone, in colour if the stream is a terminal and NO_COLOR is not set. */
 void output_text(arena_t *arena, FILE *stream, style_t style, const char *text);
+/* The text and a newline, unless the text is empty. */
+void output_styled_line(arena_t *arena, FILE *stream, style_t style, const char *text);
+/* A line of a short label and its text, which lines up with others of its kind. */
+void output_labelled(arena_t *arena, FILE *stream, const char *label, const char *text);
 /* A line on standard output. */
 void output_line(arena_t *arena, const char *format, ...) PRINTF_LIKE(2);
 /* A line on standard error. */

@@ -1,39 +1,10 @@
 #include "services/cli/up/agent_profiles.h"
 
+#include "common/agents/known_agents.h"
 #include "common/base/buffer.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/cli/up/files.h"
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-typedef struct {
-    const char *name; /* of the profile, and of the program that people know */
-    const char *description;
-    const char *const *command;
-    const char *adapter_package; /* on npm, if that program does not speak ACP itself */
-    /* Its keys, endpoints and configuration. HOME, proxies and certificates reach every agent. */
-    const char *const *variables;
-} known_agent_t;
-
-/* The first one found becomes the workspace's default. */
-static const known_agent_t KNOWN_AGENTS[] = {
-    {"claude", "Claude Code", WORDS("claude-agent-acp"), "@agentclientprotocol/claude-agent-acp",
-     WORDS("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
-           "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_MODEL", "CLAUDE_CODE_OAUTH_TOKEN",
-           "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-           "CLAUDE_CODE_MAX_RETRIES", "ENABLE_TOOL_SEARCH")},
-    {"codex", "Codex", WORDS("codex-acp"), "@agentclientprotocol/codex-acp",
-     WORDS("CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_HOME",
-           "DEFAULT_AUTH_REQUEST")},
-    {"gemini", "Gemini CLI", WORDS("gemini", "--acp"), NULL,
-     WORDS("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GEMINI_MODEL",
-           "GEMINI_CLI_TRUST_WORKSPACE", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT",
-           "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_USE_VERTEXAI")},
-    {"opencode", "OpenCode", WORDS("opencode", "acp"), NULL,
-     WORDS("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENCODE_CONFIG",
-           "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_DISABLE_MODELS_FETCH")},
-};
 
 Problem *agent_profiles_replace_default(arena_t *arena, client_t *client, const char *from_id,
                                         const char *to_id)
@@ -84,16 +55,16 @@ Problem *agent_profiles_provide(arena_t *arena, client_t *client, agents_found_t
     buffer_t names = {0};
     buffer_t advice = {0};
     Problem *problem = NULL;
-    for (size_t i = 0; i < COUNT_OF(KNOWN_AGENTS) && !problem; i++) {
+    for (size_t i = 0; i < KNOWN_AGENT_COUNT && !problem; i++) {
         const known_agent_t *agent = &KNOWN_AGENTS[i];
         if (program_on_path(arena, agent->command[0])) {
             problem = provide(arena, client, agent);
             buffer_printf(&names, "%s%s", names.size > 0 ? ", " : "", agent->name);
-        } else if (agent->adapter_package && program_on_path(arena, agent->name)) {
+        } else if (known_agent_needs_adapter(agent) && program_on_path(arena, agent->name)) {
             buffer_printf(&advice,
                           "%s needs its ACP adapter. Install it, then start Slipway again:\n"
                           "  npm install --global %s\n",
-                          agent->description, agent->adapter_package);
+                          agent->description, agent->package);
         }
     }
     found->names = buffer_finish(&names, arena);

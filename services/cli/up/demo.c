@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/cli/run/failure_print.h"
 #include "services/cli/terminal/grid.h"
 #include "services/cli/up/agent_profiles.h"
 #include "services/cli/up/files.h"
@@ -17,16 +18,24 @@ enum {
     PATIENCE_MS = 60000
 };
 
-/* The last one is launched. The others wait in the backlog. */
-static const struct {
+typedef struct {
     const char *key;
     const char *title;
     const char *prompt;
-} TASKS[] = {
-    {"slipway-demo-farewell", "Demo: say goodbye too", "Add a script that says goodbye."},
-    {"slipway-demo-permission", "Demo: ask before editing", "Ask permission, then add a note."},
-    {"slipway-demo-launch", "Demo: a first launch", "Leave a note about the greeter."},
+    const char *base;
+    bool starts;
+} sample_task_t;
+
+static const sample_task_t BACKLOG[] = {
+    {"slipway-demo-farewell", "Demo: say goodbye too", .prompt = "Add a script that says goodbye."},
+    {"slipway-demo-permission", "Demo: ask before editing",
+     .prompt = "Ask permission, then add a note."},
 };
+static const sample_task_t FAILING = {"slipway-demo-recovery", "Demo: a base branch that is gone",
+                                      "Leave a note about the release.", .base = "release/1.0",
+                                      .starts = true};
+static const sample_task_t LAUNCHED = {"slipway-demo-launch", "Demo: a first launch",
+                                       "Leave a note about the greeter.", .starts = true};
 
 static ObjectRequest *named(arena_t *arena, const char *name)
 {
@@ -73,22 +82,20 @@ static Problem *provide_profile(arena_t *arena, client_t *client, const plan_t *
     return problem;
 }
 
-static Problem *provide_tasks(arena_t *arena, client_t *client, Task **launched)
+static Problem *provide_task(arena_t *arena, client_t *client, const sample_task_t *sample,
+                             Task **task)
 {
     TaskRepositoryRequest *row = PROTO_NEW(arena, task_repository_request);
     row->repository_id = REPOSITORY;
-    Problem *problem = NULL;
-    for (size_t i = 0; i < COUNT_OF(TASKS) && !problem; i++) {
-        CreateTaskRequest *request = PROTO_NEW(arena, create_task_request);
-        request->external_id = TASKS[i].key;
-        request->title = TASKS[i].title;
-        request->description = TASKS[i].prompt;
-        request->agent_profile_id = DEMO_PROFILE;
-        request->start_agent = i + 1 == COUNT_OF(TASKS);
-        PROTO_PUSH(arena, request, repositories, row);
-        problem = client_call(client, arena, "create_task", request, launched);
-    }
-    return problem;
+    row->base_branch = text_or(sample->base, "");
+    CreateTaskRequest *request = PROTO_NEW(arena, create_task_request);
+    request->external_id = sample->key;
+    request->title = sample->title;
+    request->description = sample->prompt;
+    request->agent_profile_id = DEMO_PROFILE;
+    request->start_agent = sample->starts;
+    PROTO_PUSH(arena, request, repositories, row);
+    return client_call(client, arena, "create_task", request, task);
 }
 
 static bool is_under_way(const Task *task)
@@ -98,7 +105,7 @@ static bool is_under_way(const Task *task)
            task->waiting_for == TASK__WAITING_FOR__LAUNCHER_SLOT;
 }
 
-static Problem *wait_for_launch(arena_t *arena, client_t *client, Task **task)
+static Problem *wait_for_rest(arena_t *arena, client_t *client, Task **task)
 {
     TaskRequest *request = PROTO_NEW(arena, task_request);
     request->task_id = (*task)->id;
@@ -114,7 +121,12 @@ static Problem *wait_for_launch(arena_t *arena, client_t *client, Task **task)
             return problem;
         }
     }
-    const Failure *failure = (*task)->status_summary ? (*task)->status_summary->active_error : NULL;
+    return NULL;
+}
+
+static Problem *require_success(arena_t *arena, const Task *task)
+{
+    const Failure *failure = failure_to_recover(task);
     return failure
                ? problem_with_hint(problem_new(arena, 500, failure->cause,
                                                "the demo's launch failed: %s", failure->message),
@@ -161,7 +173,7 @@ static Problem *print_launch(arena_t *arena, client_t *client, const Task *task)
     return NULL;
 }
 
-Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan, const char **task_id)
+Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan, demo_tasks_t *tasks)
 {
     AgentProfile *profile = NULL;
     Task *task = NULL;
@@ -173,15 +185,19 @@ Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan, const ch
     if (!problem) {
         problem = provide_repository(arena, client, plan);
     }
-    if (!problem) {
-        problem = provide_tasks(arena, client, &task);
+    for (size_t i = 0; i < COUNT_OF(BACKLOG) && !problem; i++) {
+        problem = provide_task(arena, client, &BACKLOG[i], NULL);
     }
-    if (!problem) {
-        problem = wait_for_launch(arena, client, &task);
-    }
+    Task *failing = NULL;
+    problem = problem ? problem : provide_task(arena, client, &FAILING, &failing);
+    problem = problem ? problem : provide_task(arena, client, &LAUNCHED, &task);
+    problem = problem ? problem : wait_for_rest(arena, client, &failing);
+    problem = problem ? problem : wait_for_rest(arena, client, &task);
+    problem = problem ? problem : require_success(arena, task);
     if (problem) {
         return problem;
     }
-    *task_id = task->id;
+    tasks->launched_id = task->id;
+    tasks->failed_id = failure_to_recover(failing) ? failing->id : NULL;
     return print_launch(arena, client, task);
 }

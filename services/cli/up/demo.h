@@ -1,4 +1,4 @@
-/* `--demo`: a sample repository, a few tasks, and one launch by the scripted agent. */
+/* `--demo`: a sample repository, a few tasks, a launch by the scripted agent, and a failure. */
 #pragma once
 
 #include "services/cli/client/client.h"
@@ -6,6 +6,11 @@
 
 #define DEMO_PROFILE "scripted-demo"
 
-/* Adds what an earlier run has not, waits for the launch, prints it and sets its task's id. */
+typedef struct {
+    const char *launched_id;
+    const char *failed_id; /* NULL once it has been recovered */
+} demo_tasks_t;
+
+/* Adds what an earlier run has not, waits for the launches, and prints the one that succeeds. */
 MUST_CHECK Problem *demo_run(arena_t *arena, client_t *client, const plan_t *plan,
-                             const char **task_id);
+                             demo_tasks_t *tasks);

@@ -100,22 +100,26 @@ static void suggest(arena_t *arena, const char *purpose, const char *command, co
 }
 
 static void print_next_steps(arena_t *arena, const plan_t *plan, const agents_found_t *agents,
-                             const char *demo_task_id)
+                             const demo_tasks_t *demo)
 {
     const char *slipway = command_to_type(arena, plan);
     output_text(arena, stdout, STYLE_BOLD, "\nTry next, in another terminal:\n");
-    if (demo_task_id) {
+    if (demo->launched_id) {
         suggest(arena, "see the sample tasks", slipway, "task list");
-        suggest(
-            arena, "continue that conversation, and answer a permission request", slipway,
-            arena_printf(arena, "run --task %s \"Ask permission, then add a note\"", demo_task_id));
+        suggest(arena, "continue that conversation, and answer a permission request", slipway,
+                arena_printf(arena, "run --task %s \"Ask permission, then add a note\"",
+                             demo->launched_id));
         suggest(arena, "inside a git repository of yours: launch the scripted agent", slipway,
                 "run --agent " DEMO_PROFILE " \"Leave a note\"");
+    }
+    if (demo->failed_id) {
+        suggest(arena, "recover the task whose base branch is gone", slipway,
+                arena_printf(arena, "task recover %s", demo->failed_id));
     }
     if (!text_empty(agents->names)) {
         suggest(arena, "inside a git repository of yours: launch a real agent", slipway,
                 "run \"Explain how this project is laid out\"");
-    } else if (!demo_task_id) {
+    } else if (!demo->launched_id) {
         suggest(arena, "add any agent that speaks ACP, or restart with --demo for a scripted one",
                 slipway, "agent add --help");
     }
@@ -140,12 +144,12 @@ int welcome_main(arena_t *arena, const void *context)
     }
     print_summary(arena, plan, &agents);
 
-    const char *demo_task_id = NULL;
-    problem = plan->settings.demo ? demo_run(arena, client, plan, &demo_task_id) : NULL;
+    demo_tasks_t demo = {0};
+    problem = plan->settings.demo ? demo_run(arena, client, plan, &demo) : NULL;
     if (problem) {
         output_problem(arena, problem, false);
     }
-    print_next_steps(arena, plan, &agents, demo_task_id);
+    print_next_steps(arena, plan, &agents, &demo);
     client_destroy(&client);
     return EXIT_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/calls/query.h"
+#include "services/gateway/diagnostics/diagnostics.h"
 #include "services/gateway/reads/reads.h"
 
 bool call_gave(const call_t *call, const char *field)
@@ -72,6 +73,10 @@ void call_run(call_t *call)
 {
     if (call->operation->kind == OPERATION_COMMAND) {
         dispatcher_send_command(call->gateway->dispatcher, call);
+    } else if (call->operation->request == &check_request__descriptor) {
+        check_run(call);
+    } else if (call->operation->request == &failure_output_request__descriptor) {
+        failure_output_run(call);
     } else if (call->operation->kind == OPERATION_QUERY) {
         query_run(call);
     } else {

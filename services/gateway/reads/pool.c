@@ -53,5 +53,7 @@ Problem *pool_problem(arena_t *arena, db_outcome_t outcome)
         return problem_new(arena, 500, "internal_error",
                            "the database refused a read; the gateway's log says why");
     }
-    return problem_new(arena, 503, "unavailable", "could not read from the database");
+    return problem_with_hint(
+        problem_new(arena, 503, "database_unavailable", "could not read from the database"),
+        "Make sure that PostgreSQL is running, and that SLIPWAY_DATABASE_URL names it.");
 }

@@ -65,6 +65,18 @@ static void open_session(client_t *client)
     }
 }
 
+static void on_sign_in_status(client_t *client, json_t *result, UNUSED const json_t *error)
+{
+    const char *state = wire_text(result, "state");
+    client->driver.signed_in = text_equal(state, "authenticated");
+    if (text_equal(state, "unauthenticated")) {
+        client_fail(client, FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED,
+                    "auth/status: unauthenticated");
+    } else {
+        open_session(client);
+    }
+}
+
 static void on_initialized(client_t *client, json_t *result, const json_t *error)
 {
     if (!client->known) {
@@ -82,7 +94,12 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
         client->can_load = wire_has(capabilities, "loadSession");
         client->can_resume =
             wire_has(json_object_get(capabilities, "sessionCapabilities"), "resume");
-        open_session(client);
+        if (client->spec.asks_sign_in &&
+            wire_has(json_object_get(capabilities, "auth"), "status")) {
+            client_request(client, "auth/status", json_object(), on_sign_in_status);
+        } else {
+            open_session(client);
+        }
     }
 }
 

@@ -5,36 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const known_agent_t AGENTS[] = {
-    {
-        .name = "claude",
-        .aliases = {"claude-agent-acp", "claude-code-acp"},
-        .asking_mode = "default",
-    },
-    {
-        .name = "codex",
-        .aliases = {"codex-acp"},
-        .asking_mode = "read-only",
-        .asking_caveat = "Codex has no mode that asks before every command. It runs in its "
-                         "read-only mode, where a command that writes needs permission or fails.",
-        .planning_mode = "read-only",
-        .key_variables = {"CODEX_API_KEY", "OPENAI_API_KEY"},
-        .key_switch = "DEFAULT_AUTH_REQUEST",
-        .key_switch_value = "{\"methodId\":\"api-key\"}",
-    },
-    {
-        .name = "gemini",
-        .aliases = {"gemini", "gemini-cli"},
-        .asking_mode = "default",
-    },
-    {
-        .name = "opencode",
-        .aliases = {"opencode", "opencode-ai"},
-        .asking_variable = "OPENCODE_PERMISSION",
-        .asking_value = "{\"edit\":\"ask\",\"bash\":\"ask\"}",
-    },
-};
-
 /* Programs that run the agent that one of their arguments names. */
 static const char *const RUNNERS[] = {"bun", "bunx", "env", "node", "npm", "npx", "pnpm", "yarn"};
 
@@ -48,10 +18,10 @@ const known_agent_t *known_agent_by_name(const char *name)
 {
     name = last_part(name);
     size_t size = strcspn(name, "@"); /* before a package's version */
-    for (size_t i = 0; i < COUNT_OF(AGENTS); i++) {
-        for (const char *const *alias = AGENTS[i].aliases; *alias; alias++) {
+    for (size_t i = 0; i < KNOWN_AGENT_COUNT; i++) {
+        for (const char *const *alias = KNOWN_AGENTS[i].aliases; *alias; alias++) {
             if (strlen(*alias) == size && strncasecmp(name, *alias, size) == 0) {
-                return &AGENTS[i];
+                return &KNOWN_AGENTS[i];
             }
         }
     }

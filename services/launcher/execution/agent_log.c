@@ -2,20 +2,33 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/failure/redact.h"
+#include "services/launcher/failure_output.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-/* Far more is searched than is shown, so that the cut cannot split a secret unnoticed. */
+/* Far more than is shown of a line, so that a cut within one cannot split a secret unnoticed. */
 enum {
-    MAX_SEARCHED_BYTES = 64 * 1024,
-    MAX_LINE_BYTES = 1000,
-    MAX_LINES = 100
+    MAX_EXCERPT_BYTES = 32 * 1024
 };
 
-static const char *without_secrets(arena_t *arena, const Order__Start *start, const char *text)
+/* It ends with a whole line, unless it has only one. */
+static const char *excerpt(arena_t *arena, const char *words, size_t size)
+{
+    if (size > MAX_EXCERPT_BYTES) {
+        const char *newline = memrchr(words, '\n', MAX_EXCERPT_BYTES);
+        size = newline ? (size_t)(newline - words) : MAX_EXCERPT_BYTES;
+    }
+    return text_repair(arena, words, size);
+}
+
+const char *agent_log_excerpt(arena_t *arena, const char *evidence)
+{
+    return excerpt(arena, evidence, strlen(evidence));
+}
+
+static size_t lines_without_secrets(arena_t *arena, const Order__Start *start, const char *text,
+                                    const char ***lines)
 {
     const AgentProfile *profile = start->profile;
     const char **secrets = NULL;
@@ -27,20 +40,30 @@ static const char *without_secrets(arena_t *arena, const Order__Start *start, co
     for (size_t i = 0; i < profile->n_env_from; i++) {
         ARENA_PUSH(arena, secrets, count, text_or(getenv(profile->env_from[i]), ""));
     }
-    return redact(arena, text, secrets, count);
+    return failure_output_lines(arena, text, secrets, count, lines);
 }
 
 void agent_log(const Order__Start *start, const char *heading, const char *words, size_t size)
 {
     arena_t *arena = arena_new();
-    const char *text = text_repair(arena, words, MIN(size, MAX_SEARCHED_BYTES));
-    char *rest = arena_text(arena, without_secrets(arena, start, text));
-    for (size_t lines = 0; rest && lines < MAX_LINES;) {
-        const char *line = strsep(&rest, "\n");
-        if (!text_blank(line)) {
-            log_warning("%s: %s", heading, text_cut(arena, line, MAX_LINE_BYTES));
-            lines++;
-        }
+    const char **lines = NULL;
+    size_t count = lines_without_secrets(arena, start, excerpt(arena, words, size), &lines);
+    for (size_t i = 0; i < count; i++) {
+        log_warning("%s: %s", heading, lines[i]);
     }
+    arena_destroy(&arena);
+}
+
+void agent_log_failure(const service_t *service, const Order__Start *start,
+                       const FailureFacts *facts, const char *subject, const char *evidence,
+                       const char *last_words)
+{
+    arena_t *arena = arena_new();
+    /* The last lines are kept, and the evidence says most. */
+    const char *text =
+        arena_printf(arena, "%s\n%s", agent_log_excerpt(arena, last_words), evidence);
+    const char **lines = NULL;
+    size_t count = lines_without_secrets(arena, start, text, &lines);
+    failure_output_keep(service, facts, subject, lines, count);
     arena_destroy(&arena);
 }

@@ -31,6 +31,8 @@ typedef struct {
     const char *folder;
     environment_t environment;
     transcript_t *transcript;
+    /* Only a check does: a launch leaves it to the agent to refuse. */
+    bool asks_sign_in;
     const driver_events_t *events;
     void *context;
 } driver_spec_t;
@@ -63,4 +65,5 @@ struct driver {
     FailureFacts__Stage stage; /* outside a turn */
     const char *known_agent;   /* as in FailureFacts */
     bool waits_for_person;
+    bool signed_in; /* it was asked, and said so */
 };

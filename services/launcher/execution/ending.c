@@ -1,5 +1,4 @@
 /* How an execution ends: stopping its agent with rising force, and saying what went wrong. */
-#include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/launcher/execution/agent_log.h"
@@ -15,25 +14,14 @@ enum {
     TERMINATING_GRACE_MS = 1000,
     /* For the exit code of an agent that has hung up. */
     HUNG_UP_GRACE_MS = 250,
-    MAX_EVIDENCE_BYTES = 16 * 1024,
 };
-
-static void log_failure(const execution_t *execution, const char *last_words)
-{
-    arena_t *arena = execution->arena;
-    const FailureFacts *failure = execution->failure;
-    const char *heading = arena_printf(arena, "failure %s", failure->error_stamp);
-    log_warning("%s: task %s: %s at stage %s", heading, execution->outbox.task_id,
-                proto_enum_name(arena, &failure_facts__cause__descriptor, (int)failure->cause),
-                proto_enum_name(arena, &failure_facts__stage__descriptor, (int)failure->stage));
-    agent_log(execution->start, heading, execution->evidence, strlen(execution->evidence));
-    agent_log(execution->start, heading, last_words, strlen(last_words));
-}
 
 static void finish(execution_t *execution, const char *last_words)
 {
     if (execution->failure && execution->evidence && !execution->outbox.discarding) {
-        log_failure(execution, last_words);
+        agent_log_failure(execution->host->service, execution->start, execution->failure,
+                          arena_printf(execution->arena, "task %s", execution->outbox.task_id),
+                          execution->evidence, last_words);
     }
     if (execution->preparation) {
         preparation_abandon(&execution->preparation);
@@ -130,7 +118,7 @@ static void record_failure(execution_t *execution, const FailureFacts *facts, co
         }
     }
     execution->failure = failure;
-    execution->evidence = text_cut(execution->arena, evidence, MAX_EVIDENCE_BYTES);
+    execution->evidence = agent_log_excerpt(execution->arena, evidence);
 }
 
 void ending_on_failed(void *context, const FailureFacts *facts, const char *evidence)
@@ -179,7 +167,7 @@ void ending_on_hung_up(void *context)
     ending_begin(execution, STOP_BY_CLOSING);
 }
 
-static FailureFacts__Cause cause_of_start_error(int error)
+FailureFacts__Cause ending_cause_of_start_error(int error)
 {
     switch (error) {
     case EACCES:
@@ -204,7 +192,7 @@ void ending_on_gone(void *context, process_end_t end, const char *last_words)
     FailureFacts *failure = execution->failure;
     bool exited = failure && failure->cause == FAILURE_FACTS__CAUSE__AGENT_EXITED;
     if (exited && end.start_error) {
-        failure->cause = cause_of_start_error(end.start_error);
+        failure->cause = ending_cause_of_start_error(end.start_error);
         failure->stage = FAILURE_FACTS__STAGE__SPAWN;
         execution->evidence = strerror(end.start_error);
     } else if (exited && execution->force == STOP_BY_CLOSING) {

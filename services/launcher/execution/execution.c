@@ -57,32 +57,18 @@ static const driver_events_t DRIVER_EVENTS = {
     .on_gone = ending_on_gone,
 };
 
-static environment_t agent_environment(const execution_t *execution)
-{
-    arena_t *arena = execution->arena;
-    const AgentProfile *profile = execution->start->profile;
-    environment_t environment = environment_copy(arena, &execution->host->environment);
-    for (size_t i = 0; i < profile->n_env_from; i++) {
-        environment_inherit(arena, &environment, profile->env_from[i]);
-    }
-    for (size_t i = 0; i < profile->n_env; i++) {
-        environment_set(arena, &environment, profile->env[i]->key, profile->env[i]->value);
-    }
-    /* Last, so that the command line acts as this agent whatever the profile says. */
-    environment_set(arena, &environment, "SLIPWAY_TASK_ID", execution->outbox.task_id);
-    environment_set(arena, &environment, "SLIPWAY_TOKEN", execution->start->agent_token);
-    return environment;
-}
-
 static void start_agent(execution_t *execution)
 {
-    driver_spec_t spec = {.host = execution->host,
-                          .start = execution->start,
-                          .folder = execution->folder,
-                          .environment = agent_environment(execution),
-                          .transcript = &execution->transcript,
-                          .events = &DRIVER_EVENTS,
-                          .context = execution};
+    driver_spec_t spec = {
+        .host = execution->host,
+        .start = execution->start,
+        .folder = execution->folder,
+        .environment = environment_of_agent(execution->arena, &execution->host->environment,
+                                            execution->start->profile, execution->outbox.task_id,
+                                            execution->start->agent_token),
+        .transcript = &execution->transcript,
+        .events = &DRIVER_EVENTS,
+        .context = execution};
     turns_begin_configuring(execution);
     execution->driver = ACP_DRIVER.start(&spec);
     if (!execution->driver) {

@@ -29,3 +29,5 @@ void ending_on_deadline(execution_t *execution);
 void ending_on_failed(void *context, const FailureFacts *facts, const char *evidence);
 void ending_on_hung_up(void *context);
 void ending_on_gone(void *context, process_end_t end, const char *last_words);
+/* Why a program could not be started, from the errno. */
+FailureFacts__Cause ending_cause_of_start_error(int error);

@@ -19,6 +19,8 @@ typedef struct {
     CheckoutRecord *record; /* with no phase, if nothing has been made */
     clone_t *clone;
     place_t place;
+    /* Its id and base alone, once the remote is known to have that base. */
+    TaskRepository *verified_row;
 } checkout_t;
 
 const char *checkout_task_folder(job_t *job);

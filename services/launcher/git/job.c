@@ -1,16 +1,14 @@
 #include "services/launcher/git/job.h"
 
 #include "common/base/id.h"
-#include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "common/failure/redact.h"
 #include "common/service/table.h"
+#include "services/launcher/failure_output.h"
 #include "services/launcher/git/child.h"
 #include "services/launcher/git/diagnosis.h"
 
 enum {
-    MAX_LOGGED_LINES = 60,
     MAX_JOBS_PER_TASK = 16
 };
 
@@ -126,21 +124,6 @@ bool job_ok(const job_t *job)
     return !job->failure && !job->abandoned;
 }
 
-/* The last lines say most. They are chosen after redacting, which needs the text whole. */
-static void log_output(job_t *job, const char *output)
-{
-    char *text = text_printable(job->arena, redact(job->arena, output, NULL, 0), true);
-    char **lines = NULL;
-    size_t count = 0;
-    char *rest = NULL;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        ARENA_PUSH(job->arena, lines, count, line);
-    }
-    for (size_t i = count > MAX_LOGGED_LINES ? count - MAX_LOGGED_LINES : 0; i < count; i++) {
-        log_warning("failure %s: %s", job->failure->error_stamp, lines[i]);
-    }
-}
-
 bool job_fail(job_t *job, FailureFacts__Cause cause, const char *ref, const char *output)
 {
     if (!job_ok(job)) {
@@ -153,9 +136,10 @@ bool job_fail(job_t *job, FailureFacts__Cause cause, const char *ref, const char
     failure->task_repository_id = job->row_id;
     failure->ref = text_printable(job->arena, text_or(ref, ""), false);
     job->failure = failure;
-    log_warning("failure %s: task %s: %s", failure->error_stamp, job->task_id,
-                proto_enum_name(job->arena, &failure_facts__cause__descriptor, (int)cause));
-    log_output(job, output);
+    const char **lines = NULL;
+    size_t count = failure_output_lines(job->arena, output, NULL, 0, &lines);
+    failure_output_keep(job->yard->service, failure,
+                        arena_printf(job->arena, "task %s", job->task_id), lines, count);
     return false;
 }
 

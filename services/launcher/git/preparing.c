@@ -40,9 +40,15 @@ static void build(checkout_t *checkout, const start_point_t *start)
 static bool make(checkout_t *checkout)
 {
     job_t *job = checkout->job;
-    start_point_t start;
-    if (!checkout_discard(checkout) ||
-        !start_point_find(job, checkout->clone, checkout->plan, &start)) {
+    start_point_t start = {0};
+    bool found = checkout_discard(checkout) &&
+                 start_point_find(job, checkout->clone, checkout->plan, &start);
+    if (start.base_branch) {
+        checkout->verified_row = PROTO_NEW(job->arena, task_repository);
+        checkout->verified_row->id = checkout->plan->row->id;
+        checkout->verified_row->base_branch = start.base_branch;
+    }
+    if (!found) {
         return false;
     }
     build(checkout, &start);

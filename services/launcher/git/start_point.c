@@ -149,12 +149,12 @@ static void find_and_fetch(const visit_t *visit, const CheckoutPlan *plan, start
     target_t edited = find_ref(job, listing, "HEAD");
     entries_t names = find_names(visit, listing, plan->row);
     require(job, &base);
+    start->base_branch = job_ok(job) ? base.name : NULL;
     /* A user's clone rarely has the heads of pull requests, which its origin is then asked for. */
     if (!plan->row->pr_number || !visit->clone->is_local) {
         require(job, &head);
     }
 
-    start->base_branch = base.name;
     start->commit = fetch(visit, &base);
     if (!text_equal(head.ref, base.ref)) {
         start->commit = fetch(visit, &head);
@@ -174,4 +174,14 @@ bool start_point_find(job_t *job, clone_t *clone, const CheckoutPlan *plan, star
     find_and_fetch(&visit, plan, start);
     remote_leave(&visit);
     return job_ok(job);
+}
+
+const char *start_point_find_base(job_t *job, clone_t *clone, const CheckoutPlan *plan)
+{
+    visit_t visit = remote_arrive(job, clone, plan->repository->name, false);
+    const char *listing = remote_list(&visit);
+    target_t base = listing ? find_base(&visit, listing, plan) : (target_t){0};
+    require(job, &base);
+    remote_leave(&visit);
+    return job_ok(job) ? base.name : NULL;
 }

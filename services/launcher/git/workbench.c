@@ -9,6 +9,7 @@
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/preparing.h"
+#include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/shelf.h"
 
 #include <sys/stat.h>
@@ -104,9 +105,10 @@ static void prepare_steps(job_t *job)
     }
     for (size_t i = 0; i < count && job_ok(job); i++) {
         job->row_id = checkouts[i].plan->row->id;
-        if (preparing_provide(&checkouts[i]) && text_empty(checkouts[i].plan->row->branch)) {
-            ARENA_PUSH(job->arena, prepared->new_rows, prepared->new_row_count,
-                       checkouts[i].record->row);
+        TaskRepository *row =
+            preparing_provide(&checkouts[i]) ? checkouts[i].record->row : checkouts[i].verified_row;
+        if (row && text_empty(checkouts[i].plan->row->branch)) {
+            ARENA_PUSH(job->arena, prepared->new_rows, prepared->new_row_count, row);
         }
     }
     /* Only now, since one repository's set-up may need the checkout beside it. */
@@ -280,4 +282,10 @@ void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn
     inquiry->answer->query_id = inquiry->query->id;
     inquiry->answer->asker = inquiry->query->asker;
     job->request = inquiry;
+}
+
+void workbench_check(workbenches_t *workbenches, const Repository *repository, checked_fn *done,
+                     void *context)
+{
+    remote_check_start(&workbenches->yard, repository, done, context);
 }

@@ -46,3 +46,8 @@ void workbench_arrange(workbenches_t *workbenches, const char *task_id,
 typedef void answered_fn(void *context, const Answer *answer);
 void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn *done,
                      void *context);
+
+/* Tries whether a task that names no base could start in the repository. */
+typedef void checked_fn(void *context, const CheckReport *report);
+void workbench_check(workbenches_t *workbenches, const Repository *repository, checked_fn *done,
+                     void *context);

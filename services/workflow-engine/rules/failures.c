@@ -98,7 +98,9 @@ void failure_raise(decision_t *decision, const SessionRecord *session, const Fai
     const Failure *shared = shared_failure(decision);
     const Failure *own = own_failure(decision, session);
     history_add(decision, EVENT__KIND__FAILED)->detail = failure->cause;
-    if (failure->scope == FAILURE__SCOPE__SESSION && !(shared && shared->recovering)) {
+    /* A turn that has begun is no part of a retry: its first event would have ended that. */
+    bool retry_failed = shared && shared->recovering && facts->stage != FAILURE_FACTS__STAGE__TURN;
+    if (failure->scope == FAILURE__SCOPE__SESSION && !retry_failed) {
         prompts_set_held(decision, session, true);
         record_failure(decision, failure, own);
         return;

@@ -26,14 +26,16 @@ static void on_prepared(decision_t *decision, const Report__Prepared *prepared)
     for (size_t i = 0; i < prepared->n_rows; i++) {
         const TaskRepository *made = prepared->rows[i];
         TaskRepository *row = task_row(decision->task, made->id);
-        if (row) {
-            row->base_branch = text_or(made->base_branch, row->base_branch);
-            row->branch = text_or(made->branch, row->branch);
-            if (text_equal(row->id, decision->record->proposed_row_id)) {
-                row->base_branch = text_or(decision->record->proposed_base, row->base_branch);
-                decision->record->proposed_row_id = "";
-            }
-            row->start_commit = text_or(made->start_commit, row->start_commit);
+        bool proposed = row && text_equal(row->id, decision->record->proposed_row_id);
+        /* Without a checkout, only a base that a person chose is kept: a default is asked again. */
+        if (!row || (!proposed && text_empty(made->branch))) {
+            continue;
+        }
+        row->base_branch = text_or(made->base_branch, row->base_branch);
+        row->branch = text_or(made->branch, row->branch);
+        row->start_commit = text_or(made->start_commit, row->start_commit);
+        if (proposed) {
+            decision->record->proposed_row_id = "";
         }
     }
 }

@@ -12,6 +12,7 @@ const {
   models = [],
   legacySettings = false,
   ignoreEndOfInput = false,
+  signIn,
 } = JSON.parse(fs.readFileSync(sharedFile('behaviour.json'), 'utf8'));
 
 const choices = { mode: modes, model: models };
@@ -70,9 +71,14 @@ function promptText(params) {
 const METHODS = {
   initialize() {
     const sessionCapabilities = canResume ? { resume: {} } : {};
-    const agentCapabilities = { loadSession: canLoad, sessionCapabilities };
+    const agentCapabilities = {
+      loadSession: canLoad,
+      sessionCapabilities,
+      auth: signIn && { status: {} },
+    };
     return { result: { protocolVersion: 1, agentCapabilities, authMethods: [] } };
   },
+  'auth/status': () => signIn && { result: { state: signIn } },
   'session/new'() {
     const sessionId = randomUUID();
     fs.writeFileSync(sharedFile(`${sessionId}.session`), '');

@@ -63,10 +63,11 @@ static const char *generated_part(arena_t *arena)
     buffer_append_text(&page, "\n## Hints for known agents\n\n"
                               "| Agent | `command_not_found` | `authentication_required` |\n"
                               "| --- | --- | --- |\n");
-    for (size_t i = 0; i < AGENT_HINT_COUNT; i++) {
-        const agent_hints_t *hints = &AGENT_HINTS[i];
-        buffer_printf(&page, "| %s | %s | %s |\n", hints->name, hints->install_hint,
-                      hints->sign_in_hint);
+    for (size_t i = 0; i < KNOWN_AGENT_COUNT; i++) {
+        const known_agent_t *agent = &KNOWN_AGENTS[i];
+        buffer_printf(&page, "| %s | %s | %s |\n", agent->name,
+                      failure_advice(arena, ADVICE_INSTALL, agent),
+                      failure_advice(arena, ADVICE_SIGN_IN, agent));
     }
     return buffer_finish(&page, arena);
 }

@@ -1,0 +1,1 @@
+slipway_library(slipway_agents LINKS slipway_base)

@@ -1,0 +1,42 @@
+/* The one table of what Slipway knows about particular agents. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Lists end with NULL. */
+typedef struct {
+    const char *name; /* of its profile, of the program that people know, and in FailureFacts */
+    const char *description;
+    const char *command[3]; /* that starts it in ACP mode */
+    const char *aliases[4]; /* of its program, its package and its `agentInfo` */
+    const char *package;    /* on npm, that has `command` */
+    /* Its keys, endpoints and configuration. HOME, proxies and certificates reach every agent. */
+    const char *variables[12];
+
+    /* For hints: what a person runs to sign in, and what a profile can be given instead. */
+    const char *sign_in_command;
+    const char *sign_in_key;
+
+    /* It asks before it runs a command once it is in this mode, or has this variable. */
+    const char *asking_mode;
+    const char *asking_variable;
+    const char *asking_value;
+    const char *asking_caveat; /* for the transcript */
+    /* What serves as plan mode where it has no mode called "plan". */
+    const char *planning_mode;
+
+    /* It ignores a key in one of these variables unless `key_switch` has this value. */
+    const char *key_variables[3];
+    const char *key_switch;
+    const char *key_switch_value;
+} known_agent_t;
+
+/* The first one that is installed becomes a new workspace's default. */
+extern const known_agent_t KNOWN_AGENTS[];
+extern const size_t KNOWN_AGENT_COUNT;
+
+/* NULL for any other name. */
+const known_agent_t *known_agent_named(const char *name);
+/* The program that people know does not speak ACP itself, and `package` is its adapter. */
+bool known_agent_needs_adapter(const known_agent_t *agent);
