@@ -19,6 +19,11 @@ bool operation_has_body(const operation_t *operation)
     return !text_equal(operation->method, "GET") && !text_equal(operation->method, "DELETE");
 }
 
+bool operation_gives_file(const operation_t *operation)
+{
+    return operation->result == &raw_file__descriptor;
+}
+
 /* Whether `word` stands in `text` between its ends or any of the `borders`. */
 static bool has_word(const char *text, const char *word, const char *borders)
 {
@@ -38,6 +43,9 @@ field_place_t operation_field_place(const operation_t *operation, const char *fi
     }
     if (text_equal(field, "id")) {
         return FIELD_UNUSED;
+    }
+    if (operation->raw_body) {
+        return text_equal(field, operation->raw_body) ? FIELD_IN_BODY : FIELD_IN_QUERY;
     }
     return operation_has_body(operation) ? FIELD_IN_BODY : FIELD_IN_QUERY;
 }

@@ -27,6 +27,7 @@ typedef struct {
     int status; /* of a success; 201 becomes 200 when the object existed already */
     const char *summary;
     const char *required; /* fields that the body must have, separated by spaces; or NULL */
+    const char *raw_body; /* the bytes field that is the whole body, instead of JSON; or NULL */
 } operation_t;
 
 extern const operation_t OPERATIONS[];
@@ -42,6 +43,8 @@ typedef enum {
 /* NULL if there is none. */
 const operation_t *operation_named(const char *name);
 bool operation_has_body(const operation_t *operation);
+/* Its reply is the file itself, instead of JSON. */
+bool operation_gives_file(const operation_t *operation);
 /* Where a field of the operation's request travels in HTTP. */
 field_place_t operation_field_place(const operation_t *operation, const char *field);
 bool operation_requires(const operation_t *operation, const char *field);

@@ -97,34 +97,47 @@ static size_t edit_distance(const char *typed, const char *known)
     return row[typed_size];
 }
 
-static const char *nearest_name(const ProtobufCMessageDescriptor *type, const char *typed)
+static const char *nearest_name(const char *typed, const char *const *names, size_t count)
 {
     const char *nearest = NULL;
     size_t nearest_distance = SIZE_MAX;
-    for (size_t i = 0; i < type->n_fields; i++) {
-        const char *known = type->fields[i].name;
-        size_t distance = edit_distance(typed, known);
-        bool related = distance <= strlen(known) / 3 + 1 || (*typed && strstr(known, typed));
+    for (size_t i = 0; i < count; i++) {
+        size_t distance = edit_distance(typed, names[i]);
+        bool related = distance <= strlen(names[i]) / 3 + 1 || (*typed && strstr(names[i], typed));
         if (related && distance < nearest_distance) {
-            nearest = known;
+            nearest = names[i];
             nearest_distance = distance;
         }
     }
     return nearest;
 }
 
+const char *unknown_name_hint(arena_t *arena, const char *typed, const char *noun,
+                              const char *const *names, size_t count)
+{
+    const char *nearest = nearest_name(typed, names, count);
+    if (nearest) {
+        return arena_printf(arena, "Did you mean \"%s\"?", nearest);
+    }
+    buffer_t hint = {0};
+    buffer_printf(&hint, "The %ss are", noun);
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&hint, " %s%s", names[i], i + 1 < count ? "," : ".");
+    }
+    return buffer_finish(&hint, arena);
+}
+
 Problem *field_unknown(arena_t *arena, const ProtobufCMessageDescriptor *type, const char *name)
 {
     Problem *problem = problem_invalid(arena, name, "there is no field \"%s\"", name);
     problem->code = "unknown_field";
-    const char *nearest = nearest_name(type, name);
-    if (nearest) {
-        return problem_with_hint(problem, arena_printf(arena, "Did you mean \"%s\"?", nearest));
+    if (type->n_fields == 0) {
+        return problem_with_hint(problem, "This request has no fields.");
     }
-    buffer_t hint = {0};
+    const char **names = ARENA_ARRAY(arena, const char *, type->n_fields);
     for (size_t i = 0; i < type->n_fields; i++) {
-        buffer_printf(&hint, "%s%s", i ? ", " : "The fields are ", type->fields[i].name);
+        names[i] = type->fields[i].name;
     }
-    buffer_append_text(&hint, type->n_fields ? "." : "This request has no fields.");
-    return problem_with_hint(problem, buffer_finish(&hint, arena));
+    return problem_with_hint(problem,
+                             unknown_name_hint(arena, name, "field", names, type->n_fields));
 }

@@ -18,5 +18,8 @@ bool field_always_written(const ProtobufCFieldDescriptor *field);
 /* False if JSON leaves the field out. */
 bool field_present(const void *message, const ProtobufCFieldDescriptor *field);
 
+/* Offers the nearest of the known names, or else lists them. */
+const char *unknown_name_hint(arena_t *arena, const char *typed, const char *noun,
+                              const char *const *names, size_t count);
 /* 400 `unknown_field`, with a hint that names the nearest field of `type`. */
 Problem *field_unknown(arena_t *arena, const ProtobufCMessageDescriptor *type, const char *name);

@@ -3,6 +3,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/workflow-file/workflow_file.h"
 #include "services/gateway/reads/page.h"
 #include "services/gateway/reads/reads.h"
 
@@ -61,9 +62,8 @@ typedef struct {
     void *result;
 } browse_t;
 
-static browse_t *browse_new(read_t *read)
+static browse_t *browse_new(read_t *read, const ProtobufCMessageDescriptor *result)
 {
-    const ProtobufCMessageDescriptor *result = read->call->operation->result;
     browse_t *browse = read->state = ARENA_NEW(read->call->arena, browse_t);
     for (size_t i = 0; i < COUNT_OF(COLLECTIONS); i++) {
         if (result == COLLECTIONS[i].type || result == COLLECTIONS[i].list_type) {
@@ -90,6 +90,16 @@ static const char *only_workspace_in_reach(const call_t *call)
     return role_reaches_all_workspaces(call->token->role) ? "" : call->token->workspace_id;
 }
 
+static RawFile *as_file(const call_t *call, const Workflow *workflow)
+{
+    const ExportWorkflowRequest *request = call->request;
+    bool json = request->format == EXPORT_WORKFLOW_REQUEST__FORMAT__JSON;
+    RawFile *file = PROTO_NEW(call->arena, raw_file);
+    file->media_type = json ? "application/json" : "application/yaml";
+    file->text = workflow_file_write(call->arena, workflow, json ? FILE_AS_JSON : FILE_AS_YAML);
+    return file;
+}
+
 static void on_steps(read_t *read)
 {
     const browse_t *browse = read->state;
@@ -103,7 +113,8 @@ static void on_steps(read_t *read)
             }
         }
     }
-    call_succeed(read->call, browse->result);
+    bool exported = operation_gives_file(read->call->operation);
+    call_succeed(read->call, exported ? as_file(read->call, browse->result) : browse->result);
 }
 
 /* Workflows are answered only once they have their steps. */
@@ -162,7 +173,13 @@ static void find_object(read_t *read)
 
 void read_object(read_t *read)
 {
-    browse_new(read);
+    browse_new(read, read->call->operation->result);
+    in_scope(read, find_object);
+}
+
+void read_workflow_file(read_t *read)
+{
+    browse_new(read, &workflow__descriptor);
     in_scope(read, find_object);
 }
 
@@ -194,7 +211,8 @@ static void find_objects(read_t *read)
 
 void read_objects(read_t *read)
 {
-    if (page_read(read->call, PAGE_BY_ID, PAGE_MAX_ITEMS, &browse_new(read)->page)) {
+    browse_t *browse = browse_new(read, read->call->operation->result);
+    if (page_read(read->call, PAGE_BY_ID, PAGE_MAX_ITEMS, &browse->page)) {
         in_scope(read, find_objects);
     }
 }

@@ -22,6 +22,7 @@ static const struct {
     {"list_plugin_views", read_objects},
     {"get_caller", read_caller},
     {"get_workflow", read_object},
+    {"export_workflow", read_workflow_file},
     {"list_workflows", read_objects},
 };
 

@@ -12,3 +12,4 @@ read_step_fn read_task, read_tasks, read_conversation, read_history;
 read_step_fn read_caller;
 /* These two serve every collection of the catalog. */
 read_step_fn read_object, read_objects;
+read_step_fn read_workflow_file;

@@ -119,6 +119,14 @@ static Problem *take_body(call_t *call, const buffer_t *body)
     return problem;
 }
 
+static void take_raw_body(call_t *call, const buffer_t *body)
+{
+    ProtobufCBinaryData *bytes =
+        proto_field(call->request, field_named(call, call->operation->raw_body));
+    bytes->data = arena_copy(call->arena, buffer_text(body), body->size);
+    bytes->len = body->size;
+}
+
 Problem *binding_read(call_t *call, const route_t *route, const http_request_t *request)
 {
     call->request = proto_new(call->arena, call->operation->request);
@@ -131,6 +139,10 @@ Problem *binding_read(call_t *call, const route_t *route, const http_request_t *
     const http_pair_t *parameters = http_parameters(request, &count);
     for (size_t i = 0; !problem && i < count; i++) {
         problem = take_parameter(call, parameters[i]);
+    }
+    if (call->operation->raw_body) {
+        take_raw_body(call, &request->body);
+        return problem;
     }
     return problem || request->body.size == 0 ? problem : take_body(call, &request->body);
 }

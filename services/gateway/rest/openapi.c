@@ -18,6 +18,12 @@ static json_t *response(const char *description, const char *media_type, json_t 
                      content(media_type, schema));
 }
 
+static json_t *file_content(void)
+{
+    return json_pack("{s:{s:{s:s}}, s:{}}", "application/yaml", "schema", "type", "string",
+                     "application/json");
+}
+
 static json_t *parameters_of(json_t *components, const operation_t *operation)
 {
     json_t *parameters = json_array();
@@ -41,6 +47,9 @@ static json_t *success_of(json_t *components, const operation_t *operation, cons
         return response("Events named task, message, deleted and reset. The data of a task event "
                         "is a Task, and that of a message event is a Message.",
                         "text/event-stream", json_pack("{s:s}", "type", "string"));
+    }
+    if (operation_gives_file(operation)) {
+        return json_pack("{s:s, s:o}", "description", "The file", "content", file_content());
     }
     return response(description, "application/json",
                     schema_reference(components, operation->result));
@@ -71,7 +80,10 @@ static json_t *describe(arena_t *arena, json_t *components, const operation_t *o
         operation->summary, "description", arena_printf(arena, "Least role: %s.", role), "tags",
         collection, strcspn(collection, "/"), "parameters", parameters_of(components, operation),
         "responses", responses_of(arena, components, operation));
-    if (operation_has_body(operation)) {
+    if (operation->raw_body) {
+        json_object_set_new(description, "requestBody",
+                            json_pack("{s:b, s:o}", "required", true, "content", file_content()));
+    } else if (operation_has_body(operation)) {
         json_t *body = content("application/json", schema_of_body(components, operation));
         json_object_set_new(
             description, "requestBody",

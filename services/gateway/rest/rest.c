@@ -29,6 +29,9 @@ static void on_done(call_t *call, const Problem *problem, const void *result)
 {
     if (problem) {
         http_answer_problem(call->context, problem);
+    } else if (operation_gives_file(call->operation)) {
+        const RawFile *file = result;
+        http_answer(call->context, call->operation->status, file->media_type, file->text);
     } else {
         http_answer_json(call->context, call->existed ? 200 : call->operation->status, result);
     }

@@ -1,11 +1,11 @@
 #include "services/workflow-engine/configuration/change.h"
 
+#include "common/base/checks.h"
 #include "common/base/id.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/checks.h"
-#include "services/workflow-engine/configuration/kind.h"
+#include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
 #include <string.h>
@@ -20,6 +20,12 @@ void edit_write(edit_t *edit, write_verb_t verb, const void *row)
 const char *edit_new_id(edit_t *edit)
 {
     return id_from_seed(edit->arena, edit->basis->now_us, &edit->seed);
+}
+
+void edit_require_unused(edit_t *edit, const void *object, Problem *if_in_use)
+{
+    catalog_removal_t removal = {.object = object, .if_in_use = if_in_use};
+    ARENA_PUSH(edit->arena, edit->change->removals, edit->change->removal_count, removal);
 }
 
 static void *field_named(void *object, const char *name)
@@ -63,13 +69,8 @@ static size_t find_by_name(const edit_t *edit, const object_kind_t *kind, const 
     return count;
 }
 
-static Problem *requested_workspace(const edit_t *edit, const object_kind_t *kind,
-                                    const void *request, const char **workspace_id)
+Problem *edit_find_workspace(const edit_t *edit, const void *request, const char **workspace_id)
 {
-    *workspace_id = "";
-    if (kind == &WORKSPACE_KIND) {
-        return NULL;
-    }
     const char *reference = proto_text(request, "workspace_id");
     const Workspace *workspace =
         catalog_workspace(edit->basis->catalog, edit->command->actor, reference);
@@ -79,6 +80,13 @@ static Problem *requested_workspace(const edit_t *edit, const object_kind_t *kin
     }
     *workspace_id = workspace->id;
     return NULL;
+}
+
+static Problem *requested_workspace(const edit_t *edit, const object_kind_t *kind,
+                                    const void *request, const char **workspace_id)
+{
+    *workspace_id = "";
+    return kind == &WORKSPACE_KIND ? NULL : edit_find_workspace(edit, request, workspace_id);
 }
 
 /* Leaves `found` NULL if there is no such object within the actor's reach. */
@@ -106,17 +114,26 @@ static Problem *find(const edit_t *edit, const object_kind_t *kind, const void *
     return NULL;
 }
 
-/* A request's `id` and `workspace_id` say where an object is. Its other fields are the object's. */
-static void copy_fields(const Command *command, void *object, const ProtobufCMessage *request,
-                        bool only_given)
+Problem *edit_find(const edit_t *edit, const object_kind_t *kind, const void *request,
+                   const char *field, const void **found)
 {
+    const char *reference = proto_text(request, field);
+    Problem *problem = find(edit, kind, request, reference, found);
+    return problem || *found ? problem
+                             : problem_not_found(edit->arena, field, kind->noun, reference);
+}
+
+void edit_copy_fields(const edit_t *edit, void *object, const void *request, bool only_given)
+{
+    const ProtobufCMessageDescriptor *request_type =
+        ((const ProtobufCMessage *)request)->descriptor;
     const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)object)->descriptor;
-    for (size_t i = 0; i < request->descriptor->n_fields; i++) {
-        const ProtobufCFieldDescriptor *from = &request->descriptor->fields[i];
+    for (size_t i = 0; i < request_type->n_fields; i++) {
+        const ProtobufCFieldDescriptor *from = &request_type->fields[i];
         const ProtobufCFieldDescriptor *to =
             protobuf_c_message_descriptor_get_field_by_name(type, from->name);
         if (!to || text_equal(from->name, "id") || text_equal(from->name, "workspace_id") ||
-            (only_given && !command_gave(command, from->name))) {
+            (only_given && !command_gave(edit->command, from->name))) {
             continue;
         }
         size_t size = proto_item_size(from);
@@ -175,7 +192,7 @@ static Problem *create(edit_t *edit, const object_kind_t *kind, const void *requ
         set_text(object, "workspace_id", workspace_id);
     }
     *(int64_t *)field_named(object, "created_at") = edit->basis->now_us;
-    copy_fields(edit->command, object, request, false);
+    edit_copy_fields(edit, object, request, false);
     problem = complete(edit, kind, object, NULL);
     if (problem) {
         return problem;
@@ -205,7 +222,7 @@ static Problem *update(edit_t *edit, const object_kind_t *kind, const void *requ
         return problem ? problem : problem_not_found(edit->arena, "id", kind->noun, reference);
     }
     void *object = proto_copy_shallow(edit->arena, before);
-    copy_fields(edit->command, object, request, true);
+    edit_copy_fields(edit, object, request, true);
     problem = complete(edit, kind, object, before);
     if (problem) {
         return problem;
@@ -232,8 +249,7 @@ static Problem *erase(edit_t *edit, const object_kind_t *kind, const void *reque
         Problem *in_use = problem_new(edit->arena, 409, "in_use", "tasks still use %s \"%s\"",
                                       kind->noun, proto_text(object, "name"));
         in_use->field = "id";
-        edit->change->if_in_use = problem_with_hint(in_use, kind->in_use_hint);
-        edit->change->removed = object;
+        edit_require_unused(edit, object, problem_with_hint(in_use, kind->in_use_hint));
     }
     problem = kind->before_delete ? kind->before_delete(edit, object) : NULL;
     edit_write(edit, WRITE_DELETE, object);
@@ -260,6 +276,9 @@ static const struct {
     {COMMAND__REQUEST_CREATE_PLUGIN_VIEW, create, &PLUGIN_VIEW_KIND},
     {COMMAND__REQUEST_UPDATE_PLUGIN_VIEW, update, &PLUGIN_VIEW_KIND},
     {COMMAND__REQUEST_DELETE_PLUGIN_VIEW, erase, &PLUGIN_VIEW_KIND},
+    {COMMAND__REQUEST_CREATE_WORKFLOW, create, &WORKFLOW_KIND},
+    {COMMAND__REQUEST_UPDATE_WORKFLOW, update, &WORKFLOW_KIND},
+    {COMMAND__REQUEST_DELETE_WORKFLOW, erase, &WORKFLOW_KIND},
 };
 
 static Problem *decide(edit_t *edit)
@@ -268,6 +287,20 @@ static Problem *decide(edit_t *edit)
     if (!command->actor || !id_valid(command->id)) {
         return problem_new(edit->arena, 400, "malformed_command",
                            "the command lacks its id or its actor");
+    }
+    edit->change->actor_name = command->actor->name;
+    edit->change->now_us = edit->basis->now_us;
+    switch (command->request_case) {
+    case COMMAND__REQUEST_CREATE_STEP:
+        return steps_create(edit, command->create_step);
+    case COMMAND__REQUEST_UPDATE_STEP:
+        return steps_update(edit, command->update_step);
+    case COMMAND__REQUEST_DELETE_STEP:
+        return steps_delete(edit, command->delete_step);
+    case COMMAND__REQUEST_IMPORT_WORKFLOWS:
+        return workflows_import(edit, command->import_workflows);
+    default:
+        break;
     }
     for (size_t i = 0; i < COUNT_OF(DECIDERS); i++) {
         if (DECIDERS[i].request == command->request_case) {

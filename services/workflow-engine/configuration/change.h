@@ -28,15 +28,39 @@ typedef struct {
     const ProtobufCMessage *row;
 } catalog_write_t;
 
+/* What a deletion removes, and the answer instead should tasks turn out to use it. */
+typedef struct {
+    const ProtobufCMessage *object;
+    Problem *if_in_use;
+} catalog_removal_t;
+
+typedef enum {
+    STEP_TASKS_MOVE,        /* the step is deleted, so they join the line of `target` */
+    STEP_TASKS_COUNT,       /* the step has a limit */
+    STEP_TASKS_WAKE,        /* what the rules derive from the step has changed */
+    STEP_TASKS_WAKE_QUEUED, /* its limit is lifted */
+} step_tasks_verb_t;
+
+/* What a change to a step does to the tasks in it. */
+typedef struct {
+    step_tasks_verb_t verb;
+    const Step *step;
+    const Step *target;
+} step_tasks_change_t;
+
 /* Either a problem and no writes, or a result and the writes that make it true, in order. */
 typedef struct {
     Problem *problem;
     const ProtobufCMessage *result;
     catalog_write_t *writes;
     size_t write_count;
-    /* What a deletion removes, and the answer instead should tasks turn out to use it. */
-    const ProtobufCMessage *removed;
-    Problem *if_in_use;
+    catalog_removal_t *removals;
+    size_t removal_count;
+    /* These follow the writes, in order. */
+    step_tasks_change_t *task_changes;
+    size_t task_change_count;
+    const char *actor_name;
+    int64_t now_us;
 } catalog_change_t;
 
 /* The change shares memory with its arguments, and alters neither. */

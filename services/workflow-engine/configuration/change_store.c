@@ -3,6 +3,7 @@
 #include "common/api/token_secret.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/workflow-engine/configuration/step_tasks.h"
 #include "services/workflow-engine/store/catalog_store.h"
 
 #include <assert.h>
@@ -76,8 +77,9 @@ typedef struct {
 #define TASKS_OF_PROFILE                                                                           \
     "SELECT FROM tasks WHERE archived_at IS NULL AND deleted_at IS NULL"                           \
     " AND (agent_profile_id = $1::uuid"                                                            \
-    "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid)"              \
-    "      OR id IN (SELECT task_id FROM prompts WHERE agent_profile_id = $1::uuid))"
+    "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid))"
+#define TASKS_OF_WORKFLOW "SELECT FROM tasks WHERE workflow_id = $1::uuid"
+#define TASKS_OF_STEP "SELECT FROM tasks WHERE workflow_step_id = $1::uuid AND deleted_at IS NULL"
 
 static const table_t TABLES[] = {
     {TABLE("workspaces", workspace), USED_BY(TASKS_OF_WORKSPACE)},
@@ -85,8 +87,8 @@ static const table_t TABLES[] = {
     {TABLE("repositories", repository), USED_BY(TASKS_OF_REPOSITORY)},
     {TABLE("agent_profiles", agent_profile), USED_BY(TASKS_OF_PROFILE)},
     {TABLE("plugin_views", plugin_view)},
-    {TABLE("workflows", workflow)},
-    {TABLE("workflow_steps", step)},
+    {TABLE("workflows", workflow), USED_BY(TASKS_OF_WORKFLOW)},
+    {TABLE("workflow_steps", step), USED_BY(TASKS_OF_STEP)},
 };
 
 static const table_t *table_of(const ProtobufCMessage *row)
@@ -146,11 +148,13 @@ void change_store_write(db_batch_t *batch, const catalog_change_t *change, int64
 {
     db_add(batch, &LOCK_CATALOG_FOR_CHANGE);
     catalog_store_require(batch, revision);
-    if (change->removed) {
-        add_for_id(batch, &table_of(change->removed)->require_unused, change->removed);
+    for (size_t i = 0; i < change->removal_count; i++) {
+        const ProtobufCMessage *object = change->removals[i].object;
+        add_for_id(batch, &table_of(object)->require_unused, object);
     }
     for (size_t i = 0; i < change->write_count; i++) {
         add_write(batch, &change->writes[i]);
     }
+    step_tasks_write(batch, change);
     db_add(batch, &RAISE_CATALOG_REVISION);
 }

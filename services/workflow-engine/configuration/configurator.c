@@ -35,7 +35,7 @@ typedef struct job {
 typedef struct {
     arena_t *arena;
     basis_reader_t *reader;
-    db_query_t *use;
+    db_query_t **uses; /* one for each removal */
     int64_t revision;
     const catalog_change_t *change;
 } attempt_t;
@@ -158,11 +158,25 @@ static void on_use_known(void *context, db_outcome_t outcome)
     if (failed(configurator, outcome)) {
         return;
     }
-    if (db_row_count(configurator->attempt.use)) {
-        finish(configurator, configurator->attempt.change->if_in_use);
-    } else {
-        write_change(configurator);
+    const attempt_t *attempt = &configurator->attempt;
+    for (size_t i = 0; i < attempt->change->removal_count; i++) {
+        if (db_row_count(attempt->uses[i])) {
+            finish(configurator, attempt->change->removals[i].if_in_use);
+            return;
+        }
     }
+    write_change(configurator);
+}
+
+static void find_uses(configurator_t *configurator)
+{
+    attempt_t *attempt = &configurator->attempt;
+    db_batch_t *batch = db_batch_new();
+    attempt->uses = ARENA_ARRAY(attempt->arena, db_query_t *, attempt->change->removal_count);
+    for (size_t i = 0; i < attempt->change->removal_count; i++) {
+        attempt->uses[i] = change_store_find_use(batch, attempt->change->removals[i].object);
+    }
+    db_submit(configurator->db, &batch, on_use_known, configurator);
 }
 
 static void on_basis_read(void *context, db_outcome_t outcome)
@@ -181,10 +195,8 @@ static void on_basis_read(void *context, db_outcome_t outcome)
 
     if (attempt->change->write_count == 0) {
         finish(configurator, attempt->change->problem);
-    } else if (attempt->change->removed) {
-        db_batch_t *batch = db_batch_new();
-        attempt->use = change_store_find_use(batch, attempt->change->removed);
-        db_submit(configurator->db, &batch, on_use_known, configurator);
+    } else if (attempt->change->removal_count) {
+        find_uses(configurator);
     } else {
         write_change(configurator);
     }

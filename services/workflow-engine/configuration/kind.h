@@ -20,6 +20,10 @@ typedef struct {
 
 void edit_write(edit_t *edit, write_verb_t verb, const void *row);
 const char *edit_new_id(edit_t *edit);
+/* The change is refused with `if_in_use` should tasks use the object. */
+void edit_require_unused(edit_t *edit, const void *object, Problem *if_in_use);
+/* A request's `id` and `workspace_id` say where an object is. Its other fields are the object's. */
+void edit_copy_fields(const edit_t *edit, void *object, const void *request, bool only_given);
 
 typedef struct {
     void *const *items;
@@ -45,6 +49,14 @@ typedef struct {
     const void *(*view)(const edit_t *edit, const void *object);
 } object_kind_t;
 
+/* Finds an object in the actor's reach and in the request's workspace. `field` holds its id or
+ * name. */
+MUST_CHECK Problem *edit_find(const edit_t *edit, const object_kind_t *kind, const void *request,
+                              const char *field, const void **found);
+MUST_CHECK Problem *edit_find_workspace(const edit_t *edit, const void *request,
+                                        const char **workspace_id);
+
+extern const object_kind_t WORKFLOW_KIND;
 extern const object_kind_t WORKSPACE_KIND;
 extern const object_kind_t TOKEN_KIND;
 extern const object_kind_t REPOSITORY_KIND;

@@ -1,5 +1,5 @@
+#include "common/base/checks.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/checks.h"
 #include "services/workflow-engine/configuration/kind.h"
 
 #include <string.h>

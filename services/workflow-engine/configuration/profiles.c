@@ -1,8 +1,8 @@
 #include "common/api/profile_view.h"
+#include "common/base/checks.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/checks.h"
 #include "services/workflow-engine/configuration/kind.h"
 #include "services/workflow-engine/rules/catalog.h"
 

@@ -1,6 +1,6 @@
 #include "common/api/git_names.h"
+#include "common/base/checks.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/checks.h"
 #include "services/workflow-engine/configuration/kind.h"
 #include "services/workflow-engine/rules/catalog.h"
 

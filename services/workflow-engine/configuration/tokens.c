@@ -1,7 +1,7 @@
+#include "common/base/checks.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/checks.h"
 #include "services/workflow-engine/configuration/kind.h"
 
 static object_list_t list(const change_basis_t *basis)

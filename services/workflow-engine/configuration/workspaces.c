@@ -1,7 +1,6 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/kanban.h"
-#include "services/workflow-engine/configuration/kind.h"
+#include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
 static object_list_t list(const change_basis_t *basis)
@@ -58,7 +57,7 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
 
 static void after_insert(edit_t *edit, const void *object)
 {
-    kanban_insert(edit, object);
+    workflows_insert_default(edit, object);
 }
 
 static Problem *before_delete(edit_t *edit, const void *object)

@@ -54,16 +54,6 @@ const AgentProfile *catalog_profile(const Catalog *catalog, const char *workspac
     RETURN_MATCH(agent_profiles);
 }
 
-const Step *workflow_step(const Workflow *workflow, const char *reference)
-{
-    for (size_t i = 0; i < workflow->n_steps; i++) {
-        if (refers_to(reference, workflow->steps[i]->id, workflow->steps[i]->name)) {
-            return workflow->steps[i];
-        }
-    }
-    return NULL;
-}
-
 bool command_gave(const Command *command, const char *field)
 {
     return text_in_list(field, command->given, command->n_given);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/workflow-file/workflow.h"
 #include "proto/bus.pb-c.h"
 #include "proto/records.pb-c.h"
 
@@ -18,7 +19,6 @@ const Repository *catalog_repository(const Catalog *catalog, const char *workspa
                                      const char *reference);
 const AgentProfile *catalog_profile(const Catalog *catalog, const char *workspace_id,
                                     const char *reference);
-const Step *workflow_step(const Workflow *workflow, const char *reference);
 
 /* Whether the caller gave this field of the request. */
 bool command_gave(const Command *command, const char *field);

@@ -1,4 +1,4 @@
-#include "services/workflow-engine/configuration/checks.h"
+#include "common/base/checks.h"
 
 #include "common/base/id.h"
 #include "common/base/problem.h"
