@@ -71,6 +71,7 @@ services:
     working_dir: /home/launcher
     environment:
       SLIPWAY_BUS_DIR: /run/slipway
+      SLIPWAY_GATEWAY_URL: http://gateway:7400
       SLIPWAY_LAUNCHER_DIR: /home/launcher/slipway
     volumes: ["ipc:/run/slipway", "launcher:/home/launcher"]
     stop_grace_period: 20s

@@ -74,6 +74,9 @@ static int rank(Token__Role role)
 
 bool operation_allows(const operation_t *operation, Token__Role role)
 {
+    if (role == TOKEN__ROLE__AGENT) {
+        return operation->for_agents;
+    }
     return rank(role) >= rank(operation->least_role);
 }
 

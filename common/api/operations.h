@@ -28,6 +28,7 @@ typedef struct {
     const char *summary;
     const char *required; /* fields that the body must have, separated by spaces; or NULL */
     const char *raw_body; /* the bytes field that is the whole body, instead of JSON; or NULL */
+    bool for_agents;      /* an agent may use it, on its own task or that task's workflow */
 } operation_t;
 
 extern const operation_t OPERATIONS[];

@@ -24,8 +24,10 @@ typedef struct {
     const char *instance;
     const char *log_level;
     const char *listen;
+    const char *allowed_hosts;
     const char *operator_token;
     int64_t request_timeout_s;
+    const char *gateway_url;
     const char *launcher_dir;
     int64_t launcher_slots;
     int64_t lease_s;

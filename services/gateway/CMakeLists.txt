@@ -1,5 +1,5 @@
 slipway_library(slipway_gateway
-  SUBFOLDERS calls diagnostics events http reads rest
+  SUBFOLDERS calls diagnostics events http mcp reads rest
   LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_service PkgConfig::microhttpd)
 
 find_program(AWK awk REQUIRED)

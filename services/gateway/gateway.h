@@ -9,5 +9,6 @@ typedef struct {
     struct authenticator *authenticator;
     struct dispatcher *dispatcher;
     struct events *events;
+    struct mcp *mcp;
     char *openapi; /* NULL until someone asks for it */
 } gateway_t;

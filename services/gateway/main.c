@@ -7,6 +7,7 @@
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/events/events.h"
 #include "services/gateway/links.h"
+#include "services/gateway/mcp/mcp.h"
 #include "services/gateway/site.h"
 
 #include <stdlib.h>
@@ -54,6 +55,7 @@ int main(int argc, char **argv)
     gateway.pool = pool_new(service->loop, settings->database_url);
     gateway.authenticator = authenticator_new(gateway.pool, operator_secret);
     gateway.events = events_new(service, gateway.pool);
+    gateway.mcp = mcp_new();
     links_t *links = links_new(&gateway);
     gateway.dispatcher = dispatcher_new(service, links_engines(links));
     stop_t stop = {.service = service};
@@ -68,6 +70,7 @@ int main(int argc, char **argv)
     alarm_destroy(&stop.check);
     dispatcher_destroy(&gateway.dispatcher);
     links_destroy(&links);
+    mcp_destroy(&gateway.mcp);
     events_destroy(&gateway.events);
     authenticator_destroy(&gateway.authenticator);
     pool_destroy(&gateway.pool);

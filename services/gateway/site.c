@@ -1,7 +1,9 @@
 #include "services/gateway/site.h"
 
+#include "common/api/mcp_names.h"
 #include "common/base/text.h"
 #include "services/gateway/calls/dispatcher.h"
+#include "services/gateway/mcp/mcp.h"
 #include "services/gateway/reads/pool.h"
 #include "services/gateway/rest/openapi.h"
 #include "services/gateway/rest/rest.h"
@@ -79,6 +81,10 @@ void site_serve(void *context, http_request_t *request)
 {
     if (text_starts_with(request->path, API_PREFIX "/")) {
         rest_serve(context, request);
+        return;
+    }
+    if (text_equal(request->path, MCP_PATH)) {
+        mcp_serve(context, request);
         return;
     }
     for (size_t i = 0; i < COUNT_OF(PAGES); i++) {

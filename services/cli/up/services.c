@@ -64,6 +64,7 @@ static const char *const *environment_for(arena_t *arena, const plan_t *plan,
     settings_t settings = plan->settings;
     settings.operator_token = home->token;
     settings.listen = address_listen(arena, &plan->address, replica);
+    settings.gateway_url = address_url(arena, &plan->address, replica);
     settings.launcher_dir =
         arena_printf(arena, "%s/" HOME_LAUNCHERS "/%d", home->path, replica + 1);
     settings.bus_dir = home_file(

@@ -1,12 +1,17 @@
 #include "services/gateway/calls/authenticator.h"
 
+#include "common/api/agent_token.h"
 #include "common/api/token_secret.h"
 #include "common/base/clock.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
+#include "common/base/text.h"
 #include "common/service/table.h"
+#include "services/gateway/calls/agents.h"
 
 #include <sodium.h>
+#include <string.h>
+#include <strings.h>
 
 enum {
     CACHE_MS = 1000
@@ -91,12 +96,16 @@ static void on_looked_up(void *context, db_outcome_t outcome)
     lookup->done(lookup->context, NULL, token);
 }
 
-void authenticator_check(authenticator_t *authenticator, arena_t *arena, const char *secret,
+static void check_secret(authenticator_t *authenticator, arena_t *arena, const char *secret,
                          authenticated_fn *done, void *context)
 {
     token_hash_t hash = token_secret_hash(secret);
     if (sodium_memcmp(hash.bytes, authenticator->operator_hash.bytes, sizeof hash.bytes) == 0) {
         done(context, NULL, &authenticator->operator_token);
+        return;
+    }
+    if (text_starts_with(secret, AGENT_TOKEN_PREFIX)) {
+        agent_authenticate(authenticator->pool, arena, secret, done, context);
         return;
     }
     if (clock_monotonic_ms() - authenticator->emptied_ms >= CACHE_MS) {
@@ -118,4 +127,18 @@ void authenticator_check(authenticator_t *authenticator, arena_t *arena, const c
     lookup->found = db_add(batch, &FIND_TOKEN);
     db_bind_bytes(lookup->found, hash.bytes, sizeof hash.bytes);
     db_submit(pool_pick(authenticator->pool), &batch, on_looked_up, lookup);
+}
+
+void authenticator_check(authenticator_t *authenticator, const http_request_t *request,
+                         authenticated_fn *done, void *context)
+{
+    static const char BEARER[] = "Bearer ";
+    arena_t *arena = request->arena;
+    const char *header = http_header(request, "Authorization");
+    if (strncasecmp(header, BEARER, strlen(BEARER)) != 0) {
+        Problem *problem = problem_new(arena, 401, "missing_token", "the request has no token");
+        done(context, problem_with_hint(problem, "Send \"Authorization: Bearer TOKEN\"."), NULL);
+        return;
+    }
+    check_secret(authenticator, arena, text_trim(arena, header + strlen(BEARER)), done, context);
 }

@@ -4,6 +4,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/gateway/calls/agents.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/calls/query.h"
 #include "services/gateway/diagnostics/diagnostics.h"
@@ -36,6 +37,11 @@ Problem *call_authorise(const call_t *call)
     if (operation_allows(operation, call->token->role)) {
         return NULL;
     }
+    if (agent_of(call->token)) {
+        return problem_with_hint(
+            problem_new(call->arena, 403, "forbidden", "an agent may not use %s", operation->name),
+            "An agent reads its own task, writes its plan, completes its step and asks for moves.");
+    }
     return problem_new(
         call->arena, 403, "forbidden", "%s needs the role %s, and this token's is %s",
         operation->name,
@@ -66,7 +72,8 @@ Problem *call_check(call_t *call)
             problem = normalise_task_id(call, proto_field(call->request, field));
         }
     }
-    return problem;
+    const agent_t *agent = agent_of(call->token);
+    return problem || !agent ? problem : agent_check_reach(agent, call->arena, call->request);
 }
 
 void call_run(call_t *call)

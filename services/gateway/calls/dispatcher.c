@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "common/service/table.h"
+#include "services/gateway/calls/agents.h"
 
 #include <sys/queue.h>
 
@@ -149,6 +150,12 @@ void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
     command->actor->role = call->token->role;
     if (!role_reaches_all_workspaces(call->token->role)) {
         command->actor->workspace_id = call->token->workspace_id;
+    }
+    const agent_t *agent = agent_of(call->token);
+    if (agent) {
+        command->actor->task_id = agent->task_id;
+        command->actor->session_id = agent->stamp.session_id;
+        command->actor->execution_number = agent->stamp.execution_number;
     }
     command->given = call->given;
     command->n_given = call->given_count;

@@ -10,6 +10,7 @@ static const struct {
     {"list_tasks", read_tasks},
     {"get_task_conversation", read_conversation},
     {"get_task_history", read_history},
+    {"get_task_plan", read_plan},
     {"get_workspace", read_object},
     {"list_workspaces", read_objects},
     {"get_token", read_object},

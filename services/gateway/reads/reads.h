@@ -8,7 +8,7 @@ void reads_run(call_t *call);
 /* The first step of that operation, or NULL if it is no read. */
 read_step_fn *reads_first_step(const char *operation_name);
 
-read_step_fn read_task, read_tasks, read_conversation, read_history;
+read_step_fn read_task, read_tasks, read_conversation, read_history, read_plan;
 read_step_fn read_caller;
 /* These two serve every collection of the catalog. */
 read_step_fn read_object, read_objects;

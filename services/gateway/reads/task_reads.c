@@ -13,6 +13,10 @@ static const db_statement_t READ_HISTORY = {
            "  FROM history WHERE task_id = $1 AND seq > $2 ORDER BY seq LIMIT $3",
 };
 
+static const db_statement_t READ_PLAN = {
+    .sql = "SELECT * FROM task_plans WHERE task_id = $1",
+};
+
 void task_reads_begin(read_t *read)
 {
     const char *task_id = proto_text(read->call->request, "task_id");
@@ -73,4 +77,27 @@ void read_history(read_t *read)
     page_bind_limit(page, read->rows);
     read_add(read, &DB_COMMIT);
     read_submit(read, on_history);
+}
+
+static void on_plan(read_t *read)
+{
+    call_t *call = read->call;
+    if (!task_reads_take(read)) {
+        return;
+    }
+    if (db_row_count(read->rows) == 0) {
+        Problem *problem = problem_new(call->arena, 404, "no_plan", "the task has no plan yet");
+        call_fail(call, problem_with_hint(problem, "create_task_plan writes the first one."));
+        return;
+    }
+    call_succeed(call, db_row(read->rows, 0, call->arena, &task_plan__descriptor));
+}
+
+void read_plan(read_t *read)
+{
+    task_reads_begin(read);
+    read->rows = read_add(read, &READ_PLAN);
+    db_bind_id(read->rows, proto_text(read->call->request, "task_id"));
+    read_add(read, &DB_COMMIT);
+    read_submit(read, on_plan);
 }

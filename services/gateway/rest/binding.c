@@ -25,7 +25,7 @@ static Problem *misplaced(const call_t *call, const char *name)
                            ADVICE[operation_field_place(call->operation, name)]);
 }
 
-static Problem *take_value(call_t *call, const ProtobufCFieldDescriptor *field, const json_t *value)
+Problem *binding_take(call_t *call, const ProtobufCFieldDescriptor *field, const json_t *value)
 {
     if (call_gave(call, field->name)) {
         Problem *problem =
@@ -62,7 +62,7 @@ static Problem *take_text(call_t *call, const ProtobufCFieldDescriptor *field, c
         return problem;
     }
     json_t *value = value_of_text(field, text);
-    Problem *problem = take_value(call, field, value);
+    Problem *problem = binding_take(call, field, value);
     json_decref(value);
     return problem;
 }
@@ -101,7 +101,7 @@ static Problem *take_member(call_t *call, const char *name, const json_t *value)
     if (json_is_null(value) && !text_equal(call->operation->method, "PATCH")) {
         return NULL;
     }
-    return take_value(call, field, value);
+    return binding_take(call, field, value);
 }
 
 static Problem *take_body(call_t *call, const buffer_t *body)

@@ -75,11 +75,14 @@ static json_t *describe(arena_t *arena, json_t *components, const operation_t *o
 {
     const char *collection = operation->path + 1;
     const char *role = proto_enum_name(arena, &token__role__descriptor, operation->least_role);
-    json_t *description = json_pack(
-        "{s:s, s:s, s:s, s:[s%], s:o, s:o}", "operationId", operation->name, "summary",
-        operation->summary, "description", arena_printf(arena, "Least role: %s.", role), "tags",
-        collection, strcspn(collection, "/"), "parameters", parameters_of(components, operation),
-        "responses", responses_of(arena, components, operation));
+    json_t *description =
+        json_pack("{s:s, s:s, s:s, s:[s%], s:o, s:o}", "operationId", operation->name, "summary",
+                  operation->summary, "description",
+                  arena_printf(arena, "Least role: %s.%s", role,
+                               operation->for_agents ? " Also an agent, on its own task." : ""),
+                  "tags", collection, strcspn(collection, "/"), "parameters",
+                  parameters_of(components, operation), "responses",
+                  responses_of(arena, components, operation));
     if (operation->raw_body) {
         json_object_set_new(description, "requestBody",
                             json_pack("{s:b, s:o}", "required", true, "content", file_content()));

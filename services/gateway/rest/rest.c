@@ -7,9 +7,6 @@
 #include "services/gateway/rest/binding.h"
 
 #include <string.h>
-#include <strings.h>
-
-static const char BEARER[] = "Bearer ";
 
 void rest_refuse_route(http_request_t *request, const char *allowed)
 {
@@ -76,13 +73,5 @@ void rest_serve(gateway_t *gateway, http_request_t *request)
     call_t *call = ARENA_NEW(request->arena, call_t);
     *call =
         (call_t){.arena = request->arena, .gateway = gateway, .done = on_done, .context = request};
-    const char *header = http_header(request, "Authorization");
-    if (strncasecmp(header, BEARER, strlen(BEARER)) != 0) {
-        Problem *problem =
-            problem_new(call->arena, 401, "missing_token", "the request has no token");
-        call_fail(call, problem_with_hint(problem, "Send \"Authorization: Bearer TOKEN\"."));
-        return;
-    }
-    authenticator_check(gateway->authenticator, call->arena,
-                        text_trim(call->arena, header + strlen(BEARER)), on_authenticated, call);
+    authenticator_check(gateway->authenticator, request, on_authenticated, call);
 }

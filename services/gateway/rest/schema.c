@@ -101,6 +101,9 @@ static json_t *schema_of_message(json_t *components, const ProtobufCMessageDescr
 
 json_t *schema_reference(json_t *components, const ProtobufCMessageDescriptor *type)
 {
+    if (!components) {
+        return schema_of_message(NULL, type, NULL);
+    }
     if (!json_object_get(components, type->short_name)) {
         json_object_set_new(components, type->short_name,
                             schema_of_message(components, type, NULL));

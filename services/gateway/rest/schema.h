@@ -1,6 +1,6 @@
 /* JSON Schemas from descriptors, for the JSON that the transcoder reads and writes.
  * Each function returns a new reference, and adds the messages that it refers to to `components`.
- */
+ * If that is NULL they are written out in place, so that the schema stands alone. */
 #pragma once
 
 #include "common/api/operations.h"
