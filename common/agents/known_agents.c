@@ -16,6 +16,7 @@ const known_agent_t KNOWN_AGENTS[] = {
         .sign_in_command = "claude",
         .sign_in_key = "ANTHROPIC_API_KEY",
         .asking_mode = "default",
+        .expands_headers = true,
     },
     {
         .name = "codex",

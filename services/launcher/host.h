@@ -11,5 +11,6 @@ typedef struct {
     workbenches_t *workbenches;
     bus_t *bus;
     lease_t *lease;
+    const char *cli_path;      /* `slipway`, which bridges MCP for agents that lack HTTP */
     environment_t environment; /* the base of every agent's */
 } host_t;

@@ -5,6 +5,7 @@
 #include "services/launcher/diagnostics.h"
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
+#include "services/launcher/gateway_access.h"
 
 #include <stdlib.h>
 
@@ -144,6 +145,8 @@ int launcher_run(service_t *service)
     host->service = service;
     host->guardian = guardian_start(service->loop, identity.lock_descriptor);
     host->environment = environment_base(service->arena);
+    host->cli_path = gateway_access_find_cli(service->arena);
+    gateway_access_prepare(service->arena, &service->settings, &host->environment);
     host->workbenches = workbenches_new(service, host->guardian);
     bus_handlers_t handlers = {
         .on_envelope = on_envelope, .on_peer = on_peer, .context = &launcher};

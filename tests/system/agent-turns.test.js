@@ -80,7 +80,7 @@ test("an agent gets its profile's variables and its task's id, and nothing else"
   assert.equal(env.HOME, stack.home);
   assert.equal(env.KEPT_FROM_AGENT, undefined);
   const settings = Object.keys(env).filter((name) => name.startsWith('SLIPWAY_'));
-  assert.deepEqual(settings.sort(), ['SLIPWAY_TASK_ID', 'SLIPWAY_TOKEN']);
+  assert.deepEqual(settings.sort(), ['SLIPWAY_TASK_ID', 'SLIPWAY_TOKEN', 'SLIPWAY_URL']);
   assert.equal(env.SLIPWAY_TASK_ID, task.id);
   assert.deepEqual(fs.readdirSync(cwd), []);
 });

@@ -36,7 +36,7 @@ CREATE TABLE tokens (
     id           uuid PRIMARY KEY,
     workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
     name         text NOT NULL,
-    role         text NOT NULL,
+    role         text NOT NULL CHECK (role <> 'agent'),
     created_at   timestamptz NOT NULL,
     secret_hash  bytea NOT NULL UNIQUE
 );

@@ -96,6 +96,28 @@ Problem *client_call(client_t *client, arena_t *arena, const char *operation, vo
     return problem;
 }
 
+Problem *client_post(client_t *client, arena_t *arena, post_t *post)
+{
+    struct curl_slist *headers = NULL;
+    for (const struct curl_slist *usual = client->headers; usual; usual = usual->next) {
+        headers = curl_slist_append(headers, usual->data);
+    }
+    for (size_t i = 0; i < post->header_count; i++) {
+        headers = curl_slist_append(headers, post->headers[i]);
+    }
+    CURL *handle = client->connection;
+    buffer_t body = {0};
+    transfer_aim(client, handle, arena_printf(arena, "%s%s", client->url, post->path), &body);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, (long)post->body.len);
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, post->body.data);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)REPLY_TIMEOUT_S);
+    Problem *problem = transfer_problem(client, arena, handle, curl_easy_perform(handle), &body);
+    post->reply = buffer_finish(&body, arena);
+    curl_slist_free_all(headers);
+    return problem;
+}
+
 static void *field_named(void *message, const char *name)
 {
     const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;

@@ -35,6 +35,18 @@ MUST_CHECK Problem *client_call(client_t *client, arena_t *arena, const char *op
  */
 MUST_CHECK Problem *client_list(client_t *client, arena_t *arena, call_t *call);
 
+typedef struct {
+    const char *path;     /* outside the API */
+    const char **headers; /* each is "Name: value" */
+    size_t header_count;
+    ProtobufCBinaryData body;
+
+    const char *reply; /* its body, whatever its status */
+} post_t;
+
+/* Sends it once. A reply that is no success gives a problem. */
+MUST_CHECK Problem *client_post(client_t *client, arena_t *arena, post_t *post);
+
 /* The address is a loopback one, so paths mean the same to the instance as they do here. */
 bool client_is_local(const client_t *client);
 /* The instance could not be reached, or could not serve just then. */

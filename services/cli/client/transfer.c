@@ -128,6 +128,22 @@ static size_t receive(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
+void transfer_aim(const client_t *client, CURL *handle, const char *url, buffer_t *body)
+{
+    curl_easy_reset(handle);
+    curl_easy_setopt(handle, CURLOPT_URL, url);
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    if (client_is_local(client)) {
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    }
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, client->headers);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "slipway/" SLIPWAY_VERSION);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, body);
+}
+
 void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call, CURL *handle,
                       buffer_t *body)
 {
@@ -149,22 +165,11 @@ void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call
     }
     buffer_append_text(&json, "}");
 
-    curl_easy_reset(handle);
-    curl_easy_setopt(handle, CURLOPT_URL, url.bytes);
-    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    transfer_aim(client, handle, url.bytes, body);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, operation->method);
     if (operation_has_body(operation)) {
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, json.bytes);
     }
-    if (client_is_local(client)) {
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
-    }
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, client->headers);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, "slipway/" SLIPWAY_VERSION);
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, body);
     buffer_free(&url);
     buffer_free(&json);
 }

@@ -13,7 +13,9 @@ struct client {
     bool reached; /* a request has been sent */
 };
 
-/* Sets the handle up for the call. The reply's body is appended to `body`, up to a limit. */
+/* Sets the handle up for a GET. The reply's body is appended to `body`, up to a limit. */
+void transfer_aim(const client_t *client, CURL *handle, const char *url, buffer_t *body);
+/* The same, for the call. */
 void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call, CURL *handle,
                       buffer_t *body);
 /* 0 until the reply's head has come. */

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "services/cli/manage/commands.h"
+#include "services/cli/mcp/bridge.h"
 #include "services/cli/pull/pull.h"
 #include "services/cli/recovery/commands.h"
 #include "services/cli/run/run.h"
@@ -24,9 +25,10 @@ static const command_t MAIN_COMMANDS[] = {
 };
 
 static const command_t *const LISTS[] = {
-    RUN_COMMANDS,      TASK_COMMANDS,      RECOVER_COMMANDS,    PULL_COMMANDS,
-    MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
-    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, TOKEN_COMMANDS,
+    RUN_COMMANDS,   TASK_COMMANDS,     PLAN_COMMANDS,      RECOVER_COMMANDS,
+    PULL_COMMANDS,  MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS,
+    AGENT_COMMANDS, WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, TOKEN_COMMANDS,
+    MCP_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {

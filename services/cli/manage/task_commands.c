@@ -161,6 +161,16 @@ const command_t TASK_COMMANDS[] = {
         .print = print_task,
     },
     {
+        "task step-complete",
+        "Signal that the work of a task's step is done",
+        .parameters =
+            PARAMETERS(TASK_PARAMETER, {"--handoff", "TEXT", .field = "handoff", .from_stdin = true,
+                                        .help = "A note for the agent of the next step"}),
+        .details = "An agent that has no MCP tools runs it with \"$SLIPWAY_TASK_ID\".",
+        .operation = "step_complete",
+        .print = print_task_line,
+    },
+    {
         "task archive",
         "Stop a task and take it off the board, keeping its work",
         .parameters = PARAMETERS(TASK_PARAMETER),

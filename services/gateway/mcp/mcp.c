@@ -1,14 +1,13 @@
 #include "services/gateway/mcp/mcp.h"
 
 #include "common/api/mcp_names.h"
+#include "common/base/text.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/mcp/methods.h"
 #include "services/gateway/mcp/origin.h"
 #include "services/gateway/mcp/tools.h"
 #include "services/gateway/rest/json_body.h"
 #include "services/gateway/rest/rest.h"
-
-#include "common/base/text.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 #include "services/gateway/mcp/rpc.h"
 
-#include "common/api/mcp_names.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
 

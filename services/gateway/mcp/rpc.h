@@ -2,6 +2,7 @@
  * arena. */
 #pragma once
 
+#include "common/api/mcp_names.h"
 #include "services/gateway/gateway.h"
 #include "services/gateway/http/http.h"
 

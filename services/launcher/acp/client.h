@@ -34,6 +34,7 @@ struct client {
 
     bool can_resume;
     bool can_load;
+    bool can_use_http_tools;
     const char *conversation;
     bool conversation_lost;
     bool conversation_is_new;
@@ -53,6 +54,11 @@ void client_fail_with_error(client_t *client, const json_t *error, const char *s
 
 /* Initializes the agent, opens its session and goes on to the options. */
 void handshake_begin(client_t *client);
+
+/* The `mcpServers` of a session: Slipway's own, with this execution's token. */
+json_t *own_tools_servers(const client_t *client);
+/* Whether a permission request is certainly about one of that server's tools. */
+bool own_tools_include(const json_t *tool_call);
 
 /* Leads to on_ready. */
 void options_apply(client_t *client, const AgentSettings *settings);

@@ -47,7 +47,8 @@ static void on_reopened(client_t *client, json_t *result, const json_t *error)
 static void open_session(client_t *client)
 {
     const char *earlier = client->spec.start->conversation;
-    json_t *parameters = json_pack("{ss s[]}", "cwd", client->spec.folder, "mcpServers");
+    json_t *parameters =
+        json_pack("{ss so}", "cwd", client->spec.folder, "mcpServers", own_tools_servers(client));
     if (text_empty(earlier) || !(client->can_resume || client->can_load)) {
         client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
         client->conversation_lost = !text_empty(earlier);
@@ -94,6 +95,8 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
         client->can_load = wire_has(capabilities, "loadSession");
         client->can_resume =
             wire_has(json_object_get(capabilities, "sessionCapabilities"), "resume");
+        client->can_use_http_tools =
+            wire_has(json_object_get(capabilities, "mcpCapabilities"), "http");
         if (client->spec.asks_sign_in &&
             wire_has(json_object_get(capabilities, "auth"), "status")) {
             client_request(client, "auth/status", json_object(), on_sign_in_status);

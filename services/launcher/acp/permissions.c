@@ -76,8 +76,12 @@ void permissions_take_request(client_t *client, json_t *request_id, const json_t
                                           json_object_get(parameters, "toolCall"));
     entry.text = text_or(entry.tool_call->title, "The agent asks for permission.");
     read_options(arena, &entry, json_object_get(parameters, "options"));
-    if (client->in_turn && entry.n_options &&
-        json_object_size(client->permissions) < MAX_OPEN_REQUESTS) {
+    bool is_own = own_tools_include(json_object_get(parameters, "toolCall"));
+    if (client->in_turn && is_own && *allowing_option(&entry)) {
+        /* The agent's token allows these anyway, and the transcript shows the call itself. */
+        select_option(client, request_id, allowing_option(&entry));
+    } else if (client->in_turn && entry.n_options &&
+               json_object_size(client->permissions) < MAX_OPEN_REQUESTS) {
         put_to_transcript(client, request_id, &entry);
     } else {
         dismiss(client, request_id);

@@ -27,6 +27,18 @@ const char *command_request_key(arena_t *arena, const Command *command)
     return command->id;
 }
 
+/* The gateway found the execution live, but it may have ended since. */
+static Problem *check_agent_is_live(const decision_t *decision, const Actor *actor)
+{
+    const SessionRecord *session = task_session(decision->task, actor->session_id);
+    if (session && session->execution_number == actor->execution_number &&
+        session->phase != SESSION_RECORD__PHASE__DORMANT &&
+        session->phase != SESSION_RECORD__PHASE__STOPPING) {
+        return NULL;
+    }
+    return problem_new(decision->arena, 401, "invalid_token", "the agent's execution is over");
+}
+
 static bool within_reach(const TaskRecord *record, const Actor *actor)
 {
     return actor_reaches_workspace(actor, record->workspace_id) &&
@@ -112,6 +124,11 @@ static Problem *apply_to_unarchived(decision_t *decision, const Command *command
 
 Problem *command_apply(decision_t *decision, const Command *command)
 {
+    Problem *problem =
+        decision_by_agent(decision) ? check_agent_is_live(decision, command->actor) : NULL;
+    if (problem) {
+        return problem;
+    }
     switch (command->request_case) {
     case COMMAND__REQUEST_UPDATE_TASK:
         return task_update(decision, command);

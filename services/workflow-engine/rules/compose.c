@@ -3,6 +3,7 @@
 #include "common/base/buffer.h"
 #include "services/workflow-engine/rules/limits.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/tool_names.h"
 
 #include <string.h>
 
@@ -81,6 +82,8 @@ composition_t prompt_compose(const decision_t *decision, const SessionRecord *se
         append_paragraph(&composed, "Hand-off from the previous step:");
         append_paragraph(&composed, decision->record->handoff);
     }
+    append_paragraph(&composed,
+                     tool_names_note(decision->arena, decision->workflow->prompt, step_prompt));
     bool fits = composed.size <= MAX_COMPOSED_PROMPT_BYTES;
     const char *whole = buffer_finish(&composed, decision->arena);
     return (composition_t){
