@@ -27,7 +27,7 @@ async function openClient(port) {
       return;
     }
     received = '';
-    if (head.startsWith('HTTP/1.1 2')) {
+    if (head.startsWith('HTTP/1.1 2') && !body.includes('"isError":true')) {
       pending.resolve();
     } else {
       pending.reject(new Error(`a launch was refused: ${body}`));
@@ -123,18 +123,19 @@ export class Load {
     });
   }
 
-  /** One launch at a time. Returns when each POST was sent, in milliseconds since 1970. */
+  /** One launch at a time. Returns when each POST was sent and answered, in ms since 1970. */
   probe(count) {
     return this.#withClients(1, async ([client]) => {
-      const sentAtMs = [];
-      while (sentAtMs.length < count) {
-        sentAtMs.push(performance.timeOrigin + performance.now());
+      const posts = [];
+      while (posts.length < count) {
+        const sentAtMs = performance.timeOrigin + performance.now();
         await this.#post(client);
+        posts.push({ sentAtMs, answeredAtMs: performance.timeOrigin + performance.now() });
         await sleep(PROBE_SETTLE_MS);
         await this.#untilFinished();
         await sleep(PROBE_PAUSE_MS);
       }
-      return sentAtMs;
+      return posts;
     });
   }
 }

@@ -3,12 +3,14 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 
 import { measureLimit, measurePeer } from './measure.js';
+import * as mcp from './peers/mcp.js';
 import * as river from './peers/river.js';
 import * as slipway from './peers/slipway.js';
 import { formatFigures, formatHeading, formatSummary, summarize } from './report.js';
 
 const SYSTEMS = {
   slipway: (settings) => measurePeer(slipway, settings),
+  mcp: (settings) => measurePeer(mcp, settings),
   river: (settings) => measurePeer(river, settings),
   limit: measureLimit,
 };

@@ -23,10 +23,17 @@ export function percentile(values, fraction) {
 
 async function measureLatency(load, agent, probes) {
   const earlier = load.posted;
-  const sentAtMs = await load.probe(probes);
+  const posts = await load.probe(probes);
   const prompts = agent.prompts().slice(earlier);
-  const latencies = sentAtMs.map((sent, i) => Number(prompts[i].timeNs / 1000n) / 1000 - sent);
-  return { idle_p50_ms: percentile(latencies, 0.5), idle_p99_ms: percentile(latencies, 0.99) };
+  const latencies = posts.map(
+    ({ sentAtMs }, i) => Number(prompts[i].timeNs / 1000n) / 1000 - sentAtMs,
+  );
+  const answers = posts.map(({ sentAtMs, answeredAtMs }) => answeredAtMs - sentAtMs);
+  return {
+    create_p50_ms: percentile(answers, 0.5),
+    idle_p50_ms: percentile(latencies, 0.5),
+    idle_p99_ms: percentile(latencies, 0.99),
+  };
 }
 
 async function measureStorm(load, system, launches) {

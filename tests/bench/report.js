@@ -3,6 +3,7 @@ import { percentile } from './measure.js';
 const COLUMNS = [
   ['launches_per_s', 'launches/s', 0],
   ['cpu_ms_per_launch', 'CPU ms', 3],
+  ['create_p50_ms', 'create ms', 2],
   ['idle_p50_ms', 'idle p50 ms', 2],
   ['idle_p99_ms', 'idle p99 ms', 2],
   ['idle_pss_mb', 'idle PSS MB', 1],

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { temporaryFolder, useStack, waitFor } from '../support/index.js';
+import { childrenOf, temporaryFolder, useStack, waitFor } from '../support/index.js';
 import { startModel } from './model.js';
 import { PACKAGES_DIR, cloneProject, snapshot, startRun } from './setting.js';
 
@@ -102,4 +102,23 @@ test('a rejected key fails the run with advice on signing in', async () => {
   const failure = (await stack.api.get(`/tasks/${taskId}`)).status_summary.active_error;
   assert.equal(failure.cause, 'authentication_required');
   assert.ok(result.stderr.includes(failure.hint), result.stderr);
+});
+
+function descendantsOf(pid) {
+  return childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child.pid)]);
+}
+
+test("a call to one of Slipway's tools needs no permission, and no token in any arguments", async () => {
+  const description = 'MOCK_CALL mcp__slipway__create_task_plan {"text": "1. Look around"}';
+  const task = await stack.api.post('/tasks', { description, start_agent: true });
+
+  const settled = await stack.api.waitForTask(task.id, { waiting_for: /input|permission/ });
+
+  assert.equal(settled.waiting_for, 'input');
+  const plan = await stack.api.get(`/tasks/${task.id}/plan`);
+  assert.equal(plan.text, '1. Look around');
+  assert.match(plan.author, /^agent:/);
+  const commands = descendantsOf(stack.up.pid).map(({ argv }) => argv.join(' '));
+  assert.ok(commands.some((command) => command.includes(`${stack.url}/mcp`)));
+  assert.ok(commands.every((command) => !command.includes('slipway_agent_')));
 });

@@ -1,16 +1,17 @@
 // A scripted stand-in for the Anthropic Messages API, so that a real agent can finish a turn
 // offline. It takes any key. The newest directive in the user's messages picks the reply:
 //
-//   MOCK_SHELL <command>   on a line of its own: calls the agent's shell tool, then finishes
-//   MOCK_HANG              never answers
-//   MOCK_STATUS <code>     fails with that HTTP status
+//   MOCK_SHELL <command>     on a line of its own: calls the agent's shell tool, then finishes
+//   MOCK_CALL <tool> <json>  calls that tool, then finishes
+//   MOCK_HANG                never answers
+//   MOCK_STATUS <code>       fails with that HTTP status
 //
 // Anything else gets the text "Done.".
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 
-const DIRECTIVE = /^MOCK_(SHELL|HANG|STATUS) ?(.*)$/gm;
+const DIRECTIVE = /^MOCK_(SHELL|CALL|HANG|STATUS) ?(.*)$/gm;
 const USAGE = { input_tokens: 100, output_tokens: 10 };
 const DONE = { type: 'text', text: 'Done.' };
 
@@ -71,6 +72,10 @@ function answer(request, response, conversations) {
   const { name, argument } = openDirective(request.messages);
   if (name === 'SHELL') {
     const call = { id: `toolu_${randomUUID()}`, name: 'Bash', input: { command: argument } };
+    sendBlock(response, request, { type: 'tool_use', ...call });
+  } else if (name === 'CALL') {
+    const [, tool, json] = argument.match(/(\S+) (.*)/);
+    const call = { id: `toolu_${randomUUID()}`, name: tool, input: JSON.parse(json) };
     sendBlock(response, request, { type: 'tool_use', ...call });
   } else if (name === 'STATUS') {
     sendError(response, Number(argument), 'scripted failure');

@@ -4,6 +4,7 @@ export { FakeAgent } from './fake-agent.js';
 export { Repository, git } from './git.js';
 export { GitServer } from './git-server.js';
 export { InstantAgent } from './instant-agent.js';
+export { Mcp, STATELESS_VERSION, statelessMeta } from './mcp.js';
 export { BIN_DIR, PROJECT_DIR, program, temporaryFolder, uniqueName } from './paths.js';
 export { Program, childrenOf, freePorts, isAlive, run } from './processes.js';
 export { SERVICES, Stack, startStack, useStack } from './stack.js';

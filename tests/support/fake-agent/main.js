@@ -4,6 +4,7 @@ import fs from 'node:fs';
 
 import { listen, log, send, sharedFile } from './connection.js';
 import { Script } from './script.js';
+import { takeServers } from './tools.js';
 
 const {
   on = {},
@@ -11,6 +12,7 @@ const {
   modes = [],
   models = [],
   legacySettings = false,
+  mcpOverHttp = false,
   ignoreEndOfInput = false,
   signIn,
 } = JSON.parse(fs.readFileSync(sharedFile('behaviour.json'), 'utf8'));
@@ -74,6 +76,7 @@ const METHODS = {
     const agentCapabilities = {
       loadSession: canLoad,
       sessionCapabilities,
+      mcpCapabilities: { http: mcpOverHttp },
       auth: signIn && { status: {} },
     };
     return { result: { protocolVersion: 1, agentCapabilities, authMethods: [] } };
@@ -108,6 +111,7 @@ const METHODS = {
 async function answer({ id, method, params = {} }) {
   const text = method === 'session/prompt' ? promptText(params) : undefined;
   log(method, { params, text, ...chosen });
+  takeServers(params.mcpServers);
   const script = new Script(`${on[method] ?? ''}\n${text ?? ''}`, params.sessionId);
   if (text !== undefined) {
     turn = script;

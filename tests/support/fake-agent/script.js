@@ -6,6 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { log, request, send, sharedFile, writeOutput } from './connection.js';
+import { callTool } from './tools.js';
 
 const POLL_MS = 10;
 const PERMISSION_OPTIONS = [
@@ -67,6 +68,11 @@ const DIRECTIVES = {
   async request(script, argument) {
     const [method, json] = firstWordAndRest(argument);
     log('reply', { method, ...(await request(method, JSON.parse(json || '{}'))) });
+  },
+  async mcp(script, argument) {
+    const [name, json] = firstWordAndRest(argument);
+    const { result } = await callTool(name, JSON.parse(json || '{}'));
+    log('mcp', { name, isError: result.isError, value: JSON.parse(result.content[0].text) });
   },
   wait(script, argument) {
     const gate = argument || 'gate';
