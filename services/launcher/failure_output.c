@@ -81,7 +81,8 @@ void failure_output_keep(const service_t *service, const FailureFacts *facts, co
     buffer_t record = {0};
     for (size_t i = 0; i <= count; i++) {
         const char *line = i == 0 ? heading : lines[i - 1];
-        log_warning("failure %s: %s", stamp, line);
+        /* No warning: the launcher is well, and the task tells whoever it concerns. */
+        log_info("failure %s: %s", stamp, line);
         /* Each line begins with its break, so a write that was cut short spoils no later one. */
         buffer_printf(&record, "\n%s %s %s", time, stamp, line);
     }

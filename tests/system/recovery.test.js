@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 
-import { Repository, assertProblem, useStack, waitFor } from '../support/index.js';
+import { Repository, assertProblem, isAlive, useStack, waitFor } from '../support/index.js';
 
 const stack = await useStack({ replicas: 2 });
 const { api } = stack;
@@ -295,21 +295,23 @@ test("a shared cause met in a session's recovery becomes the task's, and both en
   assert.equal((await cleared(task)).sessions[0].error, undefined);
 });
 
-test('the death of a replaced agent, reported late, does not fail its successor', async () => {
-  const old = await addAgent();
-  const task = await stack.launch(old, '@say working\n@hang');
-  await api.waitForMessage(task.id, { kind: 'agent' });
+test('the death of a cancelled agent, reported late, does not fail its successor', async () => {
+  const agent = await addAgent({ 'session/new': '@wait' });
+  const task = await stack.launch(agent, 'go');
+  const { pid } = await agent.waitFor({ event: 'waiting' });
   const launchers = [0, 1];
   launchers.forEach((replica) => stack.signal('launcher', 'SIGSTOP', replica));
   try {
-    process.kill(old.starts()[0].pid, 'SIGKILL');
-    const body = { new_session: true, agent_profile_id: instant.id, text: 'take over' };
-    await api.post(`/tasks/${task.id}/start`, body);
+    process.kill(pid, 'SIGKILL');
+    await waitFor('the agent to die', () => !isAlive(pid));
+    agent.release();
+    await api.post(`/tasks/${task.id}/cancel`);
+    await api.post(`/tasks/${task.id}/messages`, { text: 'again' });
   } finally {
     launchers.forEach((replica) => stack.signal('launcher', 'SIGCONT', replica));
   }
 
-  await api.waitForMessage(task.id, { kind: 'agent', text: 'done' });
+  await api.waitForMessage(task.id, { text: 'You said: again' });
 
   await api.waitUntilSettled(task.id);
   assert.deepEqual(await recordsOf(task), []);
