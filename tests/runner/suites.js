@@ -4,7 +4,7 @@ import path from 'node:path';
 import { PROJECT_DIR, readLines, temporaryFolder } from '../support/paths.js';
 import { inParallel, job } from './jobs.js';
 
-const PROGRAM_TIMEOUT_MS = 5 * 60_000;
+const PROGRAM_TIMEOUT_MS = 3 * 60_000;
 const REPORTER = new URL('reporter.js', import.meta.url).href;
 
 /** Runs the cmocka programs of these sources, as built in `buildDir`. */

@@ -37,7 +37,10 @@ async function standIn(t, answer) {
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   const env = { SLIPWAY_URL: `http://127.0.0.1:${server.address().port}`, SLIPWAY_TOKEN: 'secret' };
   return { requests, env };
 }
