@@ -57,6 +57,31 @@ void step_claim_start(Workflow *workflow, const Step *step)
     }
 }
 
+bool step_enters_with(const Step *step, StepAction__Type action)
+{
+    for (size_t i = 0; i < step->n_on_enter; i++) {
+        if (step->on_enter[i]->type == action) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const Step *workflow_first_step(const Workflow *workflow, bool starts_now)
+{
+    const Step *first = workflow->n_steps ? workflow->steps[0] : NULL;
+    for (size_t i = 0; i < workflow->n_steps; i++) {
+        const Step *step = workflow->steps[i];
+        if (starts_now && step_enters_with(step, STEP_ACTION__TYPE__AUTO_START_AGENT)) {
+            return step;
+        }
+        if (step->is_start_step) {
+            first = step;
+        }
+    }
+    return first;
+}
+
 action_list_t step_actions(const Step *step, trigger_t trigger)
 {
     Step *owner = (Step *)step;

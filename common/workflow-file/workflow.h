@@ -10,6 +10,8 @@
 const Step *workflow_step(const Workflow *workflow, const char *reference);
 /* NULL if there is none. */
 const Step *workflow_step_at(const Workflow *workflow, int64_t position);
+/* Where a task goes when its creator names no step. */
+const Step *workflow_first_step(const Workflow *workflow, bool starts_now);
 /* Orders the steps by position. Those that share one keep their order. */
 void workflow_sort_steps(Workflow *workflow);
 /* If the step is a start step, the others are so no longer. */
@@ -32,6 +34,7 @@ typedef struct {
 } action_list_t;
 
 action_list_t step_actions(const Step *step, trigger_t trigger);
+bool step_enters_with(const Step *step, StepAction__Type action);
 bool trigger_allows(trigger_t trigger, StepAction__Type action);
 
 /* A place where a step names another: a move's target, its feeder or its session target. */

@@ -82,6 +82,10 @@ Problem *client_send(client_t *client, arena_t *arena, call_t *call)
         return problem;
     }
     call->result = proto_new(arena, operation->result);
+    if (operation_gives_file(operation)) {
+        ((RawFile *)call->result)->text = call->json;
+        return NULL;
+    }
     return transfer_decode(arena, call->json, call->result);
 }
 

@@ -159,7 +159,7 @@ void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call
         field_place_t place = operation_field_place(operation, field->name);
         if (place == FIELD_IN_QUERY && is_sent(call, field)) {
             append_query(&url, arena, call->request, field);
-        } else if (place == FIELD_IN_BODY && is_sent(call, field)) {
+        } else if (place == FIELD_IN_BODY && !operation->raw_body && is_sent(call, field)) {
             append_member(&json, call->request, field);
         }
     }
@@ -167,7 +167,13 @@ void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call
 
     transfer_aim(client, handle, url.bytes, body);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, operation->method);
-    if (operation_has_body(operation)) {
+    if (operation->raw_body) {
+        const ProtobufCBinaryData *file =
+            proto_field(call->request, protobuf_c_message_descriptor_get_field_by_name(
+                                           operation->request, operation->raw_body));
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, (long)file->len);
+        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, file->data);
+    } else if (operation_has_body(operation)) {
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, json.bytes);
     }
     buffer_free(&url);

@@ -51,6 +51,7 @@ struct command {
     const char *details; /* a paragraph for --help */
     const parameter_t *parameters;
     bool hidden;
+    bool offline; /* it needs no instance, and has no client */
 
     /* Takes over: argv[0] is the command's name, and no instance is looked for. */
     int (*main)(int argc, char **argv);

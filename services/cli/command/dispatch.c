@@ -111,8 +111,8 @@ static int hand_over(arena_t *arena, const command_t *command, const command_lin
 static Problem *invoke(invocation_t *invocation, const command_line_t *line)
 {
     Problem *problem = arguments_parse(invocation, line->words, line->word_count);
-    if (problem) {
-        return problem;
+    if (problem || invocation->command->offline) {
+        return problem ? problem : invocation->command->run(invocation);
     }
     invocation->workspace = text_or(invocation_value(invocation, "--workspace"), "");
     instance_t instance = {0};

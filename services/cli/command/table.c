@@ -35,7 +35,7 @@ const command_group_t COMMAND_GROUPS[] = {
     {"task", "Create, follow and steer tasks"},
     {"repo", "Register the repositories that tasks check out"},
     {"agent", "Say which agents exist and how to run them"},
-    {"workflow", "Look at the steps that tasks move through"},
+    {"workflow", "Import, export and edit the steps that tasks move through"},
     {"workspace", "Keep teams' tasks and settings apart"},
     {"token", "Give people and programs access"},
     {0},

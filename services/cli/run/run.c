@@ -4,6 +4,7 @@
 #include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/workflow-file/workflow.h"
 #include "services/cli/run/checkouts.h"
 #include "services/cli/run/clone.h"
 #include "services/cli/run/follow.h"
@@ -56,6 +57,41 @@ static const char *agent_hint(arena_t *arena, const AgentProfileList *list)
     return buffer_finish(&hint, arena);
 }
 
+/* The agent that the workflow names for a task that starts at once, or NULL. */
+static const char *agent_of_workflow(invocation_t *invocation, const Workspace *workspace)
+{
+    ObjectRequest *request = PROTO_NEW(invocation->arena, object_request);
+    request->workspace_id = workspace->id;
+    request->id =
+        text_or(invocation_value(invocation, "--workflow"), workspace->default_workflow_id);
+    Workflow *workflow = NULL;
+    /* If there is no such workflow, creating the task will say so. */
+    if (text_empty(request->id) ||
+        client_call(invocation->client, invocation->arena, "get_workflow", request, &workflow)) {
+        return NULL;
+    }
+    const ProfileChoice *choice = workflow_first_step(workflow, true)->agent_profile;
+    choice = choice ? choice : workflow->agent_profile;
+    return choice ? choice->agent_name : NULL;
+}
+
+static Problem *find_agent(arena_t *arena, const AgentProfileList *list, const char *wanted,
+                           const AgentProfile **agent)
+{
+    for (size_t i = 0; i < list->n_agent_profiles; i++) {
+        *agent = list->agent_profiles[i];
+        if (text_equal((*agent)->name, wanted) || text_equal((*agent)->id, wanted)) {
+            return NULL;
+        }
+    }
+    const char *lack =
+        list->n_agent_profiles == 0 ? "no agent is set up" : "the workspace has no default agent";
+    Problem *problem = text_empty(wanted)
+                           ? problem_new(arena, 409, "no_agent", "%s", lack)
+                           : problem_not_found(arena, "agent_profile_id", "agent", wanted);
+    return problem_with_hint(problem, agent_hint(arena, list));
+}
+
 /* Without an agent the task could only fail, so none is made. */
 static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agent)
 {
@@ -73,20 +109,23 @@ static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agen
     if (problem) {
         return problem;
     }
-    const AgentProfileList *list = call.result;
     const char *named = invocation_value(invocation, "--agent");
-    const char *wanted = text_or(named, workspace->default_agent_profile_id);
-    for (size_t i = 0; i < list->n_agent_profiles; i++) {
-        *agent = list->agent_profiles[i];
-        if (text_equal((*agent)->name, wanted) || text_equal((*agent)->id, wanted)) {
-            return NULL;
-        }
+    const char *prescribed = agent_of_workflow(invocation, workspace);
+    if (!prescribed) {
+        return find_agent(arena, call.result, text_or(named, workspace->default_agent_profile_id),
+                          agent);
     }
-    const char *lack =
-        list->n_agent_profiles == 0 ? "no agent is set up" : "the workspace has no default agent";
-    problem = named ? problem_not_found(arena, "agent_profile_id", "agent", named)
-                    : problem_new(arena, 409, "no_agent", "%s", lack);
-    return problem_with_hint(problem, agent_hint(arena, list));
+    if (find_agent(arena, call.result, prescribed, agent)) {
+        return problem_with_hint(
+            problem_new(arena, 409, "no_agent",
+                        "the workflow needs the agent \"%s\", which is not set up", prescribed),
+            "Add it with `slipway agent add NAME -- COMMAND`, or name another in the workflow.");
+    }
+    if (named && !text_equal(named, (*agent)->name) && !text_equal(named, (*agent)->id)) {
+        output_note(arena, STYLE_ALERT,
+                    "The workflow names its own agent, so --agent is not used.");
+    }
+    return NULL;
 }
 
 static Problem *add_checkouts(invocation_t *invocation, CreateTaskRequest *request)

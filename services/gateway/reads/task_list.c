@@ -8,6 +8,7 @@
 #include "services/gateway/reads/reads.h"
 #include "services/gateway/reads/task_fetch.h"
 
+#include <string.h>
 #include <strings.h>
 
 enum {
@@ -170,21 +171,31 @@ static void on_ids(read_t *read)
     read_submit(read, on_tasks);
 }
 
-static Problem *choose_steps(read_t *read)
+static void take_steps(read_t *read, const char *wanted, int (*compare)(const char *, const char *))
 {
     listing_t *listing = read->state;
+    arena_t *arena = read->call->arena;
+    for (size_t row = 0; row < db_row_count(read->rows); row++) {
+        const char *id = db_text(read->rows, row, 0, arena);
+        if (text_empty(wanted) || compare(wanted, id) == 0 ||
+            compare(wanted, db_text(read->rows, row, 1, arena)) == 0) {
+            ARENA_PUSH(arena, listing->step_ids, listing->step_count, id);
+        }
+    }
+}
+
+static Problem *choose_steps(read_t *read)
+{
+    const listing_t *listing = read->state;
     arena_t *arena = read->call->arena;
     const ListTasksRequest *request = read->call->request;
     const char *wanted = request->workflow_step_id;
     if (db_row_count(read->rows) == 0 && !text_empty(request->workflow_id)) {
         return problem_not_found(arena, "workflow_id", "workflow", request->workflow_id);
     }
-    for (size_t row = 0; row < db_row_count(read->rows); row++) {
-        const char *id = db_text(read->rows, row, 0, arena);
-        if (text_empty(wanted) || strcasecmp(wanted, id) == 0 ||
-            text_equal(wanted, db_text(read->rows, row, 1, arena))) {
-            ARENA_PUSH(arena, listing->step_ids, listing->step_count, id);
-        }
+    take_steps(read, wanted, strcmp);
+    if (listing->step_count == 0) {
+        take_steps(read, wanted, strcasecmp);
     }
     if (listing->step_count == 0 && !text_empty(wanted)) {
         return problem_not_found(arena, "workflow_step_id", "step", wanted);

@@ -35,8 +35,9 @@ static Problem *finish_revision(edit_t *edit, revision_t *revision, const Step *
     }
     Problem *problem = workflow_complete(edit, draft);
     if (!problem) {
-        workflow_write_steps(edit, revision->before, draft, refuge,
-                             "Say where they go with move_to_step_id.");
+        workflow_write_steps(
+            edit, revision->before, draft, refuge,
+            "Say where they go with move_to_step_id, or --move-to on the command line.");
     }
     return problem;
 }

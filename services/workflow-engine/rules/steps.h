@@ -3,11 +3,8 @@
 
 #include "services/workflow-engine/rules/decision.h"
 
-/* Where a task goes when its creator names no step. */
-const Step *workflow_first_step(const Workflow *workflow, bool starts_now);
 /* NULL if entering no step completes a task. */
 const Step *workflow_terminal_step(const Workflow *workflow);
-bool step_enters_with(const Step *step, StepAction__Type action);
 /* Another step fills its free slots from this one. */
 bool step_feeds_another(const Workflow *workflow, const Step *step);
 
