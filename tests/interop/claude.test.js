@@ -122,3 +122,15 @@ test("a call to one of Slipway's tools needs no permission, and no token in any 
   assert.ok(commands.some((command) => command.includes(`${stack.url}/mcp`)));
   assert.ok(commands.every((command) => !command.includes('slipway_agent_')));
 });
+
+test('check tells an agent with a key from one without', async () => {
+  const { command } = await stack.api.get('/agent-profiles/claude');
+  await stack.api.post('/agent-profiles', { name: 'keyless', command });
+
+  const { checks } = await stack.api.post('/ops/check');
+
+  const signIn = (name) => checks.find((one) => one.subject === 'sign_in' && one.name === name);
+  assert.equal(signIn('claude').status, 'ok', JSON.stringify(checks));
+  assert.equal(signIn('keyless').cause, 'authentication_required');
+  assert.match(signIn('keyless').hint, /Run `claude`/);
+});

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 
-import { Repository, assertProblem, isAlive, useStack, waitFor } from '../support/index.js';
+import { Mcp, Repository, assertProblem, isAlive, useStack, waitFor } from '../support/index.js';
 
 const stack = await useStack({ replicas: 2 });
 const { api } = stack;
@@ -295,39 +295,83 @@ test("a shared cause met in a session's recovery becomes the task's, and both en
   assert.equal((await cleared(task)).sessions[0].error, undefined);
 });
 
-test('the death of a cancelled agent, reported late, does not fail its successor', async () => {
-  const agent = await addAgent({ 'session/new': '@wait' });
-  const task = await stack.launch(agent, 'go');
-  const { pid } = await agent.waitFor({ event: 'waiting' });
-  const launchers = [0, 1];
-  launchers.forEach((replica) => stack.signal('launcher', 'SIGSTOP', replica));
+/** Runs `work` while every replica of a service is frozen. */
+async function whileStopped(service, work) {
+  const signalAll = (signal) => [0, 1].forEach((replica) => stack.signal(service, signal, replica));
+  signalAll('SIGSTOP');
   try {
-    process.kill(pid, 'SIGKILL');
-    await waitFor('the agent to die', () => !isAlive(pid));
-    agent.release();
-    await api.post(`/tasks/${task.id}/cancel`);
-    await api.post(`/tasks/${task.id}/messages`, { text: 'again' });
+    return await work();
   } finally {
-    launchers.forEach((replica) => stack.signal('launcher', 'SIGCONT', replica));
+    signalAll('SIGCONT');
+  }
+}
+
+describe("a starting agent's death, reported late, fails no successor", () => {
+  async function assertIgnored(fields, replace) {
+    const agent = await addAgent({ 'session/new': '@wait' });
+    const task = await stack.launch(agent, 'go', fields);
+    const { pid } = await agent.waitFor({ event: 'waiting' });
+
+    await whileStopped('launcher', async () => {
+      process.kill(pid, 'SIGKILL');
+      await waitFor('the agent to die', () => !isAlive(pid));
+      agent.release();
+      await replace(`/tasks/${task.id}`);
+    });
+
+    await api.waitForMessage(task.id, { kind: 'agent' });
+    const { sessions } = await api.waitUntilSettled(task.id);
+    assert.deepEqual(await recordsOf(task), []);
+    return sessions.map(({ state }) => state);
   }
 
-  await api.waitForMessage(task.id, { text: 'You said: again' });
+  test('in the same session', async () => {
+    const states = await assertIgnored({}, async (path) => {
+      await api.post(`${path}/cancel`);
+      await api.post(`${path}/messages`, { text: 'again' });
+    });
+    assert.deepEqual(states, ['waiting']);
+  });
 
-  await api.waitUntilSettled(task.id);
-  assert.deepEqual(await recordsOf(task), []);
+  test('in the session that replaced its own', async () => {
+    const on_enter = [{ type: 'auto_start_agent' }];
+    const second = { name: 'Second', agent_profile: { agent_name: instant.name }, on_enter };
+    await api.post('/workflows', { name: 'Two agents', steps: [{ name: 'First' }, second] });
+    const fields = { workflow_id: 'Two agents', workflow_step_id: 'First' };
+
+    const states = await assertIgnored(fields, (path) =>
+      api.post(`${path}/move`, { workflow_step_id: 'Second' }),
+    );
+
+    assert.deepEqual(states, ['completed', 'waiting']);
+  });
+});
+
+test("MCP's recover_task accepts and refuses as REST does", async () => {
+  const mcp = new Mcp(await api.asRole('member'));
+  const { task, failure } = await failed(
+    await stack.launch(instant, 'go', { repositories: [row('gone')] }),
+  );
+  const request = {
+    task_id: task.id,
+    action: 'pick_base_branch',
+    error_stamp: failure.stamp,
+    base_branch: 'release',
+  };
+
+  const accepted = await mcp.call('recover_task', request);
+
+  assert.equal(accepted.status_summary.task_error.recovering, true);
+  assert.equal((await cleared(task)).repositories[0].base_branch, 'release');
+  assert.equal((await mcp.refusal('recover_task', request)).code, 'stale_error_stamp');
 });
 
 test('a failure and its recovery need no projector, which catches up afterwards', async () => {
-  const projectors = [0, 1];
-  projectors.forEach((replica) => stack.signal('error-projector', 'SIGSTOP', replica));
-  let task;
-  try {
+  const task = await whileStopped('error-projector', async () => {
     const first = await failed(await stack.launch(instant, 'go', { repositories: [row('gone')] }));
     await accept(first, 'retry_default');
-    task = await cleared(first.task);
-  } finally {
-    projectors.forEach((replica) => stack.signal('error-projector', 'SIGCONT', replica));
-  }
+    return cleared(first.task);
+  });
 
   const summary = `SELECT failure_count FROM error_summaries WHERE task_id = :'id'`;
   await waitFor('the summary', async () => (await stack.sql(summary, { id: task.id })) === '3');
