@@ -25,7 +25,7 @@ typedef struct {
     const char *asking_caveat; /* for the transcript */
     /* What serves as plan mode where it has no mode called "plan". */
     const char *planning_mode;
-    /* It puts its MCP servers' headers in a child's arguments, and expands ${NAME} in them. */
+    /* It expands ${NAME} in MCP servers' headers, which it may put in a child's arguments. */
     bool expands_headers;
 
     /* It ignores a key in one of these variables unless `key_switch` has this value. */

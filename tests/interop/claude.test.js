@@ -119,7 +119,7 @@ test("a call to one of Slipway's tools needs no permission, and no token in any 
   assert.equal(plan.text, '1. Look around');
   assert.match(plan.author, /^agent:/);
   const commands = descendantsOf(stack.up.pid).map(({ argv }) => argv.join(' '));
-  assert.ok(commands.some((command) => command.includes(`${stack.url}/mcp`)));
+  assert.ok(commands.some((command) => command.includes('--permission-prompt-tool')));
   assert.ok(commands.every((command) => !command.includes('slipway_agent_')));
 });
 

@@ -30,7 +30,7 @@ async function importGatedWorkflow(buildPrompt) {
   ].map((step, position) => ({ ...step, position }));
   const workflows = [{ name, steps }];
   await api.post('/workflows/import', { version: 1, type: 'kandev_workflow', workflows });
-  return { workflow_id: name };
+  return { workflow_id: name, workflow_step_id: 'Build' };
 }
 
 describe('an agent', { concurrency: true }, () => {

@@ -89,6 +89,20 @@ static void only_the_operator_defines_what_runs_on_a_launcher(UNUSED void **stat
     }
 }
 
+/* The gateway confines an agent by the task or the workflow that a request names. */
+static void agents_use_only_operations_that_name_their_task_or_workflow(UNUSED void **state)
+{
+    for (size_t i = 0; i < OPERATION_COUNT; i++) {
+        const operation_t *operation = &OPERATIONS[i];
+        if (operation_allows(operation, TOKEN__ROLE__AGENT)) {
+            assert_true(text_starts_with(operation->path, "/tasks/{task_id}") ||
+                        text_equal(operation->name, "get_workflow"));
+        }
+    }
+    assert_true(operation_allows(operation_named("step_complete"), TOKEN__ROLE__AGENT));
+    assert_false(operation_allows(operation_named("answer_permission"), TOKEN__ROLE__AGENT));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +110,7 @@ int main(void)
         cmocka_unit_test(paths_and_requirements_name_only_fields_of_the_request),
         cmocka_unit_test(roles_that_only_watch_can_only_read),
         cmocka_unit_test(only_the_operator_defines_what_runs_on_a_launcher),
+        cmocka_unit_test(agents_use_only_operations_that_name_their_task_or_workflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

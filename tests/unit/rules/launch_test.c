@@ -140,9 +140,33 @@ static void a_refused_command_changes_nothing(void **state)
     assert_int_equal(outcome->n_events + outcome->n_entries + outcome->n_orders, 0);
 }
 
+static const Problem *signal_as_agent(world_t *world, int64_t execution_number)
+{
+    Command *command = world_command(world, 0, "step_complete", "{}");
+    command->actor->role = TOKEN__ROLE__AGENT;
+    command->actor->task_id = world->tasks[0]->record->id;
+    command->actor->session_id = world->tasks[0]->sessions[0]->id;
+    command->actor->execution_number = execution_number;
+    return world_try(world, 0, &(input_t){.kind = INPUT_COMMAND, .command = command})->problem;
+}
+
+static void an_agents_command_that_outlives_its_execution_is_refused(void **state)
+{
+    world_t *world = granted(state);
+    int64_t execution_number = world->tasks[0]->sessions[0]->execution_number;
+    assert_null(signal_as_agent(world, execution_number));
+    assert_non_null(signal_as_agent(world, execution_number - 1));
+
+    report(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    report(world, "ended", "{}");
+
+    assert_string_equal(signal_as_agent(world, execution_number)->code, "invalid_token");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ARENA_TEST(an_agents_command_that_outlives_its_execution_is_refused),
         ARENA_TEST(a_prompt_is_granted_to_the_process_that_asked),
         ARENA_TEST(an_unconfirmed_grant_is_repeated_unchanged),
         ARENA_TEST(a_report_after_a_gap_waits_for_the_missing_one),
