@@ -19,20 +19,38 @@ void engine_announce(engine_t *engine, Changed *changed)
     bus_broadcast(engine->commands, "gateway", changed);
 }
 
+/* A query that names no launcher is for any that is live. The order is always the same, so that
+ * look-ups of one remote meet and are shared. */
+static bool send_query(engine_t *engine, const Query *query)
+{
+    if (!text_empty(query->launcher_id)) {
+        return bus_send(engine->launchers, query->launcher_id, query);
+    }
+    size_t count = 0;
+    LauncherRecord *const *launchers = roster_launchers(engine->roster, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (bus_send(engine->launchers, launchers[i]->id, query)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void relay_query(engine_t *engine, const char *peer, const Query *query)
 {
     Query relayed = *query;
     relayed.asker = peer;
-    if (bus_send(engine->launchers, query->launcher_id, &relayed)) {
+    if (send_query(engine, &relayed)) {
         return;
     }
     arena_t *arena = arena_new();
     Answer answer = ANSWER__INIT;
     answer.query_id = query->id;
-    answer.problem =
-        problem_with_hint(problem_new(arena, 503, "launcher_unavailable",
-                                      "could not reach the launcher that has the task's checkouts"),
-                          "Start that launcher, then try again.");
+    bool for_any = text_empty(query->launcher_id);
+    answer.problem = problem_with_hint(
+        problem_new(arena, 503, "launcher_unavailable", "could not reach %s",
+                    for_any ? "any launcher" : "the launcher that has the task's checkouts"),
+        for_any ? "Start one, then try again." : "Start that launcher, then try again.");
     bus_send(engine->commands, peer, &answer);
     arena_destroy(&arena);
 }

@@ -4,6 +4,7 @@
 #include "services/cli/command/command.h"
 
 extern const command_t TASK_COMMANDS[];
+extern const command_t CHANGE_COMMANDS[];
 extern const command_t PLAN_COMMANDS[];
 extern const command_t REPOSITORY_COMMANDS[];
 extern const command_t AGENT_COMMANDS[];

@@ -3,6 +3,12 @@
 #include "services/cli/manage/objects.h"
 #include "services/cli/run/repositories.h"
 
+#include <inttypes.h>
+
+enum {
+    BRANCHES_SHOWN = 1000
+};
+
 static Problem *complete_repository(invocation_t *invocation, call_t *call)
 {
     return repository_complete(invocation, call->request);
@@ -32,6 +38,34 @@ static void print_repositories(invocation_t *invocation, const void *result)
                  text_or(repository->github, "-"), repository->url);
     }
     print_list(&grid, "No repositories. Add one with `slipway repo add URL_OR_PATH`.");
+}
+
+static void print_branches(invocation_t *invocation, const void *result)
+{
+    const BranchList *list = result;
+    grid_t grid = {.arena = invocation->arena, .has_heading = true};
+    GRID_ROW(&grid, "COMMIT", "BRANCH");
+    for (size_t i = 0; i < list->n_branches; i++) {
+        const Branch *branch = list->branches[i];
+        GRID_ROW(
+            &grid, arena_printf(grid.arena, "%.12s", branch->commit),
+            arena_printf(grid.arena, "%s%s", branch->name, branch->is_default ? " (default)" : ""));
+    }
+    print_list(&grid, "No branches found.");
+    if ((int64_t)list->n_branches < list->total) {
+        output_note(grid.arena, STYLE_DIM, "%zu of %" PRId64 " shown. Search, or raise --limit.",
+                    list->n_branches, list->total);
+    }
+}
+
+/* Each page asks the remote again, so all of a very long list is fetched only on request. */
+static Problem *limit_branches(invocation_t *invocation, call_t *call)
+{
+    ListBranchesRequest *request = call->request;
+    if (!invocation_value(invocation, "--limit")) {
+        request->limit = BRANCHES_SHOWN;
+    }
+    return NULL;
 }
 
 /* clang-format off */
@@ -68,6 +102,17 @@ const command_t REPOSITORY_COMMANDS[] = {
         .parameters = PARAMETERS(OBJECT_PARAMETER),
         .operation = "get_repository",
         .print = print_repository,
+    },
+    {
+        "repo branches",
+        "List the branches that a repository has now",
+        .parameters = PARAMETERS(
+            OBJECT_PARAMETER,
+            {"SEARCH", .field = "search", .optional = true, .help = "Part of a name, in any case"},
+            {"--limit", "N", .field = "limit", .help = "At most this many; 1000 by default"}),
+        .operation = "list_branches",
+        .prepare = limit_branches,
+        .print = print_branches,
     },
     {
         "repo update",

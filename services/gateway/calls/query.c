@@ -3,6 +3,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/gateway/calls/branch_query.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/calls/terminal_query.h"
 #include "services/gateway/reads/task_reads.h"
@@ -56,11 +57,16 @@ static void on_task(read_t *read)
     query->launcher_id = task->record->launcher_id;
     query->task_id = task->record->id;
     query->workbench = workbench_of(read, task);
+    query->needs_pull_request = call->operation->request == &push_request__descriptor;
     dispatcher_send_query(call->gateway->dispatcher, call, query);
 }
 
 void query_run(call_t *call)
 {
+    if (call->operation->request == &list_branches_request__descriptor) {
+        branch_query_run(call);
+        return;
+    }
     read_t *read = read_new(call);
     task_reads_begin(read);
     read->rows = read_add(read, &READ_REPOSITORIES);

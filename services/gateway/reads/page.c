@@ -11,13 +11,21 @@ enum {
     PAGE_MAX_BYTES = 8 << 20
 };
 
+bool page_check_limit(call_t *call, int64_t limit)
+{
+    if (call_gave(call, "limit") && limit < 1) {
+        call_fail(call, problem_invalid(call->arena, "limit", "\"limit\" must be at least 1"));
+        return false;
+    }
+    return true;
+}
+
 bool page_read(call_t *call, page_key_t key, int64_t default_limit, page_t *page)
 {
     const ProtobufCFieldDescriptor *limit_field =
         protobuf_c_message_descriptor_get_field_by_name(call->operation->request, "limit");
     int64_t limit = *(const int32_t *)proto_field(call->request, limit_field);
-    if (call_gave(call, "limit") && limit < 1) {
-        call_fail(call, problem_invalid(call->arena, "limit", "\"limit\" must be at least 1"));
+    if (!page_check_limit(call, limit)) {
         return false;
     }
     limit = limit ? limit : default_limit;

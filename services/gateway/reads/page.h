@@ -20,6 +20,8 @@ typedef enum {
     PAGE_BY_SEQ
 } page_key_t;
 
+/* If the request's `limit` is wrong, it fails the call. */
+MUST_CHECK bool page_check_limit(call_t *call, int64_t limit);
 /* Reads the request's `limit` and `cursor`. If they are wrong, it fails the call. */
 MUST_CHECK bool page_read(call_t *call, page_key_t key, int64_t default_limit, page_t *page);
 

@@ -6,8 +6,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
-#include "services/launcher/git/disk.h"
-#include "services/launcher/git/snapshot.h"
+#include "services/launcher/git/work.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -114,26 +113,6 @@ static Problem *answer_later_piece(job_t *job, const BundleRequest *request, Bun
                              "Bundles expire. Ask without `bundle` to make a new one.");
 }
 
-static void find_work(const checkout_t *checkout, BundlePiece *piece)
-{
-    job_t *job = checkout->job;
-    const CheckoutRecord *record = checkout->record;
-    piece->branch = record->row->branch;
-    if (checkout_is_live(checkout)) {
-        snapshot_t snapshot;
-        snapshot_take(checkout, &snapshot);
-        disk_remove_file(job, snapshot.place.index);
-        piece->commit = snapshot.commit;
-        piece->has_uncommitted = snapshot.has_uncommitted;
-    } else if (record->phase == CHECKOUT_RECORD__PHASE__SHELVED && *record->work_commit) {
-        piece->commit = record->work_commit;
-        piece->has_uncommitted = record->has_uncommitted;
-    } else {
-        piece->commit = GIT(job, &checkout->clone->place, "rev-parse", "--verify",
-                            checkout_branch_ref(checkout));
-    }
-}
-
 /* The clone, with the wanted history as its input: that of `ref`, less what the caller has. */
 static place_t history_input(const checkout_t *checkout, const char *ref,
                              const BundleRequest *request)
@@ -153,7 +132,10 @@ static void make_bundle(const checkout_t *checkout, const BundleRequest *request
                         BundlePiece *piece)
 {
     job_t *job = checkout->job;
-    find_work(checkout, piece);
+    work_t work = work_find(checkout, false);
+    piece->branch = checkout->record->row->branch;
+    piece->commit = work.commit;
+    piece->has_uncommitted = work.has_uncommitted;
     /* A bundle carries only refs. */
     const char *ref = arena_printf(job->arena, "refs/slipway/work/%s", checkout->key);
     GIT(job, &checkout->clone->place, "update-ref", ref, piece->commit);
@@ -192,13 +174,6 @@ static Problem *check_request(job_t *job, const BundleRequest *request)
                                    "\"%s\" is not the full name of a commit", request->have[i]);
         }
     }
-    if (job->workbench->n_checkouts == 0) {
-        return problem_new(job->arena, 409, "no_checkout", "the task has no repository");
-    }
-    if (job->workbench->n_checkouts > 1 && text_empty(request->task_repository_id)) {
-        return problem_invalid(job->arena, "task_repository_id",
-                               "the task has several repositories, so one must be named");
-    }
     return NULL;
 }
 
@@ -208,23 +183,10 @@ Problem *bundles_answer(job_t *job, const BundleRequest *request, BundlePiece *p
         return answer_later_piece(job, request, piece);
     }
     Problem *problem = check_request(job, request);
-    const checkout_t *checkouts = problem ? NULL : checkout_open_all(job);
-    if (!checkouts) {
-        return problem;
+    const checkout_t *checkout =
+        problem ? NULL : work_choose_checkout(job, request->task_repository_id, &problem);
+    if (checkout) {
+        make_bundle(checkout, request, piece);
     }
-    for (size_t i = 0; i < job->workbench->n_checkouts; i++) {
-        const char *row_id = checkouts[i].plan->row->id;
-        if (!text_equal(row_id, text_or(request->task_repository_id, row_id))) {
-            continue;
-        }
-        if (!checkout_was_finished(&checkouts[i])) {
-            return problem_new(job->arena, 409, "no_checkout",
-                               "repository \"%s\" is not checked out",
-                               checkouts[i].plan->repository->name);
-        }
-        make_bundle(&checkouts[i], request, piece);
-        return NULL;
-    }
-    return problem_not_found(job->arena, "task_repository_id", "task repository",
-                             request->task_repository_id);
+    return problem;
 }

@@ -32,6 +32,7 @@ struct child {
     alarm_t *deadline;
     bool stopping;
     bool timed_out;
+    size_t output_limit;
     stream_t output;
     stream_t messages;
 };
@@ -77,7 +78,7 @@ static bool stream_read(stream_t *stream)
         return false;
     }
     bool keeps_end = stream == &stream->child->messages;
-    if (!keeps_end && stream->text.size > MAX_OUTPUT_BYTES) {
+    if (!keeps_end && stream->text.size > stream->child->output_limit) {
         stream->cut = true;
         child_stop(stream->child);
         return false;
@@ -176,6 +177,7 @@ outcome_t child_run(job_t *job, const child_spec_t *spec)
     }
     child_t *child = memory_new(sizeof *child);
     child->fiber = job->fiber;
+    child->output_limit = spec->output_limit ? spec->output_limit : MAX_OUTPUT_BYTES;
     job->child = child;
     start(child, job->yard, spec);
     while (child->process) {

@@ -9,9 +9,10 @@ typedef struct {
     const char *const *arguments;
     const char *const *environment;
     const char *folder;
-    int input;       /* a descriptor, or -1 */
-    int output;      /* a descriptor, or -1 to collect the output */
-    bool only_chats; /* its output is no result, and is collected with its messages */
+    int input;           /* a descriptor, or -1 */
+    int output;          /* a descriptor, or -1 to collect the output */
+    bool only_chats;     /* its output is no result, and is collected with its messages */
+    size_t output_limit; /* it is stopped once more than this is collected; if 0, the default */
     int64_t timeout_s;
 } child_spec_t;
 

@@ -133,6 +133,7 @@ static outcome_t run(job_t *job, const place_t *place, const char *const *argume
         .folder = place->folder,
         .input = open_input(job, place),
         .output = place->output ? *place->output : -1,
+        .output_limit = place->output_limit,
         .timeout_s = place->timeout_s ? place->timeout_s : yard->service->settings.git_timeout_s,
     };
     outcome_t outcome = child_run(job, &spec);

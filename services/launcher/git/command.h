@@ -16,7 +16,8 @@ typedef struct {
     int64_t timeout_s;            /* if 0, the setting */
     const char *input;
     size_t input_size;
-    const int *output; /* a descriptor that takes the output */
+    const int *output;   /* a descriptor that takes the output */
+    size_t output_limit; /* as in child_spec_t */
 } place_t;
 
 /* Leaves it to the caller to judge the outcome. */

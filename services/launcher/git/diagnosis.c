@@ -23,6 +23,7 @@ static const sign_t SIGNS[] = {
     {"Host key verification failed", FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED},
     {"returned error: 401", FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED},
     {"returned error: 403", FAILURE_FACTS__CAUSE__PERMISSION_DENIED},
+    {"ERROR: Permission to ", FAILURE_FACTS__CAUSE__PERMISSION_DENIED},
     {"dubious ownership", FAILURE_FACTS__CAUSE__PERMISSION_DENIED},
     {"returned error: 429", FAILURE_FACTS__CAUSE__RATE_LIMITED},
     {"Operation too slow", FAILURE_FACTS__CAUSE__TIMEOUT},

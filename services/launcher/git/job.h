@@ -20,6 +20,7 @@ typedef struct {
     gate_t local_commands;
     gate_t remote_commands;
     bundles_t *bundles;
+    size_t waiting_lists; /* of branches */
 } yard_t;
 
 typedef void job_fn(job_t *job);

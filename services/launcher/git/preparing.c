@@ -18,6 +18,8 @@ static void build(checkout_t *checkout, const start_point_t *start)
     row->branch = start->branch;
     row->start_commit = start->commit;
     checkout->record->row = row;
+    checkout->record->base_commit = start->base_commit;
+    checkout->record->head_branch = text_or(start->head_branch, "");
     /* Recorded first, so that whatever a crash leaves of the rest can be found and removed. */
     checkout_enter(checkout, CHECKOUT_RECORD__PHASE__MAKING);
     /* The empty old value makes git refuse a branch that exists. */

@@ -1,6 +1,8 @@
 #include "services/launcher/git/remote.h"
 
+#include "common/base/problem.h"
 #include "common/base/text.h"
+#include "common/failure/failure.h"
 #include "services/launcher/git/names.h"
 
 #include <errno.h>
@@ -96,8 +98,7 @@ static bool has_history(job_t *job, clone_t *clone, const char *commit)
     return true;
 }
 
-/* A courtesy to the agent, who may compare with origin/main. A name that clashes is no fault. */
-static void track(job_t *job, const clone_t *clone, const char *ref, const char *commit)
+void remote_track(job_t *job, const clone_t *clone, const char *ref, const char *commit)
 {
     static const char HEADS[] = "refs/heads/";
     if (text_starts_with(ref, HEADS)) {
@@ -162,7 +163,7 @@ const char *remote_fetch(const visit_t *visit, const char *ref, const char *comm
     if (!has_history(job, visit->clone, commit)) {
         commit = fetch_in_turn(visit, ref, commit);
     }
-    track(job, visit->clone, ref, commit);
+    remote_track(job, visit->clone, ref, commit);
     return job_ok(job) ? commit : NULL;
 }
 
@@ -178,4 +179,16 @@ const char *remote_fetch_upstream(const visit_t *visit, const char *ref)
     const char *commit = fetch(visit, url, ref);
     gate_leave(&visit->clone->writing);
     return commit;
+}
+
+Problem *remote_problem(job_t *job, const char *repository_name)
+{
+    if (!job->failure) {
+        return NULL;
+    }
+    const Failure *failure = failure_describe(
+        job->arena, job->failure, &(failure_context_t){.repository_name = repository_name});
+    return problem_with_hint(problem_new(job->arena, 502, failure->cause, "%s", failure->message),
+                             arena_printf(job->arena, "%s The stamp in the launcher's log is %s.",
+                                          failure->hint, job->failure->error_stamp));
 }

@@ -23,3 +23,9 @@ const char *remote_list(const visit_t *visit);
 const char *remote_fetch(const visit_t *visit, const char *ref, const char *commit);
 /* Fetches `ref` from a local clone's own origin, and gives its commit or NULL. */
 const char *remote_fetch_upstream(const visit_t *visit, const char *ref);
+/* Notes that the remote's `ref` is at `commit`, for the agent and for diffs, which compare with
+ * origin/main. A name that clashes is no fault. */
+void remote_track(job_t *job, const clone_t *clone, const char *ref, const char *commit);
+
+/* The job's failure in the words that a failed launch would have, or NULL if it has none. */
+Problem *remote_problem(job_t *job, const char *repository_name);

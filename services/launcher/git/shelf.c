@@ -112,7 +112,7 @@ static void keep_files(checkout_t *checkout)
     job_t *job = checkout->job;
     CheckoutRecord *record = checkout->record;
     snapshot_t snapshot;
-    snapshot_take(checkout, &snapshot);
+    snapshot_take(checkout, false, &snapshot);
     add_ignored_files(checkout, &snapshot);
     const char *shelf = snapshot_extend(checkout, &snapshot, "Ignored files");
     disk_remove_file(job, snapshot.place.index);

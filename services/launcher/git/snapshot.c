@@ -6,6 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    MAX_ADD_ATTEMPTS = 3
+};
+
 const char *snapshot_extend(const checkout_t *checkout, const snapshot_t *snapshot,
                             const char *message)
 {
@@ -38,7 +42,21 @@ static void borrow_index(const checkout_t *checkout, const snapshot_t *snapshot)
     }
 }
 
-bool snapshot_take(const checkout_t *checkout, snapshot_t *snapshot)
+/* git exits with 1 when it has skipped something. It gives up when a file vanishes under it, which
+ * is common while an agent works. */
+static void add_readable_files(job_t *job, const place_t *place)
+{
+    outcome_t outcome = {0};
+    for (int attempt = 0; attempt < MAX_ADD_ATTEMPTS && !outcome.timed_out_s; attempt++) {
+        outcome = git_run(job, place, WORDS("add", "--all", "--sparse", "--ignore-errors"));
+        if (outcome.succeeded || outcome.end.exit_code == 1) {
+            return;
+        }
+    }
+    command_fail(job, &outcome);
+}
+
+bool snapshot_take(const checkout_t *checkout, bool skip_unreadable, snapshot_t *snapshot)
 {
     job_t *job = checkout->job;
     snapshot->place = checkout_scratch_place(checkout);
@@ -46,9 +64,14 @@ bool snapshot_take(const checkout_t *checkout, snapshot_t *snapshot)
     const char *head =
         text_or(GIT_ASK(job, &checkout->place, "rev-parse", "--verify", "HEAD^{commit}"),
                 checkout->record->row->start_commit);
+    snapshot->head = head;
     snapshot->commit = head;
     borrow_index(checkout, snapshot);
-    GIT(job, &snapshot->place, "add", "--all", "--sparse");
+    if (skip_unreadable) {
+        add_readable_files(job, &snapshot->place);
+    } else {
+        GIT(job, &snapshot->place, "add", "--all", "--sparse");
+    }
     snapshot->commit = snapshot_extend(checkout, snapshot, "Uncommitted work");
     snapshot->has_uncommitted = !text_equal(snapshot->commit, head);
     return job_ok(job);

@@ -155,7 +155,11 @@ static void find_and_fetch(const visit_t *visit, const CheckoutPlan *plan, start
         require(job, &head);
     }
 
-    start->commit = fetch(visit, &base);
+    start->base_commit = fetch(visit, &base);
+    start->commit = start->base_commit;
+    if (!plan->row->pr_number && !text_blank(plan->row->checkout_branch)) {
+        start->head_branch = plain_branch(job->arena, text_or(head.ref, ""));
+    }
     if (!text_equal(head.ref, base.ref)) {
         start->commit = fetch(visit, &head);
     }

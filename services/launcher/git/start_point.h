@@ -5,6 +5,8 @@
 
 typedef struct {
     const char *base_branch; /* set once the remote has listed it, whatever fails later */
+    const char *base_commit;
+    const char *head_branch; /* the `checkout_branch`, as the remote names it, or NULL */
     const char *commit;
     const char *branch;        /* a name that neither the remote nor the clone has */
     const char *edited_commit; /* with `include_changes`: the commit that the user is editing */

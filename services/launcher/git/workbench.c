@@ -9,6 +9,7 @@
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/preparing.h"
+#include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/shelf.h"
 
@@ -243,17 +244,7 @@ typedef struct {
 static void query_steps(job_t *job)
 {
     const inquiry_t *inquiry = job->request;
-    Answer *answer = inquiry->answer;
-    if (inquiry->query->request_case != QUERY__REQUEST_GET_TASK_BUNDLE) {
-        answer->problem = problem_new(job->arena, 501, "not_implemented",
-                                      "the task's launcher does not know this request");
-        return;
-    }
-    BundlePiece *piece = PROTO_NEW(job->arena, bundle_piece);
-    answer->problem = bundles_answer(job, inquiry->query->get_task_bundle, piece);
-    if (!answer->problem && job_ok(job)) {
-        answer->result = proto_pack(job->arena, piece);
-    }
+    queries_answer(job, inquiry->query, inquiry->answer);
 }
 
 static void on_query_finished(job_t *job)
@@ -262,10 +253,10 @@ static void on_query_finished(job_t *job)
     if (job->abandoned) {
         inquiry->answer->problem =
             problem_new(job->arena, 503, "checkout_busy", "the task's checkouts are busy");
-    } else if (job->failure) {
+    } else if (job->failure && !inquiry->answer->problem) {
         inquiry->answer->problem =
             problem_new(job->arena, 500, "git_failed",
-                        "could not read the checkout; the launcher's log says why, under %s",
+                        "git failed in the checkout; the launcher's log says why, under %s",
                         job->failure->error_stamp);
     }
     inquiry->done(inquiry->context, inquiry->answer);
@@ -274,8 +265,10 @@ static void on_query_finished(job_t *job)
 void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn *done,
                      void *context)
 {
-    job_t *job = job_start_unless_busy(&workbenches->yard, query->task_id, query->workbench,
-                                       query_steps, on_query_finished);
+    /* A question about no task waits for no other job. */
+    const char *lane = text_or(query->task_id, query->id);
+    job_t *job = job_start_unless_busy(&workbenches->yard, lane, query->workbench, query_steps,
+                                       on_query_finished);
     inquiry_t *inquiry = ARENA_NEW(job->arena, inquiry_t);
     *inquiry =
         (inquiry_t){proto_copy(job->arena, query), PROTO_NEW(job->arena, answer), done, context};

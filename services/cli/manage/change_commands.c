@@ -1,0 +1,282 @@
+/* Reviewing, committing and pushing a task's work. */
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "services/cli/command/request.h"
+#include "services/cli/git_command.h"
+#include "services/cli/manage/commands.h"
+#include "services/cli/manage/objects.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_chosen(invocation_t *invocation, const char *row_id, const char *repository_name)
+{
+    const char *wanted = invocation_value(invocation, "--repo");
+    return !wanted || text_equal(wanted, row_id) || text_equal(wanted, repository_name);
+}
+
+static Problem *no_such_checkout(invocation_t *invocation)
+{
+    const char *wanted = invocation_value(invocation, "--repo");
+    return wanted ? problem_not_found(invocation->arena, "", "checkout of repository", wanted)
+                  : problem_new(invocation->arena, 409, "no_checkout", "the task has no checkout");
+}
+
+/* The id of the one row that --repo names, or of the task's only row. */
+static Problem *choose_row(invocation_t *invocation, const char **row_id)
+{
+    arena_t *arena = invocation->arena;
+    Task *task = NULL;
+    Problem *problem = invocation_get_task(invocation, invocation_value(invocation, "TASK"), &task);
+    if (problem) {
+        return problem;
+    }
+    const void *repositories = objects_list(invocation, "list_repositories", task->workspace_id);
+    const char *choices = "Choose one with --repo, by name or by id:";
+    size_t count = 0;
+    for (size_t i = 0; i < task->n_repositories; i++) {
+        const TaskRepository *row = task->repositories[i];
+        const char *name = objects_name(repositories, row->repository_id);
+        if (is_chosen(invocation, row->id, name)) {
+            *row_id = row->id;
+            count++;
+            choices = arena_printf(arena, "%s\n  %s  %s  %s", choices, row->id, name, row->branch);
+        }
+    }
+    if (count > 1) {
+        return problem_with_hint(usage_problem(arena, "the task has several checkouts"), choices);
+    }
+    return count ? NULL : no_such_checkout(invocation);
+}
+
+static void print_patch(arena_t *arena, const char *text)
+{
+    /* The first line of a file's header cannot be a line of a hunk, and the others can. */
+    bool in_hunk = false;
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        in_hunk = text[0] == '@' || (in_hunk && text[0] != 'd');
+        style_t style = STYLE_PLAIN;
+        if (!in_hunk) {
+            style = STYLE_BOLD;
+        } else if (text[0] == '+' || text[0] == '-') {
+            style = text[0] == '+' ? STYLE_GOOD : STYLE_ERROR;
+        } else if (text[0] != ' ') {
+            style = STYLE_DIM;
+        }
+        output_text(arena, stdout, style, arena_copy(arena, text, size));
+        putchar('\n');
+        text += size + (text[size] == '\n');
+    }
+}
+
+static const char *describe_lines(arena_t *arena, const FileChange *file)
+{
+    if (file->binary || file->submodule) {
+        return file->binary ? "binary" : "submodule";
+    }
+    return arena_printf(arena, "+%" PRId64 " -%" PRId64, file->added_lines, file->removed_lines);
+}
+
+static void print_summary(arena_t *arena, const CheckoutChanges *changes)
+{
+    output_line(arena, "%s: %s against %s", changes->repository_name, changes->branch,
+                changes->base_branch);
+    grid_t grid = {.arena = arena, .indent = 2};
+    for (size_t i = 0; i < changes->n_files; i++) {
+        const FileChange *file = changes->files[i];
+        GRID_ROW(&grid, proto_enum_name(arena, &file_change__status__descriptor, file->status),
+                 describe_lines(arena, file),
+                 arena_printf(arena, "%s%s%s%s", file->old_path, *file->old_path ? " -> " : "",
+                              file->path, file->uncommitted ? " (uncommitted)" : ""));
+    }
+    if (changes->n_files) {
+        grid_print(&grid);
+    }
+    if (changes->truncated) {
+        output_line(arena, "  and %" PRId64 " more",
+                    changes->file_count - (int64_t)changes->n_files);
+    }
+    output_line(arena,
+                "  %" PRId64 " file%s changed, +%" PRId64 " -%" PRId64 "; %" PRId64
+                " commit%s to push",
+                changes->file_count, changes->file_count == 1 ? "" : "s", changes->added_lines,
+                changes->removed_lines, changes->unpushed_commits,
+                changes->unpushed_commits == 1 ? "" : "s");
+}
+
+static Problem *show_patch(invocation_t *invocation, const char *row_id)
+{
+    DiffRequest *request = PROTO_NEW(invocation->arena, diff_request);
+    request->task_id = invocation_value(invocation, "TASK");
+    request->task_repository_id = row_id;
+    request->path = text_or(invocation_value(invocation, "PATH"), "");
+    Diff *diff = NULL;
+    Problem *problem =
+        client_call(invocation->client, invocation->arena, "get_task_diff", request, &diff);
+    if (problem) {
+        return problem;
+    }
+    if (invocation->json) {
+        output_message_json(diff);
+        return NULL;
+    }
+    print_patch(invocation->arena, diff->text);
+    if (diff->truncated) {
+        output_note(invocation->arena, STYLE_ALERT,
+                    "The diff is incomplete. `slipway task pull` brings all of the work.");
+    }
+    return NULL;
+}
+
+static Problem *show_checkouts(invocation_t *invocation, const TaskChanges *changes)
+{
+    arena_t *arena = invocation->arena;
+    Problem *problem = NULL;
+    for (size_t i = 0; !problem && i < changes->n_checkouts; i++) {
+        const CheckoutChanges *checkout = changes->checkouts[i];
+        if (invocation_value(invocation, "--stat") || checkout->file_count == 0) {
+            print_summary(arena, checkout);
+            continue;
+        }
+        if (changes->n_checkouts > 1) {
+            output_line(arena, "# %s: %s", checkout->repository_name, checkout->branch);
+        }
+        problem = show_patch(invocation, checkout->task_repository_id);
+    }
+    return problem;
+}
+
+static Problem *show_changes(invocation_t *invocation)
+{
+    arena_t *arena = invocation->arena;
+    if (invocation_value(invocation, "PATH")) {
+        if (invocation_value(invocation, "--stat")) {
+            return usage_problem(arena, "--stat lists every file, and takes no PATH");
+        }
+        const char *row_id = NULL;
+        Problem *problem = choose_row(invocation, &row_id);
+        return problem ? problem : show_patch(invocation, row_id);
+    }
+    TaskRequest *request = PROTO_NEW(arena, task_request);
+    request->task_id = invocation_value(invocation, "TASK");
+    TaskChanges *all = NULL;
+    Problem *problem = client_call(invocation->client, arena, "get_task_changes", request, &all);
+    if (problem) {
+        return problem;
+    }
+    TaskChanges *chosen = PROTO_NEW(arena, task_changes);
+    for (size_t i = 0; i < all->n_checkouts; i++) {
+        CheckoutChanges *checkout = all->checkouts[i];
+        if (is_chosen(invocation, checkout->task_repository_id, checkout->repository_name)) {
+            PROTO_PUSH(arena, chosen, checkouts, checkout);
+        }
+    }
+    if (chosen->n_checkouts == 0) {
+        return no_such_checkout(invocation);
+    }
+    if (invocation->json) {
+        output_message_json(chosen);
+        return NULL;
+    }
+    return show_checkouts(invocation, chosen);
+}
+
+/* As git would choose it for a commit made here, short of guessing from the machine's name. */
+static const char *own_setting(arena_t *arena, const char *variable, const char *key)
+{
+    git_output_t configured = GIT(arena, ".", "config", "--get", key);
+    return text_or(getenv(variable), configured.succeeded ? configured.output : "");
+}
+
+static Problem *prepare_commit(invocation_t *invocation, call_t *call)
+{
+    arena_t *arena = invocation->arena;
+    CommitRequest *request = call->request;
+    if (text_blank(request->message)) {
+        return usage_problem(arena, "MESSAGE is empty");
+    }
+    bool is_named = !text_empty(request->author_name) || !text_empty(request->author_email);
+    const char *name =
+        text_or(request->author_name, own_setting(arena, "GIT_AUTHOR_NAME", "user.name"));
+    const char *email =
+        text_or(request->author_email, own_setting(arena, "GIT_AUTHOR_EMAIL", "user.email"));
+    if (is_named || (*name && *email)) {
+        request->author_name = text_repair(arena, name, strlen(name));
+        request->author_email = text_repair(arena, email, strlen(email));
+    }
+    return choose_row(invocation, &request->task_repository_id);
+}
+
+static void print_committed(invocation_t *invocation, const void *result)
+{
+    const Committed *committed = result;
+    output_line(invocation->arena, "Committed %.12s on %s, as %s <%s>.", committed->commit,
+                text_or(committed->branch, "a detached HEAD"), committed->author_name,
+                committed->author_email);
+}
+
+static Problem *prepare_push(invocation_t *invocation, call_t *call)
+{
+    return choose_row(invocation, &((PushRequest *)call->request)->task_repository_id);
+}
+
+static void print_pushed(invocation_t *invocation, const void *result)
+{
+    arena_t *arena = invocation->arena;
+    const Pushed *pushed = result;
+    if (pushed->up_to_date) {
+        output_line(arena, "Branch %s on the remote is at %.12s already.", pushed->branch,
+                    pushed->commit);
+    } else {
+        output_line(arena, "Pushed %.12s to %s.", pushed->commit, pushed->branch);
+    }
+    if (pushed->has_uncommitted) {
+        output_note(arena, STYLE_ALERT,
+                    "Uncommitted work was left out. Commit it with: slipway task commit %s MESSAGE",
+                    task_short_id(invocation_value(invocation, "TASK")));
+    }
+}
+
+/* clang-format off */
+#define REPOSITORY_FLAG \
+    {"--repo", "NAME", .help = "The repository, or the id of the task's row, if it has several"}
+/* clang-format on */
+
+const command_t CHANGE_COMMANDS[] = {
+    {
+        "task diff",
+        "Show what a task has changed, committed or not",
+        .parameters = PARAMETERS(TASK_PARAMETER,
+                                 {"PATH", .optional = true, .help = "One file, as --stat lists it"},
+                                 {"--stat", .help = "List the files instead"}, REPOSITORY_FLAG),
+        .details = "With --json, it prints the list of files, or the diff of PATH.",
+        .run = show_changes,
+    },
+    {
+        "task commit",
+        "Commit a task's uncommitted work, under your name",
+        .parameters = PARAMETERS(
+            TASK_PARAMETER,
+            {"MESSAGE", .field = "message", .from_stdin = true, .help = "The commit's message"},
+            {"--author-name", "NAME", .field = "author_name", .help = "By default your user.name"},
+            {"--author-email", "ADDRESS", .field = "author_email",
+             .help = "By default your user.email"},
+            REPOSITORY_FLAG),
+        .operation = "commit_task",
+        .prepare = prepare_commit,
+        .print = print_committed,
+    },
+    {
+        "task push",
+        "Push a task's commits, if that fast-forwards",
+        .parameters = PARAMETERS(TASK_PARAMETER, REPOSITORY_FLAG),
+        .details = "They go to the branch of the task's pull request, or to the branch that it was "
+                   "asked to check out, or else to its own branch.",
+        .operation = "push_task",
+        .prepare = prepare_push,
+        .print = print_pushed,
+    },
+    {0},
+};

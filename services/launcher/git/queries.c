@@ -1,0 +1,46 @@
+#include "services/launcher/git/queries.h"
+
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+#include "services/launcher/git/branches.h"
+#include "services/launcher/git/bundles.h"
+#include "services/launcher/git/changes.h"
+#include "services/launcher/git/commit.h"
+#include "services/launcher/git/push.h"
+
+static Problem *serve(job_t *job, const Query *query, void **result)
+{
+    switch (query->request_case) {
+    case QUERY__REQUEST_GET_TASK_BUNDLE:
+        *result = PROTO_NEW(job->arena, bundle_piece);
+        return bundles_answer(job, query->get_task_bundle, *result);
+    case QUERY__REQUEST_LIST_BRANCHES:
+        *result = PROTO_NEW(job->arena, branch_list);
+        return branches_answer(job, query->list_branches, *result);
+    case QUERY__REQUEST_GET_TASK_CHANGES:
+        *result = PROTO_NEW(job->arena, task_changes);
+        changes_answer(job, *result);
+        return NULL;
+    case QUERY__REQUEST_GET_TASK_DIFF:
+        *result = PROTO_NEW(job->arena, diff);
+        return changes_answer_diff(job, query->get_task_diff, *result);
+    case QUERY__REQUEST_COMMIT_TASK:
+        *result = PROTO_NEW(job->arena, committed);
+        return commit_answer(job, query->id, query->commit_task, *result);
+    case QUERY__REQUEST_PUSH_TASK:
+        *result = PROTO_NEW(job->arena, pushed);
+        return push_answer(job, query, *result);
+    default:
+        return problem_new(job->arena, 501, "not_implemented",
+                           "the launcher does not know this request");
+    }
+}
+
+void queries_answer(job_t *job, const Query *query, Answer *answer)
+{
+    void *result = NULL;
+    answer->problem = serve(job, query, &result);
+    if (!answer->problem && job_ok(job)) {
+        answer->result = proto_pack(job->arena, result);
+    }
+}
