@@ -5,6 +5,7 @@
 #define CAUSE(name) FAILURE_FACTS__CAUSE__##name
 #define CATEGORY(name) FAILURE__CATEGORY__##name
 #define CHECKOUT CATEGORY(WORKSPACE_CHECKOUT_FAILED)
+#define GATE CATEGORY(PR_ALREADY_CLOSED)
 #define GENERIC CATEGORY(GENERIC_LAUNCH_FAILURE)
 
 static const char RAISE_LIMITS[] = "Raise the launcher's limits on memory, processes and open "
@@ -35,7 +36,7 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .message = "branch or pull request{ref} does not exist in {repository}",
      .hint = "Push it and retry the launch, or create a task with the right checkout_branch or "
              "pr_number."},
-    {CAUSE(REPOSITORY_NOT_FOUND), SITE_ANY, CHECKOUT,
+    {CAUSE(REPOSITORY_NOT_FOUND), SITE_GIT, CHECKOUT,
      .message = "could not find {repository} at its address",
      .hint = "Correct the address with `slipway repo update`, then retry the launch. A private "
              "repository also looks missing to an account that may not read it."},
@@ -126,7 +127,7 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(AGENT_ERROR), SITE_ANY, GENERIC, .message = "{agent} answered with an error",
      .hint = "Read the error with `slipway failure-output STAMP`, as the operator, and correct the "
              "cause, then retry the launch."},
-    {CAUSE(PROTOCOL_ERROR), SITE_ANY, GENERIC,
+    {CAUSE(PROTOCOL_ERROR), SITE_AGENT, GENERIC,
      .message = "{agent} did not follow the Agent Client Protocol",
      .hint = "Make sure that its command starts it in ACP mode, version 1. Correct it with "
              "`slipway agent update`, then retry the launch."},
@@ -164,9 +165,33 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .message = "the workflow kept starting agents with no input from a person",
      .hint = "Look for steps that move the task in a circle. Send a message or retry the launch to "
              "go on; SLIPWAY_MAX_AUTOMATIC_STARTS sets the limit."},
-    {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, CATEGORY(PR_ALREADY_CLOSED),
-     .message = "no agent was started, because the task's pull request is already merged or closed",
+
+    /* The pull-request gate. The words for GitHub's faults also serve other requests to it. */
+    {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, GATE,
+     .message = "no agent was started, because the task's pull request{ref} is already merged or closed",
      .hint = "Move the task on if the work is done, or start the agent yourself if it is not."},
+    {CAUSE(PR_NOT_CLOSED), SITE_ANY, GATE,
+     .message = "the review was not marked done, because the task's pull request{ref} is open again or no longer known to be closed",
+     .hint = "Retry the launch to start the step's agent, or move the task yourself."},
+    {CAUSE(AUTHENTICATION_REQUIRED), SITE_GITHUB, GATE,
+     .message = "GitHub wants a valid token",
+     .hint = "Set SLIPWAY_GITHUB_TOKEN to one that has not expired and restart Slipway, then try again."},
+    {CAUSE(PERMISSION_DENIED), SITE_GITHUB, GATE,
+     .message = "GitHub denied access to the pull requests of {repository}",
+     .hint = "Let the token in SLIPWAY_GITHUB_TOKEN read them, and write them if Slipway is to open any, then try again."},
+    {CAUSE(REPOSITORY_NOT_FOUND), SITE_GITHUB, GATE,
+     .message = "GitHub could not find {repository} or its pull request{ref}",
+     .hint = "Check the repository's owner/name and SLIPWAY_GITHUB_API_URL, then try again. A private repository also looks missing unless SLIPWAY_GITHUB_TOKEN may read it."},
+    {CAUSE(TRANSPORT_UNAVAILABLE), SITE_GITHUB, GATE,
+     .message = "GitHub is down or could not be reached",
+     .hint = "Check the workflow engine's network, proxy and certificates, and GitHub's status, then try again."},
+    {CAUSE(TIMEOUT), SITE_GITHUB, GATE, .message = "GitHub did not answer in time",
+     .hint = "Try again in a moment."},
+    {CAUSE(RATE_LIMITED), SITE_GITHUB, GATE, .message = "GitHub is limiting requests",
+     .hint = "Try again later; the workflow engine's log says when. Without SLIPWAY_GITHUB_TOKEN, GitHub allows only 60 requests an hour."},
+    {CAUSE(UNKNOWN), SITE_GITHUB, GATE, .message = "GitHub's reply could not be used",
+     .hint = "Check SLIPWAY_GITHUB_API_URL and SLIPWAY_GITHUB_API_VERSION, then try again."},
+
     {CAUSE(UNKNOWN), SITE_ANY, GENERIC, .message = "the launch failed", .hint = READ_THE_OUTPUT},
 };
 
@@ -178,7 +203,8 @@ const recovery_action_t RECOVERY_ACTIONS[] = {
     {CATEGORY(DEFAULT_BRANCH_UNRESOLVED), OFFERED_FOR_A_ROW, "pick_base_branch"},
     {CATEGORY(DEFAULT_BRANCH_UNRESOLVED), OFFERED_ALWAYS, "retry_launch"},
     {CHECKOUT, OFFERED_ALWAYS, "retry_launch"},
-    {CATEGORY(PR_ALREADY_CLOSED), OFFERED_IF_REVIEW_CAN_END, "mark_review_done"},
+    {GATE, OFFERED_IF_REVIEW_CAN_END, "mark_review_done"},
+    {GATE, OFFERED_IF_REOPENED, "retry_launch"},
     {GENERIC, OFFERED_ALWAYS, "retry_launch"},
     {GENERIC, OFFERED_IF_STRANDED, "start_afresh"},
 };
@@ -214,6 +240,8 @@ static failure_site_t site_of(FailureFacts__Stage stage)
     case FAILURE_FACTS__STAGE__PROMPT:
     case FAILURE_FACTS__STAGE__TURN:
         return SITE_AGENT;
+    case FAILURE_FACTS__STAGE__GITHUB:
+        return SITE_GITHUB;
     default:
         return SITE_ANY;
     }

@@ -13,7 +13,8 @@ typedef enum {
     SITE_ANY,
     SITE_GIT,
     SITE_SETUP,
-    SITE_AGENT
+    SITE_AGENT,
+    SITE_GITHUB
 } failure_site_t;
 
 /* A hint that a known agent has a better version of. */
@@ -47,6 +48,7 @@ typedef enum {
     OFFERED_ALWAYS,
     OFFERED_FOR_A_ROW,
     OFFERED_IF_REVIEW_CAN_END,
+    OFFERED_IF_REOPENED,
     OFFERED_IF_STRANDED,
 } action_condition_t;
 

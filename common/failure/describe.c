@@ -101,6 +101,7 @@ static const char *stage_words(FailureFacts__Stage stage)
         [FAILURE_FACTS__STAGE__CONFIGURE] = "while setting the agent's model and mode",
         [FAILURE_FACTS__STAGE__PROMPT] = "before the agent had answered the prompt",
         [FAILURE_FACTS__STAGE__TURN] = "during the agent's turn",
+        [FAILURE_FACTS__STAGE__GITHUB] = "while checking pull requests on GitHub",
     };
     return (size_t)stage < COUNT_OF(WORDS) ? WORDS[stage] : NULL;
 }
@@ -128,10 +129,12 @@ static const char *word_details(arena_t *arena, const FailureFacts *facts)
 
 static void offer_actions(arena_t *arena, Failure *failure, const failure_context_t *context)
 {
+    bool reopened = text_equal(failure->cause, "pr_not_closed");
     const bool holds[] = {
         [OFFERED_ALWAYS] = true,
         [OFFERED_FOR_A_ROW] = !text_empty(failure->task_repository_id),
-        [OFFERED_IF_REVIEW_CAN_END] = context->review_can_end,
+        [OFFERED_IF_REVIEW_CAN_END] = context->review_can_end && !reopened,
+        [OFFERED_IF_REOPENED] = reopened,
         [OFFERED_IF_STRANDED] = context->stranded,
     };
     for (size_t i = 0; i < RECOVERY_ACTION_COUNT; i++) {

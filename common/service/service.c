@@ -96,6 +96,15 @@ void service_require(const service_t *service, const char *value, const char *fl
     }
 }
 
+void service_insist(const service_t *service, bool holds, const char *flag, const char *rule)
+{
+    if (!holds) {
+        fprintf(stderr, "slipway-%s: --%s (%s) must %s\n", service->name, flag,
+                setting_variable(service->arena, &(setting_t){.flag = flag}), rule);
+        exit(EXIT_USAGE);
+    }
+}
+
 static void on_signal(UNUSED evutil_socket_t signal_number, UNUSED short what, void *context)
 {
     const stopper_t *stopper = context;

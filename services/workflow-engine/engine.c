@@ -6,6 +6,8 @@
 #include "common/base/text.h"
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/configuration/configurator.h"
+#include "services/workflow-engine/github/client.h"
+#include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
 #include "services/workflow-engine/sweeper.h"
@@ -36,7 +38,7 @@ static bool send_query(engine_t *engine, const Query *query)
     return false;
 }
 
-static void relay_query(engine_t *engine, const char *peer, const Query *query)
+void engine_relay_query(engine_t *engine, const char *peer, const Query *query)
 {
     Query relayed = *query;
     relayed.asker = peer;
@@ -69,7 +71,9 @@ static void on_gateway_envelope(void *context, const char *peer, const Envelope 
         }
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
-        relay_query(engine, peer, envelope->queries[i]);
+        if (!pull_requests_take_query(engine, peer, envelope->queries[i])) {
+ engine_relay_query(engine, peer, envelope->queries[i]);
+}
     }
 }
 
@@ -123,6 +127,7 @@ engine_t *engine_new(const service_t *service)
 {
     engine_t *engine = memory_new(sizeof *engine);
     engine->service = service;
+    engine->github = github_new(service);
     engine->db = db_new(service->loop, service->settings.database_url);
     engine->roster = roster_new(engine);
     engine->line = waiting_line_new();
@@ -145,10 +150,12 @@ void engine_destroy(engine_t **engine)
     db_destroy(&self->db);
     configurator_destroy(&self->configurator);
     sweeper_destroy(&self->sweeper);
+    /* In this order, what still waits for GitHub ends without a word to anyone. */
+    bus_destroy(&self->commands);
+    github_destroy(&self->github);
     batcher_destroy(&self->batcher);
     waiting_line_destroy(&self->line);
     roster_destroy(&self->roster);
-    bus_destroy(&self->commands);
     bus_destroy(&self->launchers);
     free(self);
     *engine = NULL;

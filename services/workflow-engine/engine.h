@@ -2,7 +2,8 @@
  *
  *   rules/          decides, purely          batch/          gathers inputs and commits decisions
  *   store/          the SQL                  configuration/  changes the catalog
- *   roster          launchers and leases     sweeper         finds what lost messages left */
+ *   roster          launchers and leases     sweeper         finds what lost messages left
+ *   github/         GitHub's API             pull_requests   asks it, for the gate and for queries */
 #pragma once
 
 #include "common/bus/bus.h"
@@ -14,6 +15,7 @@ typedef struct engine {
     bus_t *commands;
     bus_t *launchers;
     struct configurator *configurator;
+    struct github *github;
     struct roster *roster;
     struct waiting_line *line;
     struct batcher *batcher;
@@ -26,3 +28,5 @@ void engine_destroy(engine_t **engine);
 
 /* Numbers the hint, and sends it to every gateway. */
 void engine_announce(engine_t *engine, Changed *changed);
+/* Sends a gateway's query on to its launcher, or answers that it cannot. */
+void engine_relay_query(engine_t *engine, const char *peer, const Query *query);

@@ -11,3 +11,4 @@ extern const command_t AGENT_COMMANDS[];
 extern const command_t WORKFLOW_COMMANDS[];
 extern const command_t WORKSPACE_COMMANDS[];
 extern const command_t TOKEN_COMMANDS[];
+extern const command_t PULL_REQUEST_COMMANDS[];

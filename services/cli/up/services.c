@@ -40,6 +40,18 @@ Problem *services_check(arena_t *arena, const plan_t *plan)
     return NULL;
 }
 
+/* Those that libcurl reads on its way to GitHub. */
+static bool is_proxy_setting(const char *variable)
+{
+    static const char *const NAMES[] = {"https_proxy=", "all_proxy=", "no_proxy="};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (strncasecmp(variable, NAMES[i], strlen(NAMES[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A launcher needs the user's variables for git and the agents, but none that lead to Slipway or
  * its database. The others need only what it takes to load and check a program. */
 static bool is_inherited(const service_kind_t *kind, const char *variable)
@@ -48,6 +60,9 @@ static bool is_inherited(const service_kind_t *kind, const char *variable)
         "ASAN_OPTIONS=", "LSAN_OPTIONS=", "UBSAN_OPTIONS=", "LD_LIBRARY_PATH="};
     if (kind->program == PROGRAM_LAUNCHER) {
         return !text_starts_with(variable, "SLIPWAY_") && !text_starts_with(variable, "PG");
+    }
+    if (kind->program == PROGRAM_ENGINE && is_proxy_setting(variable)) {
+        return true;
     }
     for (size_t i = 0; i < COUNT_OF(FOR_ALL); i++) {
         if (text_starts_with(variable, FOR_ALL[i])) {

@@ -2,6 +2,7 @@
 #include "common/base/log.h"
 #include "common/base/proto.h"
 #include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
@@ -108,6 +109,9 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
     for (size_t i = 0; i < outcome->n_orders; i++) {
         bus_send(engine->launchers, outcome->task->record->launcher_id, outcome->orders[i]);
     }
+    if (outcome->lookup) {
+ pull_requests_look_up(batch->engine, outcome->lookup);
+}
     if (outcome->acknowledgement) {
         bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
     }

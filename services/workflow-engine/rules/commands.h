@@ -24,6 +24,9 @@ Problem *task_continue(decision_t *decision, const SessionRequest *request);
 /* In recovery.c */
 Problem *task_recover(decision_t *decision, const RecoverTaskRequest *request);
 
+/* In linking.c */
+Problem *task_link_pull_request(decision_t *decision, const OpenedPullRequest *opened);
+
 /* In plan.c */
 Problem *plan_create(decision_t *decision, const CreatePlanRequest *request);
 Problem *plan_update(decision_t *decision, const UpdatePlanRequest *request);

@@ -47,15 +47,20 @@ void gate_bypass(decision_t *decision)
     gate_forget(decision);
 }
 
-static bool all_terminal(const PullRequestLookup *lookup)
+static const PullRequest *first_unfinished(const PullRequestLookup *lookup)
 {
-    bool terminal = !lookup->fault && lookup->n_pull_requests > 0;
     for (size_t i = 0; i < lookup->n_pull_requests; i++) {
         PullRequest__State state = lookup->pull_requests[i]->state;
-        terminal = terminal &&
-                   (state == PULL_REQUEST__STATE__MERGED || state == PULL_REQUEST__STATE__CLOSED);
+        if (state != PULL_REQUEST__STATE__MERGED && state != PULL_REQUEST__STATE__CLOSED) {
+            return lookup->pull_requests[i];
+        }
     }
-    return terminal;
+    return NULL;
+}
+
+static bool all_terminal(const PullRequestLookup *lookup)
+{
+    return !lookup->fault && lookup->n_pull_requests > 0 && !first_unfinished(lookup);
 }
 
 static void raise_about(decision_t *decision, const PullRequestLookup *lookup,
@@ -64,9 +69,11 @@ static void raise_about(decision_t *decision, const PullRequestLookup *lookup,
     FailureFacts facts = FAILURE_FACTS__INIT;
     facts.cause = cause;
     facts.stage = FAILURE_FACTS__STAGE__GITHUB;
-    if (lookup->n_pull_requests == 1) {
-        facts.task_repository_id = lookup->pull_requests[0]->task_repository_id;
-        facts.ref = arena_printf(decision->arena, "#%d", lookup->pull_requests[0]->pr_number);
+    const PullRequest *named =
+        lookup->n_pull_requests == 1 ? lookup->pull_requests[0] : first_unfinished(lookup);
+    if (named) {
+        facts.task_repository_id = named->task_repository_id;
+        facts.ref = arena_printf(decision->arena, "#%d", named->pr_number);
     }
     failure_raise(decision, NULL, &facts);
 }

@@ -1,0 +1,186 @@
+#include "services/workflow-engine/github/transport.h"
+
+#include "common/base/text.h"
+#include "common/service/alarm.h"
+
+#include <assert.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+
+struct transport {
+    struct event_base *loop;
+    CURLM *multi;
+    alarm_t *timer;
+};
+
+struct transfer {
+    transport_t *transport;
+    CURL *easy;
+    struct curl_slist *headers;
+    buffer_t body;
+    bool too_large;
+    transfer_fn *done;
+    void *context;
+};
+
+static const char *header_of(arena_t *arena, const transfer_t *transfer, const char *name)
+{
+    struct curl_header *header = NULL;
+    bool found = curl_easy_header(transfer->easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+    return found && !text_has_control(header->value) ? arena_text(arena, header->value) : "";
+}
+
+static void finish(transfer_t *transfer, CURLcode result)
+{
+    arena_t *arena = arena_new();
+    http_reply_t reply = {
+        .error = curl_easy_strerror(result),
+        .too_large = transfer->too_large,
+        .body_size = transfer->body.size,
+        .etag = header_of(arena, transfer, "ETag"),
+        .link = header_of(arena, transfer, "Link"),
+        .location = header_of(arena, transfer, "Location"),
+        .retry_after = header_of(arena, transfer, "Retry-After"),
+        .limit_remaining = header_of(arena, transfer, "X-RateLimit-Remaining"),
+        .limit_reset = header_of(arena, transfer, "X-RateLimit-Reset"),
+    };
+    reply.body = buffer_finish(&transfer->body, arena);
+    if (result == CURLE_OK) {
+        curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &reply.status);
+    }
+    transfer_fn *done = transfer->done;
+    void *context = transfer->context;
+    transfer_cancel(&transfer);
+    done(context, &reply);
+    arena_destroy(&arena);
+}
+
+static void advance(transport_t *transport, curl_socket_t socket, int readiness)
+{
+    int left = 0;
+    curl_multi_socket_action(transport->multi, socket, readiness, &left);
+    for (const CURLMsg *news = NULL; (news = curl_multi_info_read(transport->multi, &left));) {
+        char *transfer = NULL;
+        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &transfer);
+        finish((transfer_t *)transfer, news->data.result);
+    }
+}
+
+static void on_ready(evutil_socket_t socket, short events, void *transport)
+{
+    advance(transport, socket,
+            (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(void *transport)
+{
+    advance(transport, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(UNUSED CURL *easy, curl_socket_t socket, int wanted, void *context,
+                        void *old_watch)
+{
+    transport_t *transport = context;
+    struct event *watch = NULL;
+    if (old_watch) {
+        event_free(old_watch);
+    }
+    if (wanted != CURL_POLL_REMOVE) {
+        int events = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
+        watch = event_new(transport->loop, socket, (short)(events | EV_PERSIST), on_ready, transport);
+        event_add(watch, NULL);
+    }
+    curl_multi_assign(transport->multi, socket, watch);
+    return 0;
+}
+
+static int set_timer(UNUSED CURLM *multi, long delay_ms, void *context)
+{
+    transport_t *transport = context;
+    if (delay_ms < 0) {
+        alarm_stop(transport->timer);
+    } else {
+        alarm_after(transport->timer, delay_ms);
+    }
+    return 0;
+}
+
+transport_t *transport_new(struct event_base *loop)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    transport_t *transport = memory_new(sizeof *transport);
+    transport->loop = loop;
+    transport->timer = alarm_new(loop, on_timer, transport);
+    transport->multi = curl_multi_init();
+    assert(transport->multi);
+    curl_multi_setopt(transport->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(transport->multi, CURLMOPT_SOCKETDATA, transport);
+    curl_multi_setopt(transport->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(transport->multi, CURLMOPT_TIMERDATA, transport);
+    return transport;
+}
+
+void transport_destroy(transport_t **transport)
+{
+    transport_t *self = *transport;
+    if (!self) {
+        return;
+    }
+    curl_multi_cleanup(self->multi);
+    curl_global_cleanup();
+    alarm_destroy(&self->timer);
+    free(self);
+    *transport = NULL;
+}
+
+static size_t take_bytes(const char *bytes, UNUSED size_t one, size_t size, void *context)
+{
+    transfer_t *transfer = context;
+    if (transfer->body.size + size > TRANSPORT_MAX_REPLY_BYTES) {
+        transfer->too_large = true;
+        return 0;
+    }
+    buffer_append(&transfer->body, bytes, size);
+    return size;
+}
+
+transfer_t *transfer_start(transport_t *transport, const http_request_t *request, transfer_fn *done,
+                           void *context)
+{
+    CURL *easy = curl_easy_init();
+    assert(easy);
+    transfer_t *transfer = memory_new(sizeof *transfer);
+    *transfer = (transfer_t){.transport = transport, .easy = easy, .done = done, .context = context};
+    for (size_t i = 0; i < request->header_count; i++) {
+        transfer->headers = curl_slist_append(transfer->headers, request->headers[i]);
+    }
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_bytes);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Without it, cancelling a transfer waits for its name lookup to end. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    if (request->body) {
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body);
+    }
+    curl_multi_add_handle(transport->multi, easy);
+    return transfer;
+}
+
+void transfer_cancel(transfer_t **transfer)
+{
+    transfer_t *self = *transfer;
+    if (!self) {
+        return;
+    }
+    curl_multi_remove_handle(self->transport->multi, self->easy);
+    curl_easy_cleanup(self->easy);
+    curl_slist_free_all(self->headers);
+    buffer_free(&self->body);
+    free(self);
+    *transfer = NULL;
+}
