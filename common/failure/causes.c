@@ -168,27 +168,33 @@ const failure_cause_t FAILURE_CAUSES[] = {
 
     /* The pull-request gate. The words for GitHub's faults also serve other requests to it. */
     {CAUSE(PR_ALREADY_CLOSED), SITE_ANY, GATE,
-     .message = "no agent was started, because the task's pull request{ref} is already merged or closed",
+     .message =
+         "no agent was started, because the task's pull request{ref} is already merged or closed",
      .hint = "Move the task on if the work is done, or start the agent yourself if it is not."},
     {CAUSE(PR_NOT_CLOSED), SITE_ANY, GATE,
-     .message = "the review was not marked done, because the task's pull request{ref} is open again or no longer known to be closed",
+     .message = "the review was not marked done, because the task's pull request{ref} is open "
+                "again or no longer known to be closed",
      .hint = "Retry the launch to start the step's agent, or move the task yourself."},
-    {CAUSE(AUTHENTICATION_REQUIRED), SITE_GITHUB, GATE,
-     .message = "GitHub wants a valid token",
-     .hint = "Set SLIPWAY_GITHUB_TOKEN to one that has not expired and restart Slipway, then try again."},
+    {CAUSE(AUTHENTICATION_REQUIRED), SITE_GITHUB, GATE, .message = "GitHub wants a valid token",
+     .hint = "Set SLIPWAY_GITHUB_TOKEN to one that has not expired and restart Slipway, then try "
+             "again."},
     {CAUSE(PERMISSION_DENIED), SITE_GITHUB, GATE,
      .message = "GitHub denied access to the pull requests of {repository}",
-     .hint = "Let the token in SLIPWAY_GITHUB_TOKEN read them, and write them if Slipway is to open any, then try again."},
+     .hint = "Let the token in SLIPWAY_GITHUB_TOKEN read them, and write them if Slipway is to "
+             "open any, then try again."},
     {CAUSE(REPOSITORY_NOT_FOUND), SITE_GITHUB, GATE,
      .message = "GitHub could not find {repository} or its pull request{ref}",
-     .hint = "Check the repository's owner/name and SLIPWAY_GITHUB_API_URL, then try again. A private repository also looks missing unless SLIPWAY_GITHUB_TOKEN may read it."},
+     .hint = "Check the repository's owner/name and SLIPWAY_GITHUB_API_URL, then try again. A "
+             "private repository also looks missing unless SLIPWAY_GITHUB_TOKEN may read it."},
     {CAUSE(TRANSPORT_UNAVAILABLE), SITE_GITHUB, GATE,
      .message = "GitHub is down or could not be reached",
-     .hint = "Check the workflow engine's network, proxy and certificates, and GitHub's status, then try again."},
+     .hint = "Check the workflow engine's network, proxy and certificates, and GitHub's status, "
+             "then try again."},
     {CAUSE(TIMEOUT), SITE_GITHUB, GATE, .message = "GitHub did not answer in time",
      .hint = "Try again in a moment."},
     {CAUSE(RATE_LIMITED), SITE_GITHUB, GATE, .message = "GitHub is limiting requests",
-     .hint = "Try again later; the workflow engine's log says when. Without SLIPWAY_GITHUB_TOKEN, GitHub allows only 60 requests an hour."},
+     .hint = "Try again later; the workflow engine's log says when. Without SLIPWAY_GITHUB_TOKEN, "
+             "GitHub allows only 60 requests an hour."},
     {CAUSE(UNKNOWN), SITE_GITHUB, GATE, .message = "GitHub's reply could not be used",
      .hint = "Check SLIPWAY_GITHUB_API_URL and SLIPWAY_GITHUB_API_VERSION, then try again."},
 

@@ -72,8 +72,8 @@ static void on_gateway_envelope(void *context, const char *peer, const Envelope 
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
         if (!pull_requests_take_query(engine, peer, envelope->queries[i])) {
- engine_relay_query(engine, peer, envelope->queries[i]);
-}
+            engine_relay_query(engine, peer, envelope->queries[i]);
+        }
     }
 }
 

@@ -3,7 +3,8 @@
  *   rules/          decides, purely          batch/          gathers inputs and commits decisions
  *   store/          the SQL                  configuration/  changes the catalog
  *   roster          launchers and leases     sweeper         finds what lost messages left
- *   github/         GitHub's API             pull_requests   asks it, for the gate and for queries */
+ *   github/         GitHub's API             pull_requests   asks it, for the gate and for queries
+ */
 #pragma once
 
 #include "common/bus/bus.h"

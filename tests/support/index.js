@@ -3,6 +3,7 @@ export { Api, assertProblem } from './api.js';
 export { FakeAgent } from './fake-agent.js';
 export { Repository, git } from './git.js';
 export { GitServer } from './git-server.js';
+export { GitHub } from './github.js';
 export { InstantAgent } from './instant-agent.js';
 export { Mcp, STATELESS_VERSION, statelessMeta } from './mcp.js';
 export { BIN_DIR, PROJECT_DIR, program, temporaryFolder, uniqueName } from './paths.js';

@@ -141,22 +141,28 @@ static void begin(dispatcher_t *dispatcher, errand_t draft, int64_t timeout_ms)
     }
 }
 
+static Actor *actor_of(const call_t *call)
+{
+    Actor *actor = PROTO_NEW(call->arena, actor);
+    actor->name = call->token->name;
+    actor->role = call->token->role;
+    if (!role_reaches_all_workspaces(call->token->role)) {
+        actor->workspace_id = call->token->workspace_id;
+    }
+    const agent_t *agent = agent_of(call->token);
+    if (agent) {
+        actor->task_id = agent->task_id;
+        actor->session_id = agent->stamp.session_id;
+        actor->execution_number = agent->stamp.execution_number;
+    }
+    return actor;
+}
+
 void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
 {
     Command *command = PROTO_NEW(call->arena, command);
     command->id = id_new(call->arena);
-    command->actor = PROTO_NEW(call->arena, actor);
-    command->actor->name = call->token->name;
-    command->actor->role = call->token->role;
-    if (!role_reaches_all_workspaces(call->token->role)) {
-        command->actor->workspace_id = call->token->workspace_id;
-    }
-    const agent_t *agent = agent_of(call->token);
-    if (agent) {
-        command->actor->task_id = agent->task_id;
-        command->actor->session_id = agent->stamp.session_id;
-        command->actor->execution_number = agent->stamp.execution_number;
-    }
+    command->actor = actor_of(call);
     command->given = call->given;
     command->n_given = call->given_count;
     load_request(command, call);
@@ -170,6 +176,7 @@ void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
 void dispatcher_send_query(dispatcher_t *dispatcher, call_t *call, Query *query)
 {
     query->id = id_new(call->arena);
+    query->actor = actor_of(call);
     load_request(query, call);
     begin(dispatcher, (errand_t){.call = call, .id = query->id, .query = query},
           dispatcher->timeout_ms * QUERY_TIMEOUT_FACTOR);

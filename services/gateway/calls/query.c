@@ -48,7 +48,8 @@ static void on_task(read_t *read)
         terminal_query_send(call, task);
         return;
     }
-    if (text_empty(task->record->launcher_id)) {
+    bool for_github = text_ends_with(call->operation->path, "/pull-requests");
+    if (!for_github && text_empty(task->record->launcher_id)) {
         call_fail(call, problem_new(call->arena, 409, "no_checkout",
                                     "the task has no checkout, because it has never started"));
         return;

@@ -110,8 +110,8 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
         bus_send(engine->launchers, outcome->task->record->launcher_id, outcome->orders[i]);
     }
     if (outcome->lookup) {
- pull_requests_look_up(batch->engine, outcome->lookup);
-}
+        pull_requests_look_up(batch->engine, outcome->lookup);
+    }
     if (outcome->acknowledgement) {
         bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
     }

@@ -126,7 +126,8 @@ static void on_page(void *context, const github_reply_t *reply)
                (reply->next_page_url && search->pages == MAX_PAGES)) {
         fail_search(search, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR);
     } else if (reply->next_page_url) {
-        github_ask(lookup->github, reply->next_page_url, NULL, lookup->deadline_ms, on_page, search);
+        github_ask(lookup->github, reply->next_page_url, NULL, lookup->deadline_ms, on_page,
+                   search);
     } else {
         finish_search(search);
     }

@@ -104,9 +104,9 @@ static void on_posted(void *context, const github_reply_t *reply)
 static void post(opening_t *opening)
 {
     const OpenPullRequestRequest *request = opening->request;
-    json_t *fields = json_pack("{ss ss ss ss sb}", "title", request->title, "body", request->body,
-                               "head", opening->key->branch, "base", opening->base_branch, "draft",
-                               request->draft);
+    json_t *fields =
+        json_pack("{ss ss ss ss sb}", "title", request->title, "body", request->body, "head",
+                  opening->key->branch, "base", opening->base_branch, "draft", request->draft);
     char *body = json_dumps(fields, JSON_COMPACT);
     json_decref(fields);
     if (!body) {

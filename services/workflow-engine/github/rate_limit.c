@@ -32,7 +32,8 @@ bool rate_limit_observe(rate_limit_t *limit, const http_reply_t *reply, int64_t 
     } else if (reply->status == 429 || (refused && strcasestr(reply->body, "rate limit"))) {
         /* Requests that were in flight together are refused together, and count once. */
         if (monotonic_ms >= limit->resume_ms || !limit->back_off_s) {
-            limit->back_off_s = limit->back_off_s ? bounded(2 * limit->back_off_s) : FIRST_BACK_OFF_S;
+            limit->back_off_s =
+                limit->back_off_s ? bounded(2 * limit->back_off_s) : FIRST_BACK_OFF_S;
         }
         pause_s = limit->back_off_s;
     } else if (!refused && monotonic_ms >= limit->resume_ms) {

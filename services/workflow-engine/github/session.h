@@ -10,8 +10,8 @@
 typedef struct {
     bool failed;
     FailureFacts__Cause cause;
-    long status;        /* 0 if GitHub gave none */
-    const json_t *json; /* may be NULL, if it failed */
+    long status;               /* 0 if GitHub gave none */
+    const json_t *json;        /* may be NULL, if it failed */
     const char *next_page_url; /* or NULL */
     bool redirected;
 } github_reply_t;

@@ -86,8 +86,10 @@ static int watch_socket(UNUSED CURL *easy, curl_socket_t socket, int wanted, voi
         event_free(old_watch);
     }
     if (wanted != CURL_POLL_REMOVE) {
-        int events = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-        watch = event_new(transport->loop, socket, (short)(events | EV_PERSIST), on_ready, transport);
+        int events =
+            (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
+        watch =
+            event_new(transport->loop, socket, (short)(events | EV_PERSIST), on_ready, transport);
         event_add(watch, NULL);
     }
     curl_multi_assign(transport->multi, socket, watch);
@@ -150,7 +152,8 @@ transfer_t *transfer_start(transport_t *transport, const http_request_t *request
     CURL *easy = curl_easy_init();
     assert(easy);
     transfer_t *transfer = memory_new(sizeof *transfer);
-    *transfer = (transfer_t){.transport = transport, .easy = easy, .done = done, .context = context};
+    *transfer =
+        (transfer_t){.transport = transport, .easy = easy, .done = done, .context = context};
     for (size_t i = 0; i < request->header_count; i++) {
         transfer->headers = curl_slist_append(transfer->headers, request->headers[i]);
     }

@@ -5,6 +5,7 @@
 #include "common/base/buffer.h"
 
 #include <event2/event.h>
+#include <stdbool.h>
 
 enum {
     /* A page of 100 pull requests is about 2 MB. */

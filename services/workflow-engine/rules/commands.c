@@ -137,7 +137,7 @@ Problem *command_apply(decision_t *decision, const Command *command)
     case COMMAND__REQUEST_STOP_TASK:
         return task_cancel(decision, command->stop_task);
     case COMMAND__REQUEST_LINK_PULL_REQUEST:
- return task_link_pull_request(decision, command->link_pull_request->opened);
+        return task_link_pull_request(decision, command->link_pull_request->opened);
     case COMMAND__REQUEST_ARCHIVE_TASK:
         task_archive(decision, EVENT__CAUSE__REQUEST);
         return NULL;
@@ -180,7 +180,7 @@ const void *command_result(decision_t *decision, const Command *command)
     case COMMAND__REQUEST_DELETE_TASK:
         return PROTO_NEW(decision->arena, empty);
     case COMMAND__REQUEST_LINK_PULL_REQUEST:
- return command->link_pull_request->opened;
+        return command->link_pull_request->opened;
     case COMMAND__REQUEST_MESSAGE_TASK:
         return message_result(decision, command->id);
     case COMMAND__REQUEST_CREATE_TASK_PLAN:

@@ -18,7 +18,8 @@ static void write_actions(buffer_t *page, int category)
     static const char *const CONDITIONS[] = {
         [OFFERED_ALWAYS] = "",
         [OFFERED_FOR_A_ROW] = " when the failure names a repository row",
-        [OFFERED_IF_REVIEW_CAN_END] = " when the workflow has a terminal step, except for `pr_not_closed`",
+        [OFFERED_IF_REVIEW_CAN_END] =
+            " when the workflow has a terminal step, except for `pr_not_closed`",
         [OFFERED_IF_REOPENED] = " for `pr_not_closed`",
         [OFFERED_IF_STRANDED] = " when the checkout's launcher is gone",
     };
@@ -38,7 +39,8 @@ static void write_category(arena_t *arena, buffer_t *page, int category)
     static const char *const SITES[] = {[SITE_ANY] = "",
                                         [SITE_GIT] = " (git)",
                                         [SITE_SETUP] = " (set-up)",
-                                        [SITE_AGENT] = " (agent)", [SITE_GITHUB] = " (GitHub)"};
+                                        [SITE_AGENT] = " (agent)",
+                                        [SITE_GITHUB] = " (GitHub)"};
     buffer_printf(page, "\n## `%s`\n\n",
                   proto_enum_name(arena, &failure__category__descriptor, category));
     write_actions(page, category);
