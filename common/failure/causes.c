@@ -111,7 +111,8 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .hint = "Check the launcher's network and proxy, and the provider's status, then retry the "
              "launch."},
     {CAUSE(TIMEOUT), SITE_AGENT, GENERIC, .message = "{agent} did not answer in time",
-     .hint = "Check that its command speaks the Agent Client Protocol and can reach its provider, "
+     .hint = "Check that its command speaks the Agent Client Protocol, or shows its ready pattern "
+             "if it is a terminal program, and can reach its provider, "
              "then retry the launch. For a slow agent, raise SLIPWAY_START_TIMEOUT_S or "
              "SLIPWAY_SILENCE_TIMEOUT_S."},
     {CAUSE(RATE_LIMITED), SITE_AGENT, GENERIC,
@@ -159,8 +160,9 @@ const failure_cause_t FAILURE_CAUSES[] = {
      .message = "the task has as many sessions as one task may have",
      .hint = "Carry on in a session that it has, or in a new task."},
     {CAUSE(PROMPT_TOO_LARGE), SITE_ANY, GENERIC,
-     .message = "the prompt for {agent} is over 4 MiB with the step's prompt around it",
-     .hint = "Shorten the text or the step's prompt, then retry the launch."},
+     .message = "the prompt for {agent} is too large with the step's prompt around it",
+     .hint = "Shorten the text or the step's prompt, then retry the launch. The limit is 4 MiB, "
+             "120 KiB as an argument, and 4,000 bytes a line for a terminal in line mode."},
     {CAUSE(AUTOMATION_LOOP), SITE_ANY, GENERIC, .shared = true,
      .message = "the workflow kept starting agents with no input from a person",
      .hint = "Look for steps that move the task in a circle. Send a message or retry the launch to "

@@ -1,6 +1,6 @@
 # No libpq here: agents run beside the launcher, so it holds no way into the database.
 slipway_library(slipway_launcher
-  SUBFOLDERS acp execution git guardian
+  SUBFOLDERS acp execution git guardian terminal
   LINKS slipway_api slipway_bus slipway_failure slipway_service PkgConfig::jansson)
 
 add_executable(slipway-launcher main.c)

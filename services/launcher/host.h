@@ -4,6 +4,7 @@
 #include "services/launcher/environment.h"
 #include "services/launcher/git/workbench.h"
 #include "services/launcher/lease.h"
+#include "services/launcher/terminal/screens.h"
 
 typedef struct {
     const service_t *service;
@@ -11,6 +12,7 @@ typedef struct {
     workbenches_t *workbenches;
     bus_t *bus;
     lease_t *lease;
+    screens_t *screens;
     const char *cli_path;      /* `slipway`, which bridges MCP for agents that lack HTTP */
     environment_t environment; /* the base of every agent's */
 } host_t;

@@ -63,7 +63,8 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
         roster_reclaim(launcher->roster, envelope->reclaims[i]->wanted);
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
-        if (!diagnostics_answer(launcher->diagnostics, engine, envelope->queries[i])) {
+        if (!screens_answer(launcher->host.screens, engine, envelope->queries[i]) &&
+            !diagnostics_answer(launcher->diagnostics, engine, envelope->queries[i])) {
             errands_answer(launcher->errands, engine, envelope->queries[i]);
         }
     }
@@ -153,6 +154,7 @@ int launcher_run(service_t *service)
     host->bus = bus_dial(service, BUS_DOOR_LAUNCHERS, identity.id, handlers);
     host->lease =
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
+    host->screens = screens_new(service->loop, host->bus);
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
     launcher.errands = errands_new(host);
     launcher.diagnostics = diagnostics_new(host);
@@ -165,6 +167,7 @@ int launcher_run(service_t *service)
 
     alarm_destroy(&launcher.next_phase);
     roster_destroy(&launcher.roster);
+    screens_destroy(&host->screens);
     workbenches_destroy(&host->workbenches);
     errands_destroy(&launcher.errands);
     diagnostics_destroy(&launcher.diagnostics);

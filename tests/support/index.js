@@ -1,6 +1,7 @@
 // What a system test imports. tests/README.md shows how the parts fit together.
 export { Api, assertProblem } from './api.js';
 export { FakeAgent } from './fake-agent.js';
+export { keys, waitForScreen } from './fake-terminal.js';
 export { Repository, git } from './git.js';
 export { GitServer } from './git-server.js';
 export { GitHub } from './github.js';

@@ -5,6 +5,7 @@ import { after } from 'node:test';
 
 import { Api } from './api.js';
 import { FakeAgent } from './fake-agent.js';
+import { FakeTerminal } from './fake-terminal.js';
 import { InstantAgent } from './instant-agent.js';
 import { isolatedEnvironment, program, temporaryFolder, uniqueName } from './paths.js';
 import { Program, childrenOf, freePorts, isAlive, outputOf, run } from './processes.js';
@@ -228,6 +229,12 @@ export class Stack {
   /** A FakeAgent with a profile of its own. `profile` has further fields of that profile. */
   addAgent({ profile, ...behaviour } = {}) {
     return this.#addProfile(new FakeAgent(behaviour), profile);
+  }
+
+  /** A FakeTerminal with a passthrough profile of its own. */
+  addTerminal({ profile, ...behaviour } = {}) {
+    const terminal = new FakeTerminal(behaviour);
+    return this.#addProfile(terminal, { ...terminal.settings, ...profile });
   }
 
   /** An InstantAgent with a profile of its own, which ends the agent with each turn. */

@@ -1,6 +1,7 @@
 #include "services/cli/command/table.h"
 
 #include "common/base/text.h"
+#include "services/cli/attach/attach.h"
 #include "services/cli/manage/commands.h"
 #include "services/cli/mcp/bridge.h"
 #include "services/cli/pull/pull.h"
@@ -25,10 +26,10 @@ static const command_t MAIN_COMMANDS[] = {
 };
 
 static const command_t *const LISTS[] = {
-    RUN_COMMANDS,       TASK_COMMANDS,       PLAN_COMMANDS,         RECOVER_COMMANDS,
-    CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS, MAIN_COMMANDS,
-    DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,        WORKFLOW_COMMANDS,
-    WORKSPACE_COMMANDS, TOKEN_COMMANDS,      MCP_COMMANDS,
+    RUN_COMMANDS,      ATTACH_COMMANDS,    TASK_COMMANDS,       PLAN_COMMANDS,
+    RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
+    MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
+    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, TOKEN_COMMANDS,      MCP_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {

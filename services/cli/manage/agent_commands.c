@@ -43,6 +43,9 @@ static void print_agent(invocation_t *invocation, const void *result)
     grid_add_field(&grid, "Command", wording_shell(arena, agent->command, agent->n_command));
     grid_add_field(&grid, "Kind",
                    proto_enum_name(arena, &agent_profile__kind__descriptor, agent->kind));
+    grid_add_field(&grid, "Ready pattern", agent->ready_pattern);
+    grid_add_field(&grid, "Quiet",
+                   agent->quiet_ms ? arena_printf(arena, "%d ms", agent->quiet_ms) : "");
     grid_add_field(&grid, "Model", agent->model);
     grid_add_field(&grid, "Mode", agent->mode);
     grid_add_field(&grid, "Permissions", permissions_of(arena, agent));
@@ -81,6 +84,12 @@ static void print_agents(invocation_t *invocation, const void *result)
 /* clang-format off */
 #define SETTING_PARAMETERS \
     {"--description", "TEXT", .field = "description", .help = "What it is good for"}, \
+    {"--kind", "acp|passthrough", .field = "kind", \
+     .help = "Whether it speaks the Agent Client Protocol, or runs in a terminal"}, \
+    {"--ready-pattern", "REGEX", .field = "ready_pattern", \
+     .help = "What a terminal program shows when it waits for input"}, \
+    {"--quiet-ms", "N", .field = "quiet_ms", \
+     .help = "Milliseconds without output that end a terminal program's turn"}, \
     {"--model", "MODEL", .field = "model", .help = "A model that the agent offers"}, \
     {"--mode", "MODE", .field = "mode", .help = "A mode that the agent offers"}, \
     {"--permissions", "ask|allow", .field = "permissions", \
@@ -95,14 +104,17 @@ static void print_agents(invocation_t *invocation, const void *result)
 const command_t AGENT_COMMANDS[] = {
     {
         "agent add",
-        "Add an agent that speaks the Agent Client Protocol",
+        "Add an agent: an ACP one, or a terminal program",
         .parameters =
             PARAMETERS({"NAME", .field = "name", .help = "What tasks and commands call it"},
                        {"COMMAND", .field = "command", .repeats = true,
                         .help = "Its program and arguments; put them last, after --"},
                        SETTING_PARAMETERS),
-        .details = "For example:\n"
-                   "  slipway agent add gemini --env-from GEMINI_API_KEY -- gemini --acp",
+        .details =
+            "For example:\n"
+            "  slipway agent add gemini --env-from GEMINI_API_KEY -- gemini --acp\n"
+            "  slipway agent add python --kind passthrough --ready-pattern '>>> $' -- python3 -i\n"
+            "  slipway agent add aider --kind passthrough -- aider --message '{{prompt}}'",
         .operation = "create_agent_profile",
         .prepare = make_program_absolute,
         .print = print_agent,

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
 #include "services/cli/client/watch.h"
+#include "services/cli/command/request.h"
 #include "services/cli/run/asker.h"
 #include "services/cli/run/interrupt.h"
 #include "services/cli/run/narrator.h"
@@ -29,6 +30,7 @@ typedef struct {
     bool caught_up; /* the stream has reached the revision of our latest request */
     bool cancelled;
     bool was_reconnecting;
+    bool mentioned_terminal;
 } follower_t;
 
 static void note(follower_t *follower, style_t style, const char *text)
@@ -66,6 +68,19 @@ static void on_entry(follower_t *follower, const Message *entry)
     }
 }
 
+static void mention_terminal(follower_t *follower, const Task *task)
+{
+    for (size_t i = 0; i < task->n_sessions && !follower->mentioned_terminal; i++) {
+        if (task->sessions[i]->primary && task->sessions[i]->terminal) {
+            follower->mentioned_terminal = true;
+            note(follower, STYLE_DIM,
+                 arena_printf(follower->scratch,
+                              "The agent runs in a terminal. To watch and type: slipway attach %s",
+                              task_short_id(task->id)));
+        }
+    }
+}
+
 static void on_task(follower_t *follower, const Task *task)
 {
     if (task->revision < follower->task->revision) {
@@ -80,6 +95,7 @@ static void on_task(follower_t *follower, const Task *task)
              arena_printf(follower->scratch, "The task is %s.",
                           wording_task_state(follower->scratch, task)));
     }
+    mention_terminal(follower, task);
     follower->task = proto_copy(follower->invocation->arena, task);
     follower->caught_up = true;
 }

@@ -14,6 +14,8 @@ typedef struct {
     /* The agent has sent something, and all of it is in the transcript. */
     void (*on_activity)(void *context);
     void (*on_turn_ended)(void *context, const char *stop_reason);
+    /* A person has submitted a line, whose Enter the driver holds until `release_line`. */
+    void (*on_line_typed)(void *context, const char *author);
     /* `facts` need no stage or stamp. `evidence` is the agent's own words, for the log. */
     void (*on_failed)(void *context, const FailureFacts *facts, const char *evidence);
     /* The agent has closed its side, and is probably about to exit. */
@@ -28,6 +30,7 @@ typedef struct {
 typedef struct {
     const host_t *host;
     const Order__Start *start;
+    const char *session_id;
     const char *folder;
     environment_t environment;
     transcript_t *transcript;
@@ -52,6 +55,10 @@ typedef struct {
     void (*cancel)(driver_t *driver);
     /* Does nothing if the request is no longer open. */
     void (*permit)(driver_t *driver, const Order__Permit *permit);
+    /* No prompt follows the latest on_ready after all. May be NULL. */
+    void (*rest)(driver_t *driver);
+    /* Follows on_line_typed, once that is committed. */
+    void (*release_line)(driver_t *driver);
     /* While it is paused the agent's output is not read, so the agent waits. */
     void (*pause)(driver_t *driver, bool paused);
     /* Leads to on_gone, and to no other event. It may be called again with more force. */
@@ -65,5 +72,6 @@ struct driver {
     FailureFacts__Stage stage; /* outside a turn */
     const char *known_agent;   /* as in FailureFacts */
     bool waits_for_person;
-    bool signed_in; /* it was asked, and said so */
+    bool signed_in;            /* it was asked, and said so */
+    int64_t attended_until_ms; /* a person is at its terminal */
 };

@@ -2,6 +2,7 @@
 #include "services/launcher/acp/acp.h"
 #include "services/launcher/execution/agent_log.h"
 #include "services/launcher/execution/states.h"
+#include "services/launcher/terminal/terminal.h"
 
 #include <errno.h>
 #include <string.h>
@@ -51,6 +52,7 @@ static const driver_events_t DRIVER_EVENTS = {
     .on_ready = turns_on_ready,
     .on_activity = turns_on_activity,
     .on_turn_ended = turns_on_turn_ended,
+    .on_line_typed = turns_on_line_typed,
     .on_failed = ending_on_failed,
     .on_hung_up = ending_on_hung_up,
     .on_junk = on_junk,
@@ -62,6 +64,7 @@ static void start_agent(execution_t *execution)
     driver_spec_t spec = {
         .host = execution->host,
         .start = execution->start,
+        .session_id = execution->outbox.stamp->session_id,
         .folder = execution->folder,
         .environment = environment_of_agent(execution->arena, &execution->host->environment,
                                             execution->start->profile, execution->outbox.task_id,
@@ -70,7 +73,8 @@ static void start_agent(execution_t *execution)
         .events = &DRIVER_EVENTS,
         .context = execution};
     turns_begin_configuring(execution);
-    execution->driver = ACP_DRIVER.start(&spec);
+    bool is_terminal = execution->start->profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH;
+    execution->driver = (is_terminal ? &TERMINAL_DRIVER : &ACP_DRIVER)->start(&spec);
     if (!execution->driver) {
         ending_fail(execution, FAILURE_FACTS__CAUSE__RESOURCES_EXHAUSTED, 0, strerror(errno));
     }
@@ -115,9 +119,9 @@ void execution_start(execution_t *execution, const Order__Start *start)
     own->profile = own->profile ? own->profile : PROTO_NEW(arena, agent_profile);
     own->settings = own->settings ? own->settings : PROTO_NEW(arena, agent_settings);
     execution->start = own;
-    if (own->profile->kind > AGENT_PROFILE__KIND__ACP) {
+    if (own->profile->kind > AGENT_PROFILE__KIND__PASSTHROUGH) {
         ending_fail(execution, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR, 0,
-                    "this launcher runs only ACP agents");
+                    "this launcher does not know this kind of agent");
         return;
     }
     preparation_handlers_t handlers = {on_progress, on_prepared, execution};
@@ -130,6 +134,11 @@ void execution_take_acknowledgement(execution_t *execution, int64_t number)
     outbox_acknowledge(&execution->outbox, number);
     if (execution->state == EXECUTION_RECORDING && outbox_is_empty(&execution->outbox)) {
         start_agent(execution);
+    }
+    if (execution->state == EXECUTION_WORKING && execution->typed_line_number &&
+        number >= execution->typed_line_number) {
+        execution->typed_line_number = 0;
+        execution->driver->type->release_line(execution->driver);
     }
     execution_pace(execution);
 }

@@ -4,6 +4,7 @@
  *                                  ^                              |
  *                                  +------------ Offer -----------+
  *
+ * A line typed in a terminal leads from IDLE straight to WORKING.
  * Any state can lead to ENDING. execution.c takes it as far as the agent's start, turns.c through
  * the loop, and ending.c to its end. */
 #pragma once
@@ -43,6 +44,7 @@ typedef struct execution {
     int64_t generation;         /* of the latest turn, even one cancelled before its grant */
     int64_t written_generation; /* of the latest prompt that the agent was given */
     int64_t nonce;
+    int64_t typed_line_number; /* of the LineTyped that awaits its acknowledgement */
     int64_t quiet_since_ms;
     bool was_idle;
     bool cancelling;
@@ -62,6 +64,8 @@ void execution_destroy(execution_t **execution);
 void execution_start(execution_t *execution, const Order__Start *start);
 void execution_take_order(execution_t *execution, const Order *order);
 void execution_take_acknowledgement(execution_t *execution, int64_t number);
+/* For an idle execution. While a person is at its terminal, that is in the future. */
+int64_t execution_idle_since_ms(const execution_t *execution);
 /* Ends it without a failure. */
 void execution_stop(execution_t *execution);
 /* Kills the agent, and reports nothing more. */

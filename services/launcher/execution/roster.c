@@ -149,7 +149,8 @@ void roster_reclaim(roster_t *roster, int64_t wanted)
         {
             free_slots -= execution->state < EXECUTION_ENDING;
             if (execution->state == EXECUTION_IDLE &&
-                (!longest_idle || execution->quiet_since_ms < longest_idle->quiet_since_ms)) {
+                (!longest_idle ||
+                 execution_idle_since_ms(execution) < execution_idle_since_ms(longest_idle))) {
                 longest_idle = execution;
             }
         }

@@ -15,6 +15,7 @@ void turns_take_cancel(execution_t *execution, const Order *order);
 void turns_take_permit(execution_t *execution, const Order *order);
 void turns_on_deadline(execution_t *execution);
 void turns_on_ready(void *context, const char *conversation, bool conversation_lost);
+void turns_on_line_typed(void *context, const char *author);
 void turns_on_activity(void *context);
 void turns_on_turn_ended(void *context, const char *stop_reason);
 

@@ -130,12 +130,17 @@ void transcript_begin_turn(transcript_t *transcript)
     transcript->answered = false;
 }
 
-void transcript_end_turn(transcript_t *transcript)
+void transcript_note_answer(transcript_t *transcript)
 {
     if (!transcript->answered) {
         transcript->answered = true;
         open_output(transcript);
     }
+}
+
+void transcript_end_turn(transcript_t *transcript)
+{
+    transcript_note_answer(transcript);
     transcript_flush(transcript);
     transcript_break(transcript);
 }

@@ -41,6 +41,8 @@ void transcript_add(transcript_t *transcript, const Message *entry);
 void transcript_notice(transcript_t *transcript, const char *text);
 
 void transcript_begin_turn(transcript_t *transcript);
+/* The agent has taken the prompt up, though it has nothing for the transcript yet. */
+void transcript_note_answer(transcript_t *transcript);
 /* The agent has answered the prompt, though it may have said nothing. Flushes. */
 void transcript_end_turn(transcript_t *transcript);
 /* Hands what is gathered, if anything, to the sink. */

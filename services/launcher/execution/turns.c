@@ -24,6 +24,9 @@ static bool leaves_when_idle(const execution_t *execution)
 
 static void become_idle(execution_t *execution)
 {
+    if (execution->state == EXECUTION_READY && execution->driver->type->rest) {
+        execution->driver->type->rest(execution->driver);
+    }
     execution->state = EXECUTION_IDLE;
     execution->was_idle = true;
     execution->quiet_since_ms = clock_monotonic_ms();
@@ -114,6 +117,22 @@ void turns_take_grant(execution_t *execution, const Order *order)
     execution->driver->type->prompt(execution->driver, order->grant->text);
 }
 
+/* A typed turn keeps the generation: no grant begins it, and an Offer that crosses it is dropped.
+ */
+void turns_on_line_typed(void *context, const char *author)
+{
+    execution_t *execution = context;
+    Report__LineTyped report = REPORT__LINE_TYPED__INIT;
+    report.author = author;
+    execution_report(execution, &report);
+    execution->typed_line_number = execution->outbox.last_number;
+    end_silence(execution);
+    if (execution->state == EXECUTION_IDLE) {
+        execution->state = EXECUTION_WORKING;
+        watch_turn(execution, 0);
+    }
+}
+
 void turns_take_cancel(execution_t *execution, const Order *order)
 {
     int64_t generation = order->stamp->prompt_generation;
@@ -199,13 +218,29 @@ static void check_silence(execution_t *execution)
     watch_turn(execution, quiet_ms);
 }
 
+int64_t execution_idle_since_ms(const execution_t *execution)
+{
+    return MAX(execution->quiet_since_ms, execution->driver->attended_until_ms);
+}
+
+static void check_idleness(execution_t *execution)
+{
+    int64_t left_ms = execution_idle_since_ms(execution) - clock_monotonic_ms() +
+                      execution->start->profile->idle_timeout_s * INT64_C(1000);
+    if (left_ms > 0) {
+        alarm_after(execution->deadline, left_ms);
+    } else {
+        execution_stop(execution);
+    }
+}
+
 void turns_on_deadline(execution_t *execution)
 {
     if (execution->state == EXECUTION_CONFIGURING) {
         ending_fail(execution, FAILURE_FACTS__CAUSE__TIMEOUT,
                     settings_of(execution)->start_timeout_s, "");
     } else if (execution->state == EXECUTION_IDLE) {
-        execution_stop(execution);
+        check_idleness(execution);
     } else if (execution->cancelling) {
         ending_begin(execution, STOP_BY_KILLING);
     } else if (!fail_if_checkout_is_gone(execution)) {

@@ -13,7 +13,12 @@ enum {
     MAX_NOTICES_PER_PACKET = 256,
 };
 
-typedef enum { REQUEST_START, REQUEST_REFUSE, REQUEST_TERMINATE, REQUEST_KILL } request_kind_t;
+typedef enum {
+    REQUEST_START,
+    REQUEST_REFUSE,
+    REQUEST_TERMINATE,
+    REQUEST_KILL
+} request_kind_t;
 
 /* A start is followed by its folder, arguments and variables, each ending in a NUL, and carries
  * the descriptors that are given. */
@@ -24,6 +29,7 @@ typedef struct {
     uint32_t argument_count;
     uint32_t variable_count;
     bool descriptor_given[STANDARD_DESCRIPTORS];
+    bool on_terminal;
 } request_t;
 
 typedef struct {

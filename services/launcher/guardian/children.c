@@ -6,11 +6,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_NOT_STARTED = 127 };
+enum {
+    EXIT_NOT_STARTED = 127
+};
 
 /* Kept open: it is read after every exit, and must not depend on a free descriptor. */
 static int list_descriptor = -1;
@@ -25,8 +28,10 @@ bool children_adopt_orphans(void)
 __attribute__((noinline)) static _Noreturn void become(const process_spec_t *spec,
                                                        volatile int *error)
 {
-    /* A group, not a session: the guardian's session has no terminal, and a new one costs more. */
-    bool ready = setpgid(0, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+    /* Others get only a group: the guardian's session has no terminal, and a new one costs more. */
+    bool leads = spec->on_terminal ? setsid() > 0 && ioctl(spec->descriptors[0], TIOCSCTTY, 0) == 0
+                                   : setpgid(0, 0) == 0;
+    bool ready = leads && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
                  prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && chdir(spec->folder) == 0;
     for (int target = 0; ready && target < (int)COUNT_OF(spec->descriptors); target++) {
         ready = dup2(spec->descriptors[target], target) == target;

@@ -154,6 +154,7 @@ process_t *process_start(guardian_t *guardian, const process_spec_t *spec, proce
     request_t *request = (request_t *)packet.bytes.bytes;
     request->argument_count = argument_count;
     request->variable_count = variable_count;
+    request->on_terminal = spec->on_terminal;
     if (argument_count == 0 || packet.bytes.size > MAX_REQUEST_BYTES) {
         turn_into_refusal(&packet, argument_count ? E2BIG : ENOENT);
     }

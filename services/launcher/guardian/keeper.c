@@ -35,8 +35,8 @@ typedef struct {
     int exits;
     int null_device;
     const _Atomic int64_t *deadline_ms;
-    buffer_t wards;              /* ward_t, in order of id */
-    buffer_t notices;            /* notice_t: at most one for each start that was asked for */
+    buffer_t wards;                /* ward_t, in order of id */
+    buffer_t notices;              /* notice_t: at most one for each start that was asked for */
     int64_t hold_notices_until_ms; /* while orphans are dying */
 } keeper_t;
 
@@ -106,7 +106,8 @@ static pid_t start(const keeper_t *keeper, const request_t *request, const int *
     if (clock_monotonic_ms() >= *keeper->deadline_ms) {
         return -ECANCELED;
     }
-    process_spec_t spec = {.folder = (const char *)(request + 1)};
+    process_spec_t spec = {.folder = (const char *)(request + 1),
+                           .on_terminal = request->on_terminal};
     size_t used = 0;
     for (size_t i = 0; i < STANDARD_DESCRIPTORS; i++) {
         if (request->descriptor_given[i] && used == given_count) {

@@ -13,6 +13,8 @@ typedef struct {
     /* Standard input, output and error; -1 is /dev/null. The caller still owns them, and may
      * close them as soon as process_start returns. */
     int descriptors[3];
+    /* It leads a session, whose controlling terminal is its standard input. */
+    bool on_terminal;
 } process_spec_t;
 
 typedef struct {

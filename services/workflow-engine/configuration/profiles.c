@@ -1,3 +1,4 @@
+#include "common/api/passthrough.h"
 #include "common/api/profile_view.h"
 #include "common/base/checks.h"
 #include "common/base/problem.h"
@@ -95,16 +96,25 @@ static Problem *check_environment(arena_t *arena, const AgentProfile *profile)
 
 static Problem *check_choices(arena_t *arena, const AgentProfile *profile)
 {
-    if (profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH) {
-        return check_fault(arena, "kind",
-                           "must be acp: this version cannot run passthrough agents");
-    }
-    if (profile->kind != AGENT_PROFILE__KIND__ACP) {
-        return check_fault(arena, "kind", "must be acp");
+    if (profile->kind != AGENT_PROFILE__KIND__ACP &&
+        profile->kind != AGENT_PROFILE__KIND__PASSTHROUGH) {
+        return check_fault(arena, "kind", "must be acp or passthrough");
     }
     if (profile->permissions != AGENT_PROFILE__PERMISSIONS__ASK &&
         profile->permissions != AGENT_PROFILE__PERMISSIONS__ALLOW) {
         return check_fault(arena, "permissions", "must be ask or allow");
+    }
+    return NULL;
+}
+
+static Problem *check_kind(arena_t *arena, const AgentProfile *profile)
+{
+    if (profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH) {
+        return passthrough_check(arena, profile);
+    }
+    if (passthrough_takes_argument(profile)) {
+        return check_fault(arena, "kind",
+                           "must be passthrough for a command with " PROMPT_PLACEHOLDER);
     }
     return NULL;
 }
@@ -143,7 +153,8 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
         check_line(arena, "mode", profile->mode, MAX_LINE_BYTES),
         check_range(arena, "idle_timeout_s", profile->idle_timeout_s, 0, MAX_IDLE_TIMEOUT_S),
         check_text(arena, "ready_pattern", profile->ready_pattern, MAX_LINE_BYTES),
-        check_range(arena, "quiet_ms", profile->quiet_ms, 0, MAX_QUIET_MS));
+        check_range(arena, "quiet_ms", profile->quiet_ms, 0, MAX_QUIET_MS),
+        check_kind(arena, profile));
 }
 
 static const Workspace *workspace_of(const edit_t *edit, const AgentProfile *profile)

@@ -65,7 +65,9 @@ static void apply_in_order(decision_t *decision, SessionRecord *session, const R
         on_prepared(decision, report->prepared);
         break;
     case REPORT__KIND_READY:
-        if (this_turn && session_being_readied(session)) {
+        /* An Offer that a typed turn has overtaken may still be answered after that turn. */
+        if (this_turn &&
+            (session_being_readied(session) || session->phase == SESSION_RECORD__PHASE__IDLE)) {
             turn_grant(decision, session, report->ready);
         }
         break;

@@ -84,7 +84,7 @@ static void a_profile_that_could_not_run_is_refused_by_field(void **state)
         {"'command': []", "command"},
         {"'command': [' ']", "command"},
         {"'command': ['gemini --acp']", "command[0]"},
-        {"'kind': 'passthrough'", "kind"},
+        {"'kind': 'passthrough', 'ready_pattern': '(>'", "ready_pattern"},
         {"'env': {'KEY=hunter2': ''}", "env"},
         {"'env': {'SLIPWAY_TOKEN': 'hunter2'}", "env"},
         {"'env_from': ['A', '1A']", "env_from[1]"},
