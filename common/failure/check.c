@@ -21,7 +21,7 @@ Check *check_add_failure(arena_t *arena, CheckReport *report, Check__Subject sub
 {
     bool is_agent = subject == CHECK__SUBJECT__AGENT || subject == CHECK__SUBJECT__SIGN_IN;
     failure_context_t context = {
-        .repository_name = subject == CHECK__SUBJECT__REPOSITORY ? name : "",
+        .repository_name = is_agent ? "" : name,
         .profile_name = is_agent ? name : "",
     };
     const Failure *failure = failure_describe(arena, facts, &context);

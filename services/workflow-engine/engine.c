@@ -7,6 +7,7 @@
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/configuration/configurator.h"
 #include "services/workflow-engine/github/client.h"
+#include "services/workflow-engine/github_probe.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
@@ -71,7 +72,8 @@ static void on_gateway_envelope(void *context, const char *peer, const Envelope 
         }
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
-        if (!pull_requests_take_query(engine, peer, envelope->queries[i])) {
+        if (!pull_requests_take_query(engine, peer, envelope->queries[i]) &&
+            !github_probe_take_query(engine, peer, envelope->queries[i])) {
             engine_relay_query(engine, peer, envelope->queries[i]);
         }
     }

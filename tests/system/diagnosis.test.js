@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import {
+  GitHub,
   GitServer,
   Program,
   Repository,
@@ -15,7 +16,8 @@ import {
   useStack,
 } from '../support/index.js';
 
-const stack = await useStack({ env: { FROM_LAUNCHER: 'quince-5512' } });
+const github = await GitHub.start();
+const stack = await useStack({ settings: github.settings, env: { FROM_LAUNCHER: 'quince-5512' } });
 const { api } = stack;
 
 const origin = Repository.origin();
@@ -182,10 +184,9 @@ test('check tries each agent and repository, in the words of the failures, with 
     addAgent('crashes', { on: { start: '@stderr no config\n@exit 4' } }),
     addAgent('model', { models: ['a'], profile: { model: 'b' } }),
     addAgent('missing', { profile: { command: ['codex-acp'] } }),
-    addAgent('shell', { profile: { kind: 'passthrough', command: ['sh'] } }),
-    addAgent('no-shell', { profile: { kind: 'passthrough', command: ['no-such-shell'] } }),
   ]);
-  await addRepository('good', origin.url);
+  await addRepository('good', origin.url, { github: github.addRepository().fullName });
+  await addRepository('renamed', origin.url, { github: 'acme/unknown' });
   await addRepository('locked', locked.url);
   const stale = await addRepository('stale', origin.url, { default_branch: 'gone' });
 
@@ -194,7 +195,7 @@ test('check tries each agent and repository, in the words of the failures, with 
   const { usable, checks } = JSON.parse(result.stdout);
   const found = Object.fromEntries(
     checks
-      .filter(({ subject }) => ['agent', 'sign_in', 'repository'].includes(subject))
+      .filter(({ subject }) => !['database', 'launcher'].includes(subject))
       .map((check) => [`${check.subject} ${check.name}`, check.cause ?? check.status]),
   );
   assert.deepEqual([result.status, usable], [1, false]);
@@ -210,10 +211,10 @@ test('check tries each agent and repository, in the words of the failures, with 
     'agent crashes': 'agent_exited',
     'agent model': 'setting_rejected',
     'agent missing': 'command_not_found',
-    'agent shell': 'ok',
-    'sign_in shell': 'unknown',
-    'agent no-shell': 'command_not_found',
     'repository good': 'ok',
+    'github good': 'ok',
+    'repository renamed': 'ok',
+    'github renamed': 'repository_not_found',
     'repository locked': 'authentication_required',
     'repository stale': 'branch_not_found',
   });

@@ -78,12 +78,17 @@ typedef struct {
     bool unavailable;
 } shown_t;
 
-static shown_t show_branches(invocation_t *invocation, const char *repository_id,
+static shown_t show_branches(invocation_t *invocation, const Task *task, const Failure *failure,
                              const char *search)
 {
     arena_t *arena = invocation->arena;
     ListBranchesRequest *request = PROTO_NEW(arena, list_branches_request);
-    request->id = repository_id;
+    for (size_t i = 0; i < task->n_repositories; i++) {
+        if (text_equal(task->repositories[i]->id, failure->task_repository_id)) {
+            request->id = task->repositories[i]->repository_id;
+        }
+    }
+    request->workspace_id = task->workspace_id;
     request->search = search;
     request->limit = MAX_SHOWN_BRANCHES;
     BranchList *list = NULL;
@@ -108,17 +113,17 @@ static shown_t show_branches(invocation_t *invocation, const char *repository_id
     return shown;
 }
 
-void print_branches(invocation_t *invocation, const char *repository_id)
+void print_branches(invocation_t *invocation, const Task *task, const Failure *failure)
 {
     output_note(invocation->arena, STYLE_PLAIN, "The remote's branches:");
-    show_branches(invocation, repository_id, "");
+    show_branches(invocation, task, failure, "");
 }
 
-const char *choose_branch(invocation_t *invocation, const char *repository_id)
+const char *choose_branch(invocation_t *invocation, const Task *task, const Failure *failure)
 {
     const char *answer = "";
     for (;;) {
-        shown_t shown = show_branches(invocation, repository_id, answer);
+        shown_t shown = show_branches(invocation, task, failure, answer);
         answer = ask(invocation->arena,
                      shown.unavailable ? "Base branch (Enter to leave): "
                                        : "Base branch (a number, or text to search for; Enter to "

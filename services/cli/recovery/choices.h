@@ -7,6 +7,6 @@
 bool choices_can_be_asked(const invocation_t *invocation);
 /* Each gives NULL if the person leaves the question unanswered. */
 const char *choose_action(arena_t *arena, const Failure *failure);
-const char *choose_branch(invocation_t *invocation, const char *repository_id);
+const char *choose_branch(invocation_t *invocation, const Task *task, const Failure *failure);
 /* For a caller who cannot be asked. */
-void print_branches(invocation_t *invocation, const char *repository_id);
+void print_branches(invocation_t *invocation, const Task *task, const Failure *failure);

@@ -43,16 +43,6 @@ static Problem *find_failure(invocation_t *invocation, const Task *task, const F
                                "the %s has no active failure", session_id ? "session" : "task");
 }
 
-static const char *repository_of(const Task *task, const Failure *failure)
-{
-    for (size_t i = 0; i < task->n_repositories; i++) {
-        if (text_equal(task->repositories[i]->id, failure->task_repository_id)) {
-            return task->repositories[i]->repository_id;
-        }
-    }
-    return "";
-}
-
 static Problem *left_unanswered(arena_t *arena)
 {
     return problem_new(arena, 400, "not_recovered", "nothing was chosen, so nothing has changed");
@@ -91,10 +81,10 @@ static Problem *settle_branch(invocation_t *invocation, const Task *task, const 
         return NULL;
     }
     if (!choices_can_be_asked(invocation)) {
-        print_branches(invocation, repository_of(task, failure));
+        print_branches(invocation, task, failure);
         return usage_problem(invocation->arena, "%s needs --base BRANCH", PICK);
     }
-    request->base_branch = choose_branch(invocation, repository_of(task, failure));
+    request->base_branch = choose_branch(invocation, task, failure);
     return request->base_branch ? NULL : left_unanswered(invocation->arena);
 }
 

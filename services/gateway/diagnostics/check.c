@@ -33,8 +33,8 @@ static void add_unanswered(arena_t *arena, CheckReport *report, const part_t *pa
     const Probe *probe = part->query->probe;
     Check *check = NULL;
     if (probe->github) {
-        check = check_add(arena, report, CHECK__SUBJECT__GITHUB, "", CHECK__STATUS__UNKNOWN,
-                          "no workflow engine answered");
+        check = check_add(arena, report, CHECK__SUBJECT__GITHUB, probe->repository->name,
+                          CHECK__STATUS__UNKNOWN, "no workflow engine answered");
     } else if (probe->profile || probe->repository) {
         check = check_add(arena, report,
                           probe->profile ? CHECK__SUBJECT__AGENT : CHECK__SUBJECT__REPOSITORY,
@@ -99,6 +99,20 @@ static void add_probes(fan_out_t *fan_out, const reading_t *reading)
     }
 }
 
+/* GitHub is not contacted for a workspace that never needs it. */
+static void add_github_probes(fan_out_t *fan_out, const reading_t *reading)
+{
+    Repository **repositories =
+        db_rows(reading->repositories, fan_out->call->arena, &repository__descriptor);
+    for (size_t i = 0; i < db_row_count(reading->repositories); i++) {
+        if (!text_empty(repositories[i]->github)) {
+            Probe *probe = add_probe(fan_out, NULL);
+            probe->repository = repositories[i];
+            probe->github = true;
+        }
+    }
+}
+
 static void add_lack(arena_t *arena, CheckReport *report, Check__Subject subject, const char *cause,
                      const char *message, const char *hint)
 {
@@ -148,6 +162,7 @@ static void on_catalog(read_t *read)
         add_lack(arena, report, CHECK__SUBJECT__AGENT, "profile_not_found",
                  "the workspace has no agent profile", "Create one with `slipway agent add`.");
     }
+    add_github_probes(fan_out, reading);
     fan_out_run(fan_out, on_answers);
 }
 
