@@ -50,13 +50,13 @@ const char *id_new(arena_t *arena)
     return id_from_seed(arena, clock_now_us(), &seed);
 }
 
+/* Negative if it is no digit. A table, because branches on random digits are mispredicted. */
 static int hex_value(char digit)
 {
-    if (digit >= '0' && digit <= '9') {
-        return digit - '0';
-    }
-    int letter = digit | 0x20;
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+    static const uint8_t VALUE_PLUS_ONE[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return VALUE_PLUS_ONE[(unsigned char)digit] - 1;
 }
 
 bool id_parse(const char *text, uint8_t bytes[ID_BYTES])

@@ -164,7 +164,7 @@ static bool values_equal(const ProtobufCFieldDescriptor *field, const void *left
     }
 }
 
-static bool fields_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right)
+bool proto_fields_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right)
 {
     bool selected = proto_field_selected(left, field);
     if (selected != proto_field_selected(right, field)) {
@@ -193,7 +193,7 @@ bool proto_equal(const void *left, const void *right)
     const ProtobufCMessageDescriptor *type = type_of(left);
     bool equal = type == type_of(right);
     for (size_t i = 0; equal && i < type->n_fields; i++) {
-        equal = fields_equal(&type->fields[i], left, right);
+        equal = proto_fields_equal(&type->fields[i], left, right);
     }
     return equal;
 }

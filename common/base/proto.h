@@ -23,6 +23,7 @@ void *proto_copy_shallow(arena_t *arena, const void *message) __attribute__((ret
 void *proto_copy_map(arena_t *arena, const void *entries, size_t count,
                      const ProtobufCMessageDescriptor *entry_type);
 bool proto_equal(const void *left, const void *right);
+bool proto_fields_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right);
 
 ProtobufCBinaryData proto_pack(arena_t *arena, const void *message);
 /* NULL if the bytes are no such message. */

@@ -22,7 +22,7 @@ typedef struct db_query db_query_t;
  * With `row_type`, it writes many rows at once, and its SQL may use:
  *   {rows}         the rows, as a table named `r`
  *   {columns}      their column names
- *   {assignments}  `column = r.column` for each, but `id`
+ *   {assignments}  `column = r.column` for each, but `id` and `task_id`
  * The columns are the type's fields (see proto/domain.proto): all of them, those in `only`, or
  * those not in `except`. Enums are text; nested messages, lists and maps are jsonb. */
 typedef struct {
@@ -62,6 +62,9 @@ db_query_t *db_add(db_batch_t *batch, const db_statement_t *statement);
 /* `rows` is an array of pointers to messages. With none, it adds nothing and returns NULL. */
 db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, const void *rows,
                         size_t count);
+
+/* Whether two rows differ in any column that the statement writes. */
+bool db_rows_differ(const db_statement_t *statement, const void *left, const void *right);
 
 /* Each binds the query's next parameter, and copies the value. */
 void db_bind_text(db_query_t *query, const char *text);

@@ -137,7 +137,7 @@ const char *db_statement_sql(arena_t *arena, const db_statement_t *statement)
         buffer_printf(&arrays, "%sunnest($%zu::%s[]) AS \"%s\"", comma, i + 1,
                       type_name(layout->columns[i].type), name);
         buffer_printf(&names, "%s\"%s\"", comma, name);
-        if (!text_equal(name, "id")) {
+        if (!text_equal(name, "id") && !text_equal(name, "task_id")) {
             buffer_printf(&assignments, "%s\"%s\" = r.\"%s\"", assignments.size ? ", " : "", name,
                           name);
         }
@@ -221,4 +221,15 @@ db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, cons
     }
     buffer_free(&wire);
     return query;
+}
+
+bool db_rows_differ(const db_statement_t *statement, const void *left, const void *right)
+{
+    const layout_t *layout = layout_of(statement);
+    for (size_t i = 0; i < layout->count; i++) {
+        if (!proto_fields_equal(layout->columns[i].field, left, right)) {
+            return true;
+        }
+    }
+    return false;
 }

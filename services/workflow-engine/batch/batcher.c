@@ -10,7 +10,11 @@
 
 enum {
     MAX_BATCH_INPUTS = 512,
-    MAX_BATCH_BYTES = 16 << 20
+    MAX_BATCH_BYTES = 16 << 20,
+    /* A commit costs PostgreSQL about as much as ten more inputs in it do. In a storm, spacing
+     * commits a little gives the processor back to the launches; a quiet engine never waits. */
+    CROWDED_BATCH_TASKS = 3,
+    CROWDED_INTERVAL_MS = 2,
 };
 
 struct batcher {
@@ -19,6 +23,7 @@ struct batcher {
     task_cache_t *cache;
     alarm_t *start;
     bool busy;
+    alarm_t *rest;
     batch_t *batch;
 
     arena_t *catalog_arena;
@@ -183,7 +188,7 @@ static batch_t *gather(batcher_t *batcher)
 static void start(void *context)
 {
     batcher_t *batcher = context;
-    if (batcher->busy) {
+    if (batcher->busy || alarm_is_set(batcher->rest)) {
         return;
     }
     if (!batcher->catalog_is_current) {
@@ -196,6 +201,9 @@ static void start(void *context)
         return;
     }
     batcher->busy = true;
+    if (batcher->batch->subject_count >= CROWDED_BATCH_TASKS) {
+        alarm_after(batcher->rest, CROWDED_INTERVAL_MS);
+    }
     db_batch_t *statements = batch_read(batcher->batch);
     if (statements) {
         db_submit(batcher->engine->db, &statements, on_read, batcher);
@@ -211,6 +219,7 @@ batcher_t *batcher_new(engine_t *engine)
     inbox_init(&batcher->inbox);
     batcher->cache = task_cache_new();
     batcher->start = alarm_new(engine->service->loop, start, batcher);
+    batcher->rest = alarm_new(engine->service->loop, start, batcher);
     batcher->catalog_arena = arena_new();
     return batcher;
 }
@@ -225,6 +234,7 @@ void batcher_destroy(batcher_t **batcher)
     inbox_clear(&self->inbox);
     task_cache_destroy(&self->cache);
     alarm_destroy(&self->start);
+    alarm_destroy(&self->rest);
     arena_destroy(&self->catalog_arena);
     free(self);
     *batcher = NULL;

@@ -1,4 +1,4 @@
-/* Runs one batch at a time. Each takes whatever arrived during the one before: there is no timer.
+/* Runs one batch at a time. Each takes whatever arrived since the one before.
  */
 #pragma once
 

@@ -6,12 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These seldom change, and a description can be long. */
+/* Each column costs PostgreSQL time for every statement and every row. So the columns that every
+ * launch changes have statements of their own, and the others are written only when they differ. */
+#define TASK_PROGRESS                                                                              \
+    "version revision updated_at state waiting_for queued_at wake_at workflow_step_id "            \
+    "entered_step_at session_chosen prompted_in_step launcher_id launcher_epoch message_count "    \
+    "event_count"
 #define TASK_TEXTS "title description external_id"
-
-static const db_statement_t INSERT_TASKS = {
-    .sql = "INSERT INTO tasks ({columns}) SELECT * FROM {rows}",
-    .row_type = &task_record__descriptor};
+#define SESSION_PROGRESS                                                                           \
+    "phase execution_number launcher_epoch reports_applied prompt_generation grant_nonce "         \
+    "conversation prompted saw_description stop_reason turn_step_id"
+#define PROMPT_PROGRESS "granted composed"
 
 static const db_statement_t UPDATE_TASKS = {
     .sql = "WITH updated AS ("
@@ -19,7 +24,12 @@ static const db_statement_t UPDATE_TASKS = {
            "     WHERE t.id = r.id AND t.version = r.version - 1 RETURNING 1)"
            "SELECT require(count(*) = cardinality($1), 'a task') FROM updated",
     .row_type = &task_record__descriptor,
-    .except = "workspace_id workflow_id created_by created_at " TASK_TEXTS};
+    .only = "id " TASK_PROGRESS};
+
+static const db_statement_t UPDATE_TASK_DETAILS = {
+    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id = r.id",
+    .row_type = &task_record__descriptor,
+    .except = TASK_PROGRESS " " TASK_TEXTS};
 
 static const db_statement_t UPDATE_TASK_TEXTS = {
     .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id = r.id",
@@ -38,20 +48,27 @@ static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
         .row_type = &type##__descriptor                                                            \
     }
 
-#define UPDATE_PARTS(table, type)                                                                  \
+#define UPDATE_PARTS(table, type, columns)                                                         \
     {                                                                                              \
         .sql = "UPDATE " table " t SET {assignments} FROM {rows}"                                  \
                " WHERE t.task_id = r.task_id AND t.id = r.id",                                     \
-        .row_type = &type##__descriptor                                                            \
+        .row_type = &type##__descriptor, columns                                                   \
     }
 
+static const db_statement_t INSERT_TASKS = INSERT_INTO("tasks", task_record);
 static const db_statement_t INSERT_REPOSITORIES = INSERT_INTO("task_repositories", task_repository);
 static const db_statement_t UPDATE_REPOSITORIES =
-    UPDATE_PARTS("task_repositories", task_repository);
+    UPDATE_PARTS("task_repositories", task_repository, .except = "");
 static const db_statement_t INSERT_SESSIONS = INSERT_INTO("sessions", session_record);
-static const db_statement_t UPDATE_SESSIONS = UPDATE_PARTS("sessions", session_record);
+static const db_statement_t UPDATE_SESSIONS =
+    UPDATE_PARTS("sessions", session_record, .only = "id task_id " SESSION_PROGRESS);
+static const db_statement_t UPDATE_SESSION_DETAILS =
+    UPDATE_PARTS("sessions", session_record, .except = SESSION_PROGRESS);
 static const db_statement_t INSERT_PROMPTS = INSERT_INTO("prompts", prompt);
-static const db_statement_t UPDATE_PROMPTS = UPDATE_PARTS("prompts", prompt);
+static const db_statement_t UPDATE_PROMPTS =
+    UPDATE_PARTS("prompts", prompt, .only = "id task_id " PROMPT_PROGRESS);
+static const db_statement_t UPDATE_PROMPT_DETAILS =
+    UPDATE_PARTS("prompts", prompt, .except = PROMPT_PROGRESS);
 static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
 static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
 
@@ -85,10 +102,15 @@ static const db_statement_t PURGE_TASKS = {
 
 /* The task's own row comes first: its lock covers all the others. */
 static const db_statement_t *const WRITE_ORDER[] = {
-    &UPDATE_TASKS,        &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_TEXTS, &INSERT_TASKS,
-    &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES,     &INSERT_SESSIONS,   &UPDATE_SESSIONS,
-    &INSERT_PROMPTS,      &UPDATE_PROMPTS,          &DELETE_PROMPTS,    &INSERT_ENTRIES,
-    &INSERT_EVENTS,       &INSERT_FAILURE_STATES,   &STORE_PLANS,
+    &UPDATE_TASKS,          &REQUIRE_TASKS_UNCHANGED,
+    &UPDATE_TASK_DETAILS,   &UPDATE_TASK_TEXTS,
+    &INSERT_TASKS,          &INSERT_REPOSITORIES,
+    &UPDATE_REPOSITORIES,   &INSERT_SESSIONS,
+    &UPDATE_SESSIONS,       &UPDATE_SESSION_DETAILS,
+    &INSERT_PROMPTS,        &UPDATE_PROMPTS,
+    &UPDATE_PROMPT_DETAILS, &DELETE_PROMPTS,
+    &INSERT_ENTRIES,        &INSERT_EVENTS,
+    &INSERT_FAILURE_STATES, &STORE_PLANS,
 };
 
 typedef struct {
@@ -145,14 +167,28 @@ static const void *find_part(rows_t parts, size_t likely_index, const char *id)
 
 #define PARTS(task, list) ((rows_t){(const void **)(task)->list, (task)->n_##list})
 
+static bool update_if_changed(task_writer_t *writer, const db_statement_t *statement,
+                              const void *stored, const void *row)
+{
+    bool changed = statement && db_rows_differ(statement, stored, row);
+    if (changed) {
+        add_row(writer, statement, row);
+    }
+    return changed;
+}
+
 static bool compare_parts(task_writer_t *writer, rows_t before, rows_t after,
-                          const db_statement_t *insert, const db_statement_t *update)
+                          const db_statement_t *insert, const db_statement_t *update,
+                          const db_statement_t *update_details)
 {
     bool changed = false;
     for (size_t i = 0; i < after.count; i++) {
         const void *stored = find_part(before, i, id_of(after.rows[i]));
-        if (!proto_equal(stored, after.rows[i])) {
-            add_row(writer, stored ? update : insert, after.rows[i]);
+        if (stored) {
+            changed |= update_if_changed(writer, update, stored, after.rows[i]);
+            changed |= update_if_changed(writer, update_details, stored, after.rows[i]);
+        } else {
+            add_row(writer, insert, after.rows[i]);
             changed = true;
         }
     }
@@ -163,11 +199,11 @@ static bool compare_all_parts(task_writer_t *writer, const TaskAggregate *before
                               const TaskAggregate *after)
 {
     bool changed = compare_parts(writer, PARTS(before, repositories), PARTS(after, repositories),
-                                 &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES);
+                                 &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES, NULL);
     changed |= compare_parts(writer, PARTS(before, sessions), PARTS(after, sessions),
-                             &INSERT_SESSIONS, &UPDATE_SESSIONS);
+                             &INSERT_SESSIONS, &UPDATE_SESSIONS, &UPDATE_SESSION_DETAILS);
     changed |= compare_parts(writer, PARTS(before, prompts), PARTS(after, prompts), &INSERT_PROMPTS,
-                             &UPDATE_PROMPTS);
+                             &UPDATE_PROMPTS, &UPDATE_PROMPT_DETAILS);
     for (size_t i = 0; i < before->n_prompts; i++) {
         if (!find_part(PARTS(after, prompts), i, before->prompts[i]->id)) {
             add_row(writer, &DELETE_PROMPTS, before->prompts[i]);
@@ -181,18 +217,17 @@ bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, Tas
 {
     static const TaskAggregate NOTHING = TASK_AGGREGATE__INIT;
     TaskRecord *record = after->record;
-    bool parts_changed = compare_all_parts(writer, before ? before : &NOTHING, after);
-    if (before && !parts_changed && proto_equal(before->record, record)) {
+    bool changed = compare_all_parts(writer, before ? before : &NOTHING, after);
+    if (before) {
+        changed |= update_if_changed(writer, &UPDATE_TASK_DETAILS, before->record, record);
+        changed |= update_if_changed(writer, &UPDATE_TASK_TEXTS, before->record, record);
+    }
+    if (before && !changed && !db_rows_differ(&UPDATE_TASKS, before->record, record)) {
         add_row(writer, &REQUIRE_TASKS_UNCHANGED, record);
         return false;
     }
     record->version++;
     add_row(writer, before ? &UPDATE_TASKS : &INSERT_TASKS, record);
-    if (before && !(text_equal(before->record->title, record->title) &&
-                    text_equal(before->record->description, record->description) &&
-                    text_equal(before->record->external_id, record->external_id))) {
-        add_row(writer, &UPDATE_TASK_TEXTS, record);
-    }
     return true;
 }
 
