@@ -10,7 +10,8 @@
 
 enum {
     FORMAT_TEXT = 0,
-    FORMAT_BINARY = 1
+    FORMAT_BINARY = 1,
+    DEFAULT_PATIENCE_MS = 30000
 };
 
 const db_statement_t DB_BEGIN = {.sql = "BEGIN"};
@@ -22,6 +23,7 @@ db_batch_t *db_batch_new(void)
     arena_t *arena = arena_new();
     db_batch_t *batch = ARENA_NEW(arena, db_batch_t);
     batch->arena = arena;
+    batch->patience_ms = DEFAULT_PATIENCE_MS;
     STAILQ_INIT(&batch->queries);
     return batch;
 }
@@ -43,6 +45,11 @@ void db_batch_destroy(db_batch_t **batch)
 arena_t *db_batch_arena(db_batch_t *batch)
 {
     return batch->arena;
+}
+
+void db_batch_set_patience(db_batch_t *batch, int64_t patience_ms)
+{
+    batch->patience_ms = patience_ms;
 }
 
 db_query_t *db_add(db_batch_t *batch, const db_statement_t *statement)

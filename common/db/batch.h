@@ -23,6 +23,7 @@ struct db_batch {
     STAILQ_ENTRY(db_batch) next;
     arena_t *arena;
     STAILQ_HEAD(, db_query) queries;
+    int64_t patience_ms;
     db_done_fn *done;
     void *context;
 };

@@ -13,7 +13,8 @@ enum {
 };
 
 /* A plan made while a table was empty would keep scanning it once it has grown, and only nested
- * loops lock rows in the order given. The time-out frees the locks of a frozen replica. */
+ * loops lock rows in the order given. The time-out frees the locks of a frozen replica, and the
+ * check those of a client that gave up while it waited for a lock. */
 static const db_statement_t CONFIGURE = {
     .sql = "SELECT set_config('plan_cache_mode', 'force_generic_plan', false),"
            "       set_config('enable_seqscan', 'off', false),"
@@ -23,6 +24,7 @@ static const db_statement_t CONFIGURE = {
            "       set_config('jit', 'off', false),"
            "       set_config('client_min_messages', 'error', false),"
            "       set_config('default_transaction_isolation', 'read committed', false),"
+           "       set_config('client_connection_check_interval', '5s', false),"
            "       set_config('idle_in_transaction_session_timeout', '10s', false)"};
 
 static const db_statement_t ROLLBACK = {.sql = "ROLLBACK"};
@@ -37,8 +39,10 @@ struct db {
     STAILQ_HEAD(, db_batch) waiting;
     size_t backlog;
     db_batch_t *running;
+    /* Only during the callback of a batch that left a transaction open, until it submits. */
+    bool awaits_continuation;
     alarm_t *advance;
-    alarm_t *connect_deadline;
+    alarm_t *deadline; /* for connecting, or for the server to go on with the running batch */
     int64_t retry_ms;
     int64_t outage_began_ms; /* 0 while connected */
     bool outage_logged;
@@ -85,7 +89,7 @@ static db_batch_t *take_waiting(db_t *db)
 static void disconnect(db_t *db)
 {
     unwatch(db);
-    alarm_stop(db->connect_deadline);
+    alarm_stop(db->deadline);
     pipeline_destroy(&db->pipeline);
     PQfinish(db->connection);
     db->connection = NULL;
@@ -136,7 +140,7 @@ static void start_connecting(db_t *db)
         return;
     }
     watch(db, EV_WRITE);
-    alarm_after(db->connect_deadline, CONNECT_TIMEOUT_MS);
+    alarm_after(db->deadline, CONNECT_TIMEOUT_MS);
 }
 
 static void flush(db_t *db)
@@ -144,8 +148,12 @@ static void flush(db_t *db)
     int unsent = PQflush(db->connection);
     if (unsent < 0) {
         give_up(db);
-    } else {
-        watch(db, unsent ? EV_READ | EV_WRITE : EV_READ);
+        return;
+    }
+    watch(db, unsent ? EV_READ | EV_WRITE : EV_READ);
+    /* A frozen server's kernel still acknowledges, so TCP's own time-outs never notice it. */
+    if (db->running) {
+        alarm_after(db->deadline, db->running->patience_ms);
     }
 }
 
@@ -187,7 +195,7 @@ static void continue_connecting(db_t *db)
     }
     db->outage_logged = false;
     db->outage_began_ms = 0;
-    alarm_stop(db->connect_deadline);
+    alarm_stop(db->deadline);
     db->pipeline = pipeline_new(db->connection);
     run_first(db, &CONFIGURE);
     advance(db);
@@ -202,8 +210,12 @@ static void receive(db_t *db)
     } else if (state == PIPELINE_FINISHED) {
         db_batch_t *batch = db->running;
         db->running = NULL;
+        alarm_stop(db->deadline);
+        PGTransactionStatusType transaction = PQtransactionStatus(db->connection);
+        db->awaits_continuation = transaction == PQTRANS_INTRANS;
         finish(db, batch, outcome);
-        if (PQtransactionStatus(db->connection) == PQTRANS_INERROR) {
+        if (transaction == PQTRANS_INERROR || db->awaits_continuation) {
+            db->awaits_continuation = false;
             run_first(db, &ROLLBACK);
         }
         /* Later, so that what the callback sent on the bus leaves first. */
@@ -235,7 +247,7 @@ db_t *db_new(struct event_base *loop, const char *url)
     db->url = memory_copy_text(url);
     STAILQ_INIT(&db->waiting);
     db->advance = alarm_new(loop, advance, db);
-    db->connect_deadline = alarm_new(loop, give_up, db);
+    db->deadline = alarm_new(loop, give_up, db);
     return db;
 }
 
@@ -252,7 +264,7 @@ void db_destroy(db_t **db)
         db_batch_destroy(&batch);
     }
     alarm_destroy(&self->advance);
-    alarm_destroy(&self->connect_deadline);
+    alarm_destroy(&self->deadline);
     free(self->url);
     free(self);
     *db = NULL;
@@ -267,9 +279,8 @@ void db_submit(db_t *db, db_batch_t **batch, db_done_fn *done, void *context)
 {
     (*batch)->done = done;
     (*batch)->context = context;
-    bool continues_transaction =
-        db->pipeline && !db->running && PQtransactionStatus(db->connection) == PQTRANS_INTRANS;
-    if (continues_transaction) {
+    if (db->awaits_continuation) {
+        db->awaits_continuation = false;
         STAILQ_INSERT_HEAD(&db->waiting, *batch, next);
     } else {
         STAILQ_INSERT_TAIL(&db->waiting, *batch, next);

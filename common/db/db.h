@@ -2,7 +2,8 @@
  *
  * A batch is a list of statements that costs one round trip, and is one transaction unless it
  * says BEGIN. Batches run one at a time, in order. A transaction may span batches if each is
- * submitted from the callback of the one before; a failed one is rolled back. */
+ * submitted from the callback of the one before; one that fails, or is not continued, is rolled
+ * back. */
 #pragma once
 
 #include "common/base/arena.h"
@@ -55,6 +56,9 @@ size_t db_backlog(const db_t *db);
 db_batch_t *db_batch_new(void);
 /* For the caller's use too. It lasts as long as the batch. */
 arena_t *db_batch_arena(db_batch_t *batch);
+/* How long the server may stay silent over this batch before the connection counts as lost. The
+ * default, 30 s, outlasts the locks of a frozen replica. */
+void db_batch_set_patience(db_batch_t *batch, int64_t patience_ms);
 /* Takes the batch. */
 void db_submit(db_t *db, db_batch_t **batch, db_done_fn *done, void *context);
 
