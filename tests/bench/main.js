@@ -20,6 +20,7 @@ const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 
 Runs a launch storm on each SYSTEM in turn: ${Object.keys(SYSTEMS).join(', ')}; by default all.
 \`tests/bench/run failures\` measures failing launches instead.
+\`tests/bench/run wip\` measures freeing a WIP slot behind a short line and a long one.
 
   --launches N      size of the storm (${DEFAULTS.launches})
   --probes N        launches, one at a time, that give the idle latency (${DEFAULTS.probes})

@@ -226,8 +226,9 @@ void prompts_route(decision_t *decision)
             prompt->trigger_owed = false;
             step_run_on_turn_start(decision);
         }
-        /* A failure to choose holds every prompt, which ends this loop. */
-        if (!prompt->pinned) {
+        /* The trigger may have left the task in line for a step, whose settings must then wait.
+         * A failure to choose holds every prompt, which ends this loop. */
+        if (!prompt->pinned && has_entered_step(decision)) {
             session_for_step(decision);
         }
     }

@@ -28,7 +28,7 @@ static void every_parameter_fills_a_field_of_its_operation(UNUSED void **state)
         }
         const operation_t *operation = operation_named(command->operation);
         assert_non_null(operation);
-        assert_non_null(command->print);
+        assert_true(command->print || command->run);
         for (const parameter_t *one = command->parameters; one && one->name; one++) {
             assert_true(!one->field || protobuf_c_message_descriptor_get_field_by_name(
                                            operation->request, one->field));
