@@ -73,7 +73,11 @@ static void decide(decision_t *decision, const TaskAggregate *task)
         return;
     }
     if (outcome->problem) {
-        *outcome = (outcome_t){.task = (TaskAggregate *)task, .problem = outcome->problem};
+        /* The refusal may rest on the belief that the launcher is lost, so that is still checked.
+         */
+        *outcome = (outcome_t){.task = (TaskAggregate *)task,
+                               .problem = outcome->problem,
+                               .lost_epoch = outcome->lost_epoch};
         return;
     }
     task_settle(decision);

@@ -72,6 +72,24 @@ static bool any_stopping(const TaskAggregate *task)
     return false;
 }
 
+/* Until a launcher holds something of the task's, any launcher will do. */
+static bool has_roots(const TaskAggregate *task)
+{
+    bool rooted = task->n_repositories && !text_empty(task->repositories[0]->branch);
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        rooted = rooted || task->sessions[i]->prompt_generation > 0;
+    }
+    return rooted;
+}
+
+static void leave_lost_launcher(decision_t *decision)
+{
+    if (!has_roots(decision->task)) {
+        decision->record->launcher_id = "";
+        decision->record->arrangement_owed = false;
+    }
+}
+
 bool executions_advance(decision_t *decision)
 {
     bool needs_slot = false;
@@ -81,6 +99,9 @@ bool executions_advance(decision_t *decision)
         /* A successor waits until its predecessor has left the checkouts. */
         if (!session_next_prompt(decision, session) || any_stopping(decision->task)) {
             continue;
+        }
+        if (!task_launcher(decision)) {
+            leave_lost_launcher(decision);
         }
         const LauncherRecord *launcher = launcher_with_slot(decision, taken);
         if (session->phase == SESSION_RECORD__PHASE__IDLE) {
@@ -111,16 +132,6 @@ void execution_stop(decision_t *decision, SessionRecord *session)
     }
     session->phase = SESSION_RECORD__PHASE__STOPPING;
     order_for_phase(decision, session);
-}
-
-/* Until a launcher holds something of the task's, any launcher will do. */
-static bool has_roots(const TaskAggregate *task)
-{
-    bool rooted = task->n_repositories && !text_empty(task->repositories[0]->branch);
-    for (size_t i = 0; i < task->n_sessions; i++) {
-        rooted = rooted || task->sessions[i]->prompt_generation > 0;
-    }
-    return rooted;
 }
 
 static void release(decision_t *decision, SessionRecord *session)
@@ -191,8 +202,5 @@ void executions_notice_lost_launcher(decision_t *decision)
                             session_in_turn(session) ? &facts : NULL);
         }
     }
-    if (!has_roots(decision->task)) {
-        record->launcher_id = "";
-        record->arrangement_owed = false;
-    }
+    leave_lost_launcher(decision);
 }

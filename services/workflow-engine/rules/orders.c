@@ -19,16 +19,20 @@ static Order *add_order(decision_t *decision, const SessionRecord *session, Orde
     const LauncherRecord *launcher = task_launcher(decision);
     Order *order = PROTO_NEW(decision->arena, order);
     order->task_id = decision->record->id;
-    order->renewal = launcher->renewal;
     order->kind_case = kind;
     order->stamp = PROTO_NEW(decision->arena, stamp);
-    order->stamp->launcher_epoch = launcher->epoch;
     if (session) {
         order->stamp->session_id = session->id;
         order->stamp->execution_number = session->execution_number;
         order->stamp->prompt_generation = session->prompt_generation;
     }
-    PROTO_PUSH(decision->arena, decision->outcome, orders, order);
+    /* It has none while a lost launcher's executions are being ended, one after another, or if the
+     * task was read amid another engine's commit. */
+    if (launcher) {
+        order->renewal = launcher->renewal;
+        order->stamp->launcher_epoch = launcher->epoch;
+        PROTO_PUSH(decision->arena, decision->outcome, orders, order);
+    }
     return order;
 }
 

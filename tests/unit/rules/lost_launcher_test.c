@@ -1,0 +1,85 @@
+/* Decisions made while the task's launcher is gone, or seems to be. */
+#include "common/base/proto.h"
+#include "tests/unit/rules/world.h"
+#include "tests/unit/unit.h"
+
+#define FETCH_FAILED "{\"failure\":{\"cause\":\"git_failed\",\"stage\":\"fetch\"}}"
+#define OTHER_LAUNCHER_ID "00000000-0000-7000-8000-000000000002"
+
+static void tell(world_t *world, const char *kind, const char *json)
+{
+    world_tell(world, 0, world_report(world, 0, 0, kind, json));
+}
+
+static world_t *starting(void **state)
+{
+    world_t *world = world_new(*state);
+    world_add_kanban(world);
+    world_ask(world, 0, "create_task", "{\"description\":\"fix it\",\"start_agent\":true}");
+    return world;
+}
+
+static void replace_launcher(world_t *world)
+{
+    world->launcher->id = OTHER_LAUNCHER_ID;
+    world->launcher->epoch++;
+}
+
+static void a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing(void **state)
+{
+    world_t *world = starting(state);
+    tell(world, "ended", FETCH_FAILED);
+    replace_launcher(world);
+
+    const outcome_t *outcome = world_ask(world, 0, "start_task", "{}");
+
+    assert_int_equal(outcome->n_orders, 1);
+    assert_string_equal(outcome->task->record->launcher_id, OTHER_LAUNCHER_ID);
+}
+
+static void a_task_waits_for_the_launcher_that_has_its_work(void **state)
+{
+    world_t *world = starting(state);
+    tell(world, "ready", "{\"nonce\":1}");
+    tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    tell(world, "ended", "{}");
+    replace_launcher(world);
+
+    const outcome_t *outcome = world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+
+    assert_int_equal(outcome->n_orders, 0);
+    assert_string_equal(outcome->task->record->launcher_id, WORLD_LAUNCHER_ID);
+}
+
+static void a_refusal_names_the_epoch_that_it_took_to_have_ended(void **state)
+{
+    world_t *world = starting(state);
+    int64_t epoch = world->launcher->epoch;
+    replace_launcher(world);
+
+    const outcome_t *outcome = world_ask(world, 0, "move_task", "{\"workflow_step_id\":\"none\"}");
+
+    assert_non_null(outcome->problem);
+    assert_int_equal(outcome->lost_epoch, epoch);
+}
+
+/* The record is from before that commit, and the session from after it. */
+static void a_task_read_amid_the_commit_of_its_start_gives_no_order(void **state)
+{
+    world_t *world = starting(state);
+    world->tasks[0]->record->launcher_id = "";
+    world->tasks[0]->record->launcher_epoch = 0;
+
+    assert_int_equal(world_ask(world, 0, "stop_task", "{}")->n_orders, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing),
+        ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
+        ARENA_TEST(a_refusal_names_the_epoch_that_it_took_to_have_ended),
+        ARENA_TEST(a_task_read_amid_the_commit_of_its_start_gives_no_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
