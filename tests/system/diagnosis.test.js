@@ -184,6 +184,8 @@ test('check tries each agent and repository, in the words of the failures, with 
     addAgent('crashes', { on: { start: '@stderr no config\n@exit 4' } }),
     addAgent('model', { models: ['a'], profile: { model: 'b' } }),
     addAgent('missing', { profile: { command: ['codex-acp'] } }),
+    addAgent('shell', { profile: { kind: 'passthrough', command: ['sh'] } }),
+    addAgent('no-shell', { profile: { kind: 'passthrough', command: ['no-such-shell'] } }),
   ]);
   await addRepository('good', origin.url, { github: github.addRepository().fullName });
   await addRepository('renamed', origin.url, { github: 'acme/unknown' });
@@ -211,6 +213,9 @@ test('check tries each agent and repository, in the words of the failures, with 
     'agent crashes': 'agent_exited',
     'agent model': 'setting_rejected',
     'agent missing': 'command_not_found',
+    'agent shell': 'ok',
+    'sign_in shell': 'unknown',
+    'agent no-shell': 'command_not_found',
     'repository good': 'ok',
     'github good': 'ok',
     'repository renamed': 'ok',
