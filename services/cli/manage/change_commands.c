@@ -52,7 +52,7 @@ static Problem *choose_row(invocation_t *invocation, const char **row_id)
 
 static void print_patch(arena_t *arena, const char *text)
 {
-    /* The first line of a file's header cannot be a line of a hunk, and the others can. */
+    /* A hunk may have lines like "--- a", so only "diff" shows that the next header begins. */
     bool in_hunk = false;
     while (*text) {
         size_t size = strcspn(text, "\n");
