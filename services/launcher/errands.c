@@ -97,5 +97,9 @@ void errands_answer(errands_t *errands, const char *engine, const Query *query)
     if (errand) {
         errand->engine = arena_text(errand->arena, engine);
         workbench_query(errands->host->workbenches, query, on_answered, errand);
+        return;
     }
+    /* It was sent again, perhaps because the first engine is gone. */
+    errand = zhashx_lookup(errands->under_way, query->id);
+    errand->engine = arena_text(errand->arena, engine);
 }
