@@ -32,7 +32,12 @@ function describe({ files }) {
 }
 
 test('committed, staged, edited and untracked work is listed, live and shelved alike', async () => {
-  const files = { 'edit.txt': 'a\nb\n', 'gone.txt': 'x\n', 'old.txt': 'same\n', '.gitignore': '.env' };
+  const files = {
+    'edit.txt': 'a\nb\n',
+    'gone.txt': 'x\n',
+    'old.txt': 'same\n',
+    '.gitignore': '.env',
+  };
   const run = await checkouts.run(Repository.origin({ files }));
   const { task, row, checkout } = run;
   assert.deepEqual((await changesOf(task)).files, []);
@@ -198,7 +203,8 @@ test("each of several checkouts has its own changes, and no other task's row can
   const changes = await stack.api.get(`/tasks/${task.id}/changes`);
 
   assert.deepEqual(changes.checkouts.map(describe), [[], ['added second.txt +1 -0 uncommitted']]);
-  const ask = (query) => stack.api.request('GET', diffRoute(task, { path: 'second.txt', ...query }));
+  const ask = (query) =>
+    stack.api.request('GET', diffRoute(task, { path: 'second.txt', ...query }));
   assertProblem(await ask({}), { status: 400, field: 'task_repository_id' });
   assertProblem(await ask({ task_repository_id: other.row.id }), { status: 404 });
   const unclear = await stack.cli(['task', 'diff', task.id, 'second.txt']);

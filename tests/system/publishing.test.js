@@ -4,9 +4,10 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { Checkouts, listFiles } from '../support/checkouts.js';
-import { GitServer, Repository, assertProblem, useStack, waitFor } from '../support/index.js';
+import { GitHub, GitServer, Repository, assertProblem, useStack, waitFor } from '../support/index.js';
 
-const stack = await useStack();
+const github = await GitHub.start();
+const stack = await useStack({ settings: github.settings });
 const checkouts = await Checkouts.on(stack);
 const home = new Repository(stack.home);
 
@@ -147,7 +148,10 @@ test("a push sends only the commits to the row's own branch, even once it is she
 
   const { body } = await push(task);
 
-  assert.deepEqual([body.branch, body.commit, Boolean(body.up_to_date)], [row.branch, first, false]);
+  assert.deepEqual(
+    [body.branch, body.commit, Boolean(body.up_to_date)],
+    [row.branch, first, false],
+  );
   assert.deepEqual([origin.head(row.branch), origin.git('tag')], [first, '']);
   assert.equal((await push(task)).body.up_to_date, true);
   assert.ok(!(await stack.api.get(`/tasks/${task.id}/changes`)).checkouts[0].has_unpushed);
@@ -174,6 +178,36 @@ test('a push goes to the branch that was checked out, and only as a fast-forward
   checkout.git('fetch', 'origin');
   assertProblem(await push(task), { status: 409, code: 'not_fast_forward' });
   assert.equal(origin.head('feature'), theirs);
+});
+
+test("a push goes to the pull request's head, but not to a fork's namesake or a closed one", async () => {
+  const origin = Repository.origin();
+  const first = origin.commitTo('topic', { 'topic.txt': 'one\n' });
+  const hosted = await github.register(stack, origin);
+  const pullRequest = hosted.add({ branch: 'topic', fork: 'someone/project' });
+  const { task, head } = await withCommit({
+    repository: { id: hosted.row().repository_id },
+    pr_number: pullRequest.number,
+  });
+
+  assertProblem(await push(task), { status: 409, code: 'head_in_fork', detail: /someone/ });
+  Object.assign(pullRequest, { fork: undefined, state: 'merged' });
+  assertProblem(await push(task), { status: 409, code: 'pr_already_closed' });
+  assert.equal(origin.head('topic'), first);
+
+  pullRequest.state = 'open';
+  assert.equal((await push(task)).body.branch, 'topic');
+  assert.deepEqual([origin.branches(), origin.head('topic')], [['main', 'topic'], head]);
+});
+
+test('the head of a pull request that cannot be looked up is not guessed', async () => {
+  const origin = Repository.origin();
+  origin.commitTo('refs/pull/7/head', { 'topic.txt': 'one\n' });
+  const { task } = await withCommit({ url: origin.url, pr_number: 7 });
+
+  assertProblem(await push(task), { status: 409 });
+
+  assert.deepEqual(origin.branches(), ['main']);
 });
 
 test("a local clone's work goes to the remote that its base tracks, never into the clone", async () => {
@@ -252,7 +286,7 @@ test('a commit that the gateway sends again is made once', async () => {
   const paused = pause('filter');
   checkout.git('config', 'filter.slow.clean', `${paused.command}; cat`);
   checkout.write({ '.gitattributes': 'work.txt filter=slow\n' });
-  const reply = commit(task, AUTHOR);
+  const reply = stack.api.post(`/tasks/${task.id}/commit`, { ...AUTHOR, message: 'Once' });
 
   await loseAnswer(
     paused,
@@ -260,7 +294,7 @@ test('a commit that the gateway sends again is made once', async () => {
     () => checkout.write({ 'later.txt': 'later\n' }),
   );
 
-  assert.equal((await reply).body.commit, checkout.head());
+  assert.equal((await reply).commit, checkout.head());
   assert.equal(checkout.head('HEAD^'), row.start_commit);
   assert.equal(checkout.git('status', '--porcelain'), '?? later.txt');
 });
@@ -271,7 +305,7 @@ test('a push that the gateway sends again takes no later commit along', async ()
   const paused = pause('hook');
   const hook = `#!/bin/sh\n${paused.command}\n`;
   fs.writeFileSync(path.join(origin.path, 'hooks/pre-receive'), hook, { mode: 0o755 });
-  const reply = push(task);
+  const reply = stack.api.post(`/tasks/${task.id}/push`);
 
   await loseAnswer(
     paused,
@@ -279,5 +313,5 @@ test('a push that the gateway sends again takes no later commit along', async ()
     () => checkout.commit({ 'later.txt': 'later\n' }),
   );
 
-  assert.deepEqual([(await reply).body.commit, origin.head(row.branch)], [head, head]);
+  assert.deepEqual([(await reply).commit, origin.head(row.branch)], [head, head]);
 });
