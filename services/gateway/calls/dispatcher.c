@@ -18,6 +18,7 @@ enum {
     /* A launcher may have to run git over a large checkout before it can answer. */
     QUERY_SILENCE_MS = 15000,
     QUERY_TIMEOUT_FACTOR = 6,
+    MAX_SENDS_WITHOUT_LAUNCHER = 20,
 };
 
 /* It lives in its call's arena. */
@@ -29,6 +30,7 @@ typedef struct errand {
     Command *command; /* or else */
     Query *query;
     const char *engine; /* that it was last sent to; NULL until it has been sent */
+    int64_t send_count;
     int64_t resend_ms;
     int64_t deadline_ms;
 } errand_t;
@@ -49,6 +51,7 @@ static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_
         return;
     }
     errand->engine = arena_text(errand->call->arena, engine);
+    errand->send_count++;
     errand->resend_ms = now_ms + (errand->command ? COMMAND_SILENCE_MS : QUERY_SILENCE_MS);
     if (errand->command) {
         errand->command->repeated = true;
@@ -187,12 +190,24 @@ bool dispatcher_has_engine(const dispatcher_t *dispatcher)
     return bus_route(dispatcher->engines, "") != NULL;
 }
 
+/* An engine that has just restarted may hear from the gateway before it hears from the launcher,
+ * which may have served the query already. */
+static bool launcher_may_return(const errand_t *errand, const Problem *problem)
+{
+    return problem && text_equal(problem->code, "launcher_unavailable") && errand->send_count > 1 &&
+           errand->send_count < MAX_SENDS_WITHOUT_LAUNCHER;
+}
+
 static void settle(dispatcher_t *dispatcher, const char *id, const Problem *problem,
                    ProtobufCBinaryData packed, bool existed)
 {
     errand_t *errand = zhashx_lookup(dispatcher->by_id, id);
     if (!errand) {
         return; /* a second reply to what was sent twice, or a late one */
+    }
+    if (errand->query && launcher_may_return(errand, problem)) {
+        errand->resend_ms = 0;
+        return;
     }
     call_t *call = retire(dispatcher, errand);
     call->existed = existed;
