@@ -1,5 +1,5 @@
 slipway_library(slipway_gateway
-  SUBFOLDERS calls diagnostics events http mcp reads rest
+  SUBFOLDERS app calls diagnostics events http mcp reads rest
   LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_service PkgConfig::microhttpd)
 
 find_program(AWK awk REQUIRED)
@@ -12,4 +12,9 @@ add_custom_command(
 target_sources(slipway_gateway PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/comments.c)
 
 add_executable(slipway-gateway main.c)
-target_link_libraries(slipway-gateway PRIVATE slipway_gateway)
+target_link_libraries(slipway-gateway PRIVATE slipway_gateway slipway_web)
+
+# A tool of the build, so it stays out of bin/.
+add_executable(slipway-describe describe/main.c)
+target_link_libraries(slipway-describe PRIVATE slipway_gateway)
+set_target_properties(slipway-describe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

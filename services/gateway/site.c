@@ -2,6 +2,7 @@
 
 #include "common/api/mcp_names.h"
 #include "common/base/text.h"
+#include "services/gateway/app/app.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/mcp/mcp.h"
 #include "services/gateway/reads/pool.h"
@@ -19,14 +20,6 @@ typedef struct {
     http_request_t *request;
     db_query_t *found;
 } probe_t;
-
-static void serve_home(UNUSED gateway_t *gateway, http_request_t *request)
-{
-    http_answer(request, 200, PLAIN_TEXT,
-                "Slipway " SLIPWAY_VERSION "\n\n"
-                "The API is under " API_PREFIX ", and /openapi.json describes it.\n"
-                "From a terminal, start with: slipway run \"PROMPT\"\n");
-}
 
 static void serve_health(UNUSED gateway_t *gateway, http_request_t *request)
 {
@@ -67,15 +60,31 @@ static void serve_openapi(gateway_t *gateway, http_request_t *request)
     http_answer(request, 200, "application/json", gateway->openapi);
 }
 
+typedef void page_fn(gateway_t *gateway, http_request_t *request);
+
+static void serve_app(UNUSED gateway_t *gateway, http_request_t *request)
+{
+    app_serve(request);
+}
+
 static const struct {
     const char *path;
-    void (*serve)(gateway_t *gateway, http_request_t *request);
+    page_fn *serve;
 } PAGES[] = {
-    {"/", serve_home},
     {"/healthz", serve_health},
     {"/readyz", serve_readiness},
     {"/openapi.json", serve_openapi},
 };
+
+static page_fn *find_page(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(PAGES); i++) {
+        if (text_equal(path, PAGES[i].path)) {
+            return PAGES[i].serve;
+        }
+    }
+    return app_has(path) ? serve_app : NULL;
+}
 
 void site_serve(void *context, http_request_t *request)
 {
@@ -87,16 +96,10 @@ void site_serve(void *context, http_request_t *request)
         mcp_serve(context, request);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(PAGES); i++) {
-        if (!text_equal(request->path, PAGES[i].path)) {
-            continue;
-        }
-        if (text_equal(request->method, "GET")) {
-            PAGES[i].serve(context, request);
-        } else {
-            rest_refuse_route(request, "GET");
-        }
-        return;
+    page_fn *serve = find_page(request->path);
+    if (serve && text_equal(request->method, "GET")) {
+        serve(context, request);
+    } else {
+        rest_refuse_route(request, serve ? "GET" : "");
     }
-    rest_refuse_route(request, "");
 }

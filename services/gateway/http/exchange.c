@@ -74,10 +74,12 @@ void exchange_answer(exchange_t *exchange, int status, const char *content_type,
 {
     assert(response && !exchange->status);
     MHD_add_response_header(response, "Content-Type", content_type);
-    MHD_add_response_header(response, "Cache-Control", "no-store");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     for (size_t i = 0; i < exchange->header_count; i++) {
         MHD_add_response_header(response, exchange->headers[i].name, exchange->headers[i].value);
+    }
+    if (!MHD_get_response_header(response, "Cache-Control")) {
+        MHD_add_response_header(response, "Cache-Control", "no-store");
     }
     exchange->status = status;
     exchange->response = response;
@@ -90,6 +92,13 @@ void http_answer(http_request_t *request, int status, const char *content_type, 
     exchange_answer(
         (exchange_t *)request, status, content_type,
         MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY));
+}
+
+void http_answer_constant(http_request_t *request, const char *content_type, const char *bytes,
+                          size_t size)
+{
+    exchange_answer((exchange_t *)request, MHD_HTTP_OK, content_type,
+                    MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_PERSISTENT));
 }
 
 static void answer_message(http_request_t *request, int status, const char *content_type,

@@ -48,6 +48,9 @@ const char *http_decode(arena_t *arena, const char *encoded, size_t size);
 /* Adds a header to the coming answer. Neither text is copied. */
 void http_add_header(http_request_t *request, const char *name, const char *value);
 void http_answer(http_request_t *request, int status, const char *content_type, const char *body);
+/* Answers 200 with bytes that last as long as the program, and so are not copied. */
+void http_answer_constant(http_request_t *request, const char *content_type, const char *bytes,
+                          size_t size);
 void http_answer_json(http_request_t *request, int status, const void *message);
 void http_answer_problem(http_request_t *request, const Problem *problem);
 

@@ -1,0 +1,83 @@
+import type { Task, Workflow } from '@schema';
+import { useState } from 'preact/hooks';
+
+import { call, newRequestKey } from '../api/client';
+import { byId, useCatalog } from '../state/catalog';
+import { Button } from '../ui/Button';
+import { AreaField, SelectField, TextField, type Values } from '../ui/Form';
+import { FormDialog } from '../ui/FormDialog';
+import { RepositoryRows, readRepositoryRows } from './RepositoryRows';
+
+interface Props {
+  workflow: Workflow;
+  onCreated: (task: Task) => void;
+  onClose: () => void;
+}
+
+export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
+  const { workflows, profiles, caller } = useCatalog();
+  const [workflow, setWorkflow] = useState(initial);
+  const [requestKey] = useState(newRequestKey);
+
+  async function create(values: Values) {
+    const task = await call('create_task', {
+      description: values.text('description'),
+      title: values.text('title'),
+      workflow_id: workflow.id,
+      workflow_step_id: values.text('step'),
+      agent_profile_id: values.text('profile'),
+      repositories: readRepositoryRows(values),
+      start_agent: !values.checked('later'),
+      external_id: requestKey,
+    });
+    onCreated(task);
+  }
+
+  const later = (
+    <Button type="submit" name="later">
+      Save for later
+    </Button>
+  );
+  return (
+    <FormDialog
+      label="New task"
+      verb="Start agent"
+      alternative={later}
+      onSubmit={create}
+      onClose={onClose}
+    >
+      <AreaField
+        label="Prompt"
+        name="description"
+        rows={4}
+        placeholder="What should the agent do?"
+        required
+        autofocus
+      />
+      <TextField label="Title" name="title" placeholder="Taken from the prompt" />
+      <div class="field-row">
+        <SelectField
+          label="Agent"
+          name="profile"
+          choices={profiles}
+          none={profiles.length === 0 ? 'None is set up yet' : undefined}
+          initial={caller.workspace?.default_agent_profile_id}
+        />
+        <SelectField
+          label="Workflow"
+          choices={workflows}
+          initial={workflow.id}
+          onChoose={(id) => setWorkflow(byId(workflows, id) ?? initial)}
+        />
+        <SelectField
+          key={workflow.id}
+          label="Step"
+          name="step"
+          choices={workflow.steps}
+          none="Automatic"
+        />
+      </div>
+      <RepositoryRows />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,79 @@
+import type { TaskRepositoryRequest } from '@schema';
+import { useState } from 'preact/hooks';
+
+import { useCatalog } from '../state/catalog';
+import { BranchField } from '../ui/BranchField';
+import { Button } from '../ui/Button';
+import { SelectField, TextField, type Values } from '../ui/Form';
+
+const STARTS = [
+  { id: 'base', name: 'A base branch' },
+  { id: 'checkout', name: 'Work on a branch' },
+  { id: 'pull', name: 'A pull request' },
+];
+
+export function readRepositoryRows(values: Values): TaskRepositoryRequest[] {
+  return (values.data.getAll('row') as string[]).map((key) => ({
+    repository_id: values.text(`repository-${key}`),
+    base_branch: values.text(`base-${key}`).trim(),
+    checkout_branch: values.text(`checkout-${key}`).trim(),
+    pr_number: values.number(`pull-${key}`) || undefined,
+  }));
+}
+
+function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
+  const { repositories } = useCatalog();
+  const [repositoryId, setRepositoryId] = useState(repositories[0]?.id ?? '');
+  const [start, setStart] = useState('base');
+  const name = `${start}-${rowKey}`;
+  return (
+    <div class="removable">
+      <input type="hidden" name="row" value={rowKey} />
+      <div class="field-row grow">
+        <SelectField
+          label="Repository"
+          name={`repository-${rowKey}`}
+          choices={repositories}
+          onChoose={setRepositoryId}
+        />
+        <SelectField label="Start from" choices={STARTS} onChoose={setStart} />
+        {start === 'pull' ? (
+          <TextField label="Number" name={name} type="number" min={1} required />
+        ) : (
+          <BranchField
+            key={repositoryId}
+            label="Branch"
+            name={name}
+            repositoryId={repositoryId}
+            placeholder="The default"
+          />
+        )}
+      </div>
+      <Button look="quiet" icon="close" label="Remove this repository" onClick={onRemove} />
+    </div>
+  );
+}
+
+export function RepositoryRows() {
+  const { repositories } = useCatalog();
+  const [keys, setKeys] = useState(repositories.length === 1 ? [0] : []);
+  if (repositories.length === 0) {
+    return <p class="muted">No repository is set up, so the agent gets an empty folder.</p>;
+  }
+  return (
+    <>
+      {keys.map((key) => (
+        <Row
+          key={key}
+          rowKey={key}
+          onRemove={() => setKeys(keys.filter((other) => other !== key))}
+        />
+      ))}
+      <div>
+        <Button look="quiet" icon="plus" onClick={() => setKeys([...keys, (keys.at(-1) ?? 0) + 1])}>
+          Add a repository
+        </Button>
+      </div>
+    </>
+  );
+}

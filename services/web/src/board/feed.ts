@@ -1,0 +1,151 @@
+// Keeps the board's columns current. An event only says which columns to read again, so filters,
+// counts and places in line are always the server's, and a storm costs a few small reads a second.
+import type { Problem, Step, Task } from '@schema';
+
+import { type Request, call, problemOf } from '../api/client';
+import { watch } from '../api/events';
+import { Store } from '../state/store';
+
+export const PAGE_SIZE = 30;
+const LEAST_REST_MS = 150;
+const RETRY_MS = 2000;
+
+export type Filters = Pick<
+  Request<'list_tasks'>,
+  'search' | 'mine' | 'needs_attention' | 'state' | 'archived'
+>;
+
+export interface ColumnPage {
+  tasks: Task[];
+  total: number;
+  /** How many of the step's tasks wait for a WIP slot. */
+  queued: number;
+  /** The cursors that led to this page: none for the newest. */
+  trail: string[];
+  nextCursor?: string;
+}
+
+export interface BoardState {
+  pages: Partial<Record<string, ColumnPage>>;
+  problem?: Problem;
+}
+
+export class BoardFeed extends Store<BoardState> {
+  readonly #stale = new Set<Step>();
+  readonly #trails = new Map<Step, string[]>();
+  #filters: Filters = {};
+  #reading?: AbortController;
+  #rest = 0;
+
+  constructor(readonly steps: Step[]) {
+    super({ pages: {} });
+  }
+
+  /** Returns the function that stops it. */
+  follow(): () => void {
+    const stop = watch(
+      () => ({}),
+      (event, data) => this.#onEvent(event, data),
+    );
+    return () => {
+      stop();
+      this.#interrupt();
+    };
+  }
+
+  filter(filters: Filters): void {
+    this.#filters = filters;
+    this.#trails.clear();
+    this.refresh();
+  }
+
+  turnPage(step: Step, trail: string[]): void {
+    this.#trails.set(step, trail);
+    this.refresh();
+  }
+
+  /** Reads every column now, which is for what the user did rather than for events. */
+  refresh(): void {
+    this.#interrupt();
+    this.#markStale(this.steps);
+  }
+
+  #interrupt() {
+    clearTimeout(this.#rest);
+    this.#reading?.abort();
+    this.#reading = undefined;
+  }
+
+  #onEvent(event: string, data: string) {
+    if (this.#stale.size === this.steps.length) {
+      return;
+    }
+    const task = JSON.parse(data) as Partial<Task>;
+    // Until a read has landed, its column may hold the task without our knowing.
+    const mayHold = (page?: ColumnPage) =>
+      !page || page.total > page.tasks.length || page.tasks.some(({ id }) => id === task.id);
+    const unsure = event === 'reset' || this.#reading;
+    this.#markStale(
+      this.steps.filter(
+        (step) => unsure || step.id === task.workflow_step_id || mayHold(this.value.pages[step.id]),
+      ),
+    );
+  }
+
+  #markStale(steps: Step[]) {
+    steps.forEach((step) => this.#stale.add(step));
+    if (!this.#reading && this.#stale.size > 0) {
+      void this.#readStale();
+    }
+  }
+
+  async #readStale() {
+    const { signal } = (this.#reading = new AbortController());
+    const steps = [...this.#stale];
+    this.#stale.clear();
+    const beganMs = performance.now();
+    const outcome = await Promise.all(
+      steps.map(async (step) => [step.id, await this.#readPage(step, signal)] as const),
+    ).then(
+      (pages) => ({ pages: Object.fromEntries(pages), problem: undefined }),
+      (error) => ({ pages: {}, problem: problemOf(error) }),
+    );
+    if (signal.aborted) {
+      return;
+    }
+    this.set({ pages: { ...this.value.pages, ...outcome.pages }, problem: outcome.problem });
+    // The slower the answers, the longer the rest: a busy server is asked less.
+    const restMs = Math.max(LEAST_REST_MS, 2 * (performance.now() - beganMs));
+    const resume = () => {
+      this.#reading = undefined;
+      this.#markStale(outcome.problem ? steps : []);
+    };
+    this.#rest = setTimeout(resume, outcome.problem ? RETRY_MS : Math.min(restMs, RETRY_MS));
+  }
+
+  async #readPage(step: Step, signal: AbortSignal): Promise<ColumnPage> {
+    const trail = this.#trails.get(step) ?? [];
+    const scope = { workflow_step_id: step.id, brief: true };
+    const [list, line] = await Promise.all([
+      call(
+        'list_tasks',
+        { ...scope, ...this.#filters, limit: PAGE_SIZE, cursor: trail.at(-1) },
+        signal,
+      ),
+      step.wip_limit > 0
+        ? call(
+            'list_tasks',
+            { ...scope, state: 'queued', waiting_for: 'wip_slot', limit: 1 },
+            signal,
+          )
+        : undefined,
+    ]);
+    return {
+      tasks: list.tasks,
+      total: list.total,
+      queued: line?.total ?? 0,
+      trail,
+      nextCursor: list.next_cursor,
+    };
+  }
+}

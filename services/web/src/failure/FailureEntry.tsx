@@ -1,0 +1,34 @@
+import type { Failure } from '@schema';
+
+import { Disclosure } from '../ui/Disclosure';
+import { Icon } from '../ui/Icon';
+import { capitalise } from '../ui/wording';
+import { FailureFacts } from './FailureFacts';
+import { RecoveryControls } from './RecoveryControls';
+
+interface Props {
+  /** As it was recorded. */
+  failure: Failure;
+  /** The session's unresolved failure, if it has one. */
+  active?: Failure;
+}
+
+/** A session's failure in its transcript. It stays, but only an unresolved one has controls. */
+export function FailureEntry({ failure, active }: Props) {
+  const current = active?.stamp === failure.stamp ? active : undefined;
+  return (
+    <article
+      class={current ? 'callout tone-failed' : 'callout'}
+      aria-label={current ? 'Session failure' : 'Past failure'}
+    >
+      <div class="callout-head">
+        <Icon name="alert" />
+        <strong class="grow">{capitalise(failure.message)}</strong>
+        {!current && <span class="pill">Past</span>}
+      </div>
+      {current?.hint && <p>{current.hint}</p>}
+      <Disclosure summary="Details">{() => <FailureFacts failure={failure} />}</Disclosure>
+      {current && <RecoveryControls key={current.stamp} failure={current} />}
+    </article>
+  );
+}

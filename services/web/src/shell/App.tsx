@@ -1,0 +1,65 @@
+import { useEffect, useMemo } from 'preact/hooks';
+
+import { token, workspace } from '../api/credentials';
+import { BoardPage } from '../board/BoardPage';
+import { CatalogContext, type LiveCatalog, loadCatalog } from '../state/catalog';
+import { useAddress } from '../state/router';
+import { useStore } from '../state/store';
+import { TaskPage } from '../task/TaskPage';
+import { Loading, ProblemNote } from '../ui/Note';
+import { useLoad } from '../ui/hooks';
+import { lazy } from '../ui/lazy';
+import { SignIn } from './SignIn';
+import { TopBar } from './TopBar';
+
+const SettingsPage = lazy<{ section: string }>(
+  async () => (await import('../settings/SettingsPage')).SettingsPage,
+);
+
+function Page() {
+  const [, area, part = ''] = useAddress().pathname.split('/');
+  if (area === 'tasks') {
+    return <TaskPage key={part} id={part} />;
+  }
+  return area === 'settings' ? <SettingsPage section={part} /> : <BoardPage />;
+}
+
+function Workspace() {
+  const { data, problem, reload } = useLoad(loadCatalog, []);
+  const catalog = useMemo<LiveCatalog | undefined>(
+    () => data && { ...data, reload, can: (name) => data.caller.operations.includes(name) },
+    [data],
+  );
+
+  // No event tells of a change to the catalog, so look again whenever the user comes back.
+  useEffect(() => {
+    addEventListener('focus', reload);
+    return () => removeEventListener('focus', reload);
+  }, []);
+
+  useEffect(() => {
+    if (problem?.field === 'workspace_id') {
+      workspace.set('');
+    }
+  }, [problem]);
+
+  if (!catalog) {
+    return (
+      <main class="centred">
+        {problem ? <ProblemNote problem={problem} onRetry={reload} /> : <Loading />}
+      </main>
+    );
+  }
+  return (
+    <CatalogContext.Provider value={catalog}>
+      <TopBar />
+      <Page />
+    </CatalogContext.Provider>
+  );
+}
+
+export function App() {
+  const secret = useStore(token);
+  const chosen = useStore(workspace);
+  return secret ? <Workspace key={`${secret} ${chosen}`} /> : <SignIn />;
+}

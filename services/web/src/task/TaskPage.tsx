@@ -1,0 +1,98 @@
+import { useEffect } from 'preact/hooks';
+
+import { workspace } from '../api/credentials';
+import { byId, useCatalog } from '../state/catalog';
+import { setQuery, useAddress } from '../state/router';
+import { SessionView } from '../transcript/SessionView';
+import { Icon } from '../ui/Icon';
+import { Link } from '../ui/Link';
+import { type Tab, Tabs } from '../ui/Tabs';
+import { useTitle } from '../ui/hooks';
+import { lazy } from '../ui/lazy';
+import { HistoryTab } from './HistoryTab';
+import { PlanTab } from './PlanTab';
+import { PluginTab } from './PluginTab';
+import { statusOfSession } from './Status';
+import { TaskFrame } from './TaskFrame';
+import { useTask } from './feed';
+import { leadingSession, sessionName } from './sessions';
+
+const FilesTab = lazy<object>(async () => (await import('../work/FilesTab')).FilesTab);
+const PullRequestTab = lazy<object>(
+  async () => (await import('../work/PullRequestTab')).PullRequestTab,
+);
+
+function useSessionTabs(): Tab[] {
+  const { task } = useTask();
+  const catalog = useCatalog();
+  if (task.sessions.length === 0) {
+    return [{ id: 'conversation', name: 'Conversation', content: <SessionView /> }];
+  }
+  return task.sessions.map((session) => {
+    const { tone, icon, words } = statusOfSession(session);
+    return {
+      id: session.id,
+      name: sessionName(catalog, task, session),
+      badge: task.sessions.length > 1 && (
+        <span class={`status tone-${tone}`} title={words}>
+          <Icon name={icon} />
+        </span>
+      ),
+      content: <SessionView session={session} />,
+    };
+  });
+}
+
+function TaskTabs() {
+  const { task } = useTask();
+  const { views, caller } = useCatalog();
+  const tabs: Tab[] = [
+    ...useSessionTabs(),
+    { id: 'plan', name: 'Plan', content: <PlanTab /> },
+    { id: 'files', name: 'Files', content: <FilesTab /> },
+    { id: 'pr', name: 'PR', content: <PullRequestTab /> },
+    ...views.map((view) => ({ id: view.id, name: view.name, content: <PluginTab view={view} /> })),
+    { id: 'history', name: 'History', content: <HistoryTab /> },
+  ];
+  const selected =
+    byId(tabs, useAddress().searchParams.get('tab') ?? '') ??
+    byId(tabs, leadingSession(task)?.id) ??
+    tabs[0];
+  useTitle(task.title);
+
+  // A token that reaches every workspace may follow a link into another than the chosen one.
+  useEffect(() => {
+    if (task.workspace_id && task.workspace_id !== caller.workspace?.id) {
+      workspace.set(task.workspace_id);
+    }
+  }, []);
+
+  return (
+    <Tabs
+      label="Task views"
+      tabs={tabs}
+      selected={selected}
+      onSelect={(tab) => setQuery({ tab })}
+    />
+  );
+}
+
+export function TaskPage({ id }: { id: string }) {
+  const back = (
+    <Link
+      href="/"
+      class="button quiet square"
+      aria-label="Back to the board"
+      title="Back to the board"
+    >
+      <Icon name="back" />
+    </Link>
+  );
+  return (
+    <main class="task">
+      <TaskFrame id={id} before={back}>
+        <TaskTabs />
+      </TaskFrame>
+    </main>
+  );
+}

@@ -1,0 +1,38 @@
+import { SessionView } from '../transcript/SessionView';
+import { Button } from '../ui/Button';
+import { Modal } from '../ui/Dialog';
+import { Icon } from '../ui/Icon';
+import { Link } from '../ui/Link';
+import { TaskFrame } from './TaskFrame';
+import { useTask } from './feed';
+import { leadingSession } from './sessions';
+
+function LeadingConversation() {
+  const session = leadingSession(useTask().task);
+  return <SessionView key={session?.id} session={session} />;
+}
+
+export function TaskPreview({ id, onClose }: { id: string; onClose: () => void }) {
+  const controls = (
+    <>
+      <Link
+        href={`/tasks/${id}`}
+        class="button quiet square"
+        aria-label="Open task"
+        title="Open task"
+      >
+        <Icon name="expand" />
+      </Link>
+      <Button look="quiet" icon="close" label="Close preview" onClick={onClose} />
+    </>
+  );
+  return (
+    <Modal label="Task preview" look="panel" onClose={onClose}>
+      <div class="task" tabIndex={-1} autofocus>
+        <TaskFrame id={id} after={controls}>
+          <LeadingConversation />
+        </TaskFrame>
+      </div>
+    </Modal>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Session, Usage } from '@schema';
+import { useMemo } from 'preact/hooks';
+
+import { call, newRequestKey } from '../api/client';
+import { useDraft } from '../state/drafts';
+import { useTask } from '../task/feed';
+import { isBusy } from '../task/sessions';
+import { Button } from '../ui/Button';
+import { ProblemNote } from '../ui/Note';
+import { useAction } from '../ui/hooks';
+import { describeContext } from './usage';
+
+/** A touch keyboard has no Shift+Enter, so there Enter makes a new line. */
+const TOUCH = matchMedia('(pointer: coarse)');
+
+export function Composer({ session, usage }: { session?: Session; usage?: Usage }) {
+  const { task, feed } = useTask();
+  const [text = '', setText] = useDraft<string>(`message ${session?.id ?? task.id}`);
+  const requestKey = useMemo(newRequestKey, [text]);
+  const action = useAction();
+  const busy = isBusy(session);
+  const target = { task_id: task.id, session_id: session?.id };
+  const settings = [
+    session?.model,
+    session?.plan_mode ? 'plan mode' : session?.mode,
+    usage && describeContext(usage),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+
+  function send(event: Event) {
+    event.preventDefault();
+    if (text.trim()) {
+      action.run(async () => {
+        await call('message_task', { ...target, text, external_id: requestKey });
+        setText();
+      });
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === 'Enter' && !event.shiftKey && !event.isComposing && !TOUCH.matches) {
+      send(event);
+    }
+  }
+
+  if (session?.state === 'completed') {
+    return <p class="composer muted">This session has ended.</p>;
+  }
+  return (
+    <form class="composer" onSubmit={send}>
+      <ProblemNote problem={action.problem} />
+      <div class="composer-box">
+        <textarea
+          aria-label="Message"
+          placeholder={busy ? 'Queue a message' : 'Message the agent'}
+          rows={1}
+          value={text}
+          readOnly={action.busy}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        {(busy || session?.state === 'queued') && (
+          <Button
+            icon="stop"
+            label="Cancel the turn"
+            onClick={() => action.run(async () => feed.take(await call('stop_task', target)))}
+          />
+        )}
+        <Button type="submit" look="primary" icon="up" label="Send" disabled={!text.trim()} />
+      </div>
+      {settings && <small class="muted clip wide-only">{settings}</small>}
+    </form>
+  );
+}

@@ -1,0 +1,47 @@
+import type { Session } from '@schema';
+import { useEffect, useMemo } from 'preact/hooks';
+
+import { FailureEntry } from '../failure/FailureEntry';
+import { useCatalog } from '../state/catalog';
+import { useStore } from '../state/store';
+import { useTask } from '../task/feed';
+import { Disclosure } from '../ui/Disclosure';
+import { lazy } from '../ui/lazy';
+import { Composer } from './Composer';
+import { Transcript } from './Transcript';
+import { TranscriptWindow } from './window';
+
+const TerminalView = lazy<{ session: Session }>(
+  async () => (await import('../terminal/TerminalView')).TerminalView,
+);
+
+/** One session, or the messages of a task that has none yet. */
+export function SessionView({ session }: { session?: Session }) {
+  const { task, feed } = useTask();
+  const writable = useCatalog().can('message_task') && !task.archived_at;
+  const transcript = useMemo(() => new TranscriptWindow(feed, session?.id), [session?.id]);
+  const { messages } = useStore(transcript);
+  const usage = messages.findLast((message) => message.usage)?.usage;
+
+  useEffect(() => transcript.follow(), [transcript]);
+  useEffect(() => transcript.refreshDeliveries(), [task.revision]);
+
+  return (
+    <div class="session">
+      {session?.terminal ? (
+        <>
+          <TerminalView session={session} />
+          <div class="terminal-notes stack" tabIndex={0}>
+            {session.error && <FailureEntry failure={session.error} active={session.error} />}
+            <Disclosure summary="Messages and past failures">
+              {() => <Transcript source={transcript} session={session} omitActiveFailure />}
+            </Disclosure>
+          </div>
+        </>
+      ) : (
+        <Transcript source={transcript} session={session} />
+      )}
+      {writable && <Composer session={session} usage={usage} />}
+    </div>
+  );
+}
