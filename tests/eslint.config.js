@@ -1,5 +1,8 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+import { PROJECT_DIR } from './support/paths.js';
 
 export default [
   js.configs.recommended,
@@ -15,4 +18,25 @@ export default [
       'prefer-const': 'error',
     },
   },
+  // These also hold functions that run in a page.
+  {
+    files: ['tests/browser/**', 'tests/bench/web.js'],
+    languageOptions: { globals: globals.browser },
+  },
+  ...typescript.config({
+    files: ['**/*.ts', '**/*.tsx'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {
+      parserOptions: { project: 'services/web/tsconfig.json', tsconfigRootDir: PROJECT_DIR },
+    },
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]',
+          message: 'Text is never markup.',
+        },
+      ],
+    },
+  }),
 ];

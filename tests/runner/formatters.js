@@ -7,7 +7,12 @@ const FORMATTERS = [
     check: ['--dry-run', '-Werror'],
     write: ['-i'],
   },
-  { files: /\.m?js$/, program: npmProgram('prettier'), check: ['--check'], write: ['--write'] },
+  {
+    files: /\.(m?js|tsx?|css|html)$/,
+    program: npmProgram('prettier'),
+    check: ['--check'],
+    write: ['--write'],
+  },
 ];
 
 /** The commands that `check` the format of these files, or `write` it. */

@@ -3,7 +3,7 @@ import path from 'node:path';
 
 import { PROJECT_DIR } from '../support/paths.js';
 
-const NOT_SOURCES = ['.git', '.cache', 'build', 'node_modules'];
+const NOT_SOURCES = ['.git', '.cache', 'build', 'generated', 'node_modules'];
 
 function filesUnder(folder) {
   return fs

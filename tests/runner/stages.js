@@ -1,6 +1,5 @@
 import path from 'node:path';
 
-import { PROJECT_DIR } from '../support/paths.js';
 import { formatCommands } from './formatters.js';
 import { inParallel, job } from './jobs.js';
 import { checkLayers } from './layers.js';
@@ -28,13 +27,22 @@ export const STAGES = [
   },
   {
     name: 'eslint',
-    help: 'ESLint on the JavaScript',
-    takes: (file) => /^tests\/.*\.m?js$/.test(file),
+    help: 'ESLint on the JavaScript and TypeScript',
+    // The build generates the types that the TypeScript rules need.
+    preset: 'release',
+    takes: (file) => /\.(m?js|tsx?)$/.test(file),
     async run(tally, files) {
-      const paths = files.map((file) => path.join(PROJECT_DIR, file));
-      const command = [npmProgram('eslint'), '--max-warnings=0', ...paths];
-      tally.check('eslint', await job(command, { cwd: path.join(PROJECT_DIR, 'tests') }));
+      const options = ['--config=tests/eslint.config.js', '--max-warnings=0'];
+      tally.check('eslint', await job([npmProgram('eslint'), ...options, ...files]));
     },
+  },
+  {
+    name: 'types',
+    help: "the web app's TypeScript, against types generated from the API",
+    preset: 'release',
+    takes: (file) => /\.tsx?$/.test(file),
+    run: async (tally) =>
+      tally.check('tsc', await job([npmProgram('tsc'), '--project', 'services/web'])),
   },
   {
     name: 'shellcheck',
@@ -74,6 +82,13 @@ export const STAGES = [
     help: 'tests through the real services, on the release build',
     preset: 'release',
     takes: (file) => SYSTEM_TEST.test(file),
+    run: runSystemTests,
+  },
+  {
+    name: 'browser',
+    help: 'the web app in Chromium, through the real services',
+    preset: 'release',
+    takes: (file) => /^tests\/browser\/.*\.test\.js$/.test(file),
     run: runSystemTests,
   },
   {

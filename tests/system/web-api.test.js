@@ -99,3 +99,24 @@ test('only the operator adds a plugin view, and only at an http or https URL', a
   await api.delete('/plugin-views/Docs');
   assert.deepEqual((await admin.get('/plugin-views')).plugin_views, []);
 });
+
+test('the app is served at each of its addresses, under a strict policy, and its files are cached', async () => {
+  const visitor = api.as(undefined);
+  const [home, ...others] = await Promise.all(
+    ['/', '/tasks/any', '/settings', '/settings/tokens'].map((path) => visitor.fetch('GET', path)),
+  );
+  const [, script] = /<script type="module" src="(.+?)"/.exec(home.text);
+  const encoding = async (accepted) =>
+    (await visitor.fetch('GET', script, undefined, { 'accept-encoding': accepted })).headers[
+      'content-encoding'
+    ];
+
+  others.forEach((page) => assert.equal(page.text, home.text));
+  assert.match(home.headers['content-security-policy'], /^default-src 'none'; script-src 'self';/);
+  assert.equal(home.headers['cache-control'], 'no-cache');
+  assert.match((await visitor.fetch('GET', script)).headers['cache-control'], /immutable/);
+  const asked = ['gzip, deflate, br', 'br;q=0, GZIP', 'brotli', ''];
+  assert.deepEqual(await Promise.all(asked.map(encoding)), ['br', 'gzip', undefined, undefined]);
+  assertProblem(await visitor.fetch('GET', '/assets/none.js'), { status: 404 });
+  assertProblem(await visitor.fetch('POST', '/'), { status: 405 });
+});
