@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
-import { Mcp, uniqueName, useStack } from '../support/index.js';
+import { Mcp, keys, uniqueName, useStack } from '../support/index.js';
 import { ADVANCES, PASSES_ON, STARTS, addWorkflow, boardOf } from '../support/workflows.js';
 import { journey, promptTexts, runBy } from '../support/workflows.js';
 
@@ -16,14 +16,14 @@ const DOORS = {
     new Mcp(api).call('create_task', { prompt: description, ...fields }),
 };
 
-// Each agent keeps the turn of the text `holding` open until its `release()`.
 const AGENT_KINDS = {
-  ACP: {
-    add: () => stack.addAgent({ models: ['small', 'large'], modes: ['ask', 'edit'] }),
-    overrides: { model: 'large', mode: 'edit' },
-    holding: 'Add a login page.\n@wait',
-  },
+  ACP: () => stack.addAgent({ models: ['small', 'large'], modes: ['ask', 'edit'] }),
+  passthrough: () => stack.addTerminal(),
 };
+
+const OVERRIDES = { model: 'large', mode: 'edit' };
+// The agent keeps this turn open until its `release()`.
+const HOLDING = 'Add a login page.\n@wait';
 
 /** Backlog passes a prompt on to Spec, which has its own agent and passes the task to review. */
 function addSpecWorkflow(agent, spec = {}, overrides = {}) {
@@ -49,47 +49,47 @@ const inBacklog = (workflow, fields) => ({
   ...fields,
 });
 
-async function assertSpecifiedOnce(task, agent, { holding, overrides }) {
+async function assertSpecifiedOnce(task, agent) {
   const prompt = await agent.waitForPrompt();
   assert.equal((await read(task)).workflow_step_name, 'Spec');
   agent.release();
   const finished = await restsIn(task, 'Spec Review');
 
-  assert.deepEqual(promptTexts(agent), [`Specify: ${holding}`]);
-  Object.entries(overrides).forEach(([name, value]) => assert.equal(prompt[name], value));
+  assert.deepEqual(promptTexts(agent), [`Specify: ${HOLDING}`]);
+  assert.deepEqual({ model: prompt.model, mode: prompt.mode }, OVERRIDES);
   const profiles = finished.sessions.map((session) => session.agent_profile_id);
   assert.deepEqual(profiles, [agent.id]);
   const messages = await api.messages(task.id, 'user');
   const sent = messages.map(({ text, session_id }) => [text, session_id]);
-  assert.deepEqual(sent, [[holding, finished.sessions[0].id]]);
+  assert.deepEqual(sent, [[HOLDING, finished.sessions[0].id]]);
   const moves = ['Backlog', 'Spec (on_turn_start)', 'Spec Review (on_turn_complete)'];
   assert.deepEqual(await journey(api, task), moves);
 }
 
-function testDelivery(create, kind) {
+function testDelivery(create, addAgent) {
   test('gets one prompt in the step that the trigger chose', async () => {
-    const [agent, passedOver] = await Promise.all([kind.add(), kind.add()]);
-    const workflow = await addSpecWorkflow(agent, {}, kind.overrides);
-    const fields = { description: kind.holding, agent_profile_id: passedOver.id };
+    const [agent, passedOver] = await Promise.all([addAgent(), addAgent()]);
+    const workflow = await addSpecWorkflow(agent, {}, OVERRIDES);
+    const fields = { description: HOLDING, agent_profile_id: passedOver.id };
 
     const task = await create(inBacklog(workflow, fields));
 
-    await assertSpecifiedOnce(task, agent, kind);
+    await assertSpecifiedOnce(task, agent);
     assert.deepEqual(passedOver.starts(), []);
   });
 
   test('gets that prompt once when a full step admits the task', async () => {
-    const agent = await kind.add();
-    const workflow = await addSpecWorkflow(agent, { wip_limit: 1 }, kind.overrides);
+    const agent = await addAgent();
+    const workflow = await addSpecWorkflow(agent, { wip_limit: 1 }, OVERRIDES);
     const occupant = await workflow.addTask('Spec');
 
-    const task = await create(inBacklog(workflow, { description: kind.holding }));
+    const task = await create(inBacklog(workflow, { description: HOLDING }));
 
     const { workflow_step_name, waiting_for, sessions } = await read(task);
     assert.deepEqual([workflow_step_name, waiting_for, sessions], ['Spec', 'wip_slot', []]);
     assert.deepEqual(agent.starts(), []);
     await act(occupant, 'archive');
-    await assertSpecifiedOnce(task, agent, kind);
+    await assertSpecifiedOnce(task, agent);
   });
 }
 
@@ -185,8 +185,8 @@ await stack.sql(`ALTER TABLE history ADD CHECK (to_step_name <> 'Refused')`);
 
 for (const [door, create] of Object.entries(DOORS)) {
   describe(`created through ${door}`, { concurrency: true }, () => {
-    for (const [name, kind] of Object.entries(AGENT_KINDS)) {
-      describe(`the ${name} agent`, { concurrency: true }, () => testDelivery(create, kind));
+    for (const [name, addAgent] of Object.entries(AGENT_KINDS)) {
+      describe(`the ${name} agent`, { concurrency: true }, () => testDelivery(create, addAgent));
     }
     testControls(create);
     testFailures(create);
@@ -194,6 +194,19 @@ for (const [door, create] of Object.entries(DOORS)) {
 }
 
 describe('after creation', { concurrency: true }, () => {
+  test("a terminal's first turn runs no second trigger, but the next typed line does", async () => {
+    const agent = await stack.addTerminal();
+    const workflow = await addSpecWorkflow(agent, { on_turn_complete: [] });
+    const task = await api.post('/tasks', inBacklog(workflow));
+    await restsIn(task, 'Spec');
+
+    await act(task, 'terminal', keys('More.\r'));
+
+    await restsIn(task, 'Backlog');
+    const moves = ['Backlog', 'Spec (on_turn_start)', 'Backlog (on_turn_start)'];
+    assert.deepEqual(await journey(api, task), moves);
+  });
+
   test('an ordinary message runs the trigger once, and a bare start does not', async () => {
     const agent = await stack.addAgent();
     const workflow = await addSpecWorkflow(agent);

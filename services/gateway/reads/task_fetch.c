@@ -1,18 +1,19 @@
 #include "services/gateway/reads/task_fetch.h"
 
 /* A place in line changes whenever a task ahead of it moves, so it is counted and never stored.
- * Each line that holds one of the tasks is walked once, in the order of tasks_awaiting_admission.
- */
+ * Each line that holds one of the tasks is walked once, in the order of tasks_awaiting_admission,
+ * and only as far as the last of them. */
 static const db_statement_t READ_PLACES_IN_LINE = {
-    .sql = "SELECT array_position($1::uuid[], line.id), line.place"
-           "  FROM (SELECT DISTINCT workflow_step_id FROM tasks"
-           "         WHERE id = ANY ($1) AND waiting_for = 'wip_slot') AS step,"
-           "       LATERAL (SELECT id, row_number() OVER"
-           "                           (ORDER BY priority DESC, queued_at, id) AS place"
-           "                  FROM tasks"
-           "                 WHERE workflow_step_id = step.workflow_step_id AND NOT admitted"
-           "                   AND archived_at IS NULL AND deleted_at IS NULL) AS line"
-           " WHERE line.id = ANY ($1)",
+    .sql = "SELECT array_position($1::uuid[], found.id), found.place"
+           "  FROM (SELECT workflow_step_id, count(*) AS wanted FROM tasks"
+           "         WHERE id = ANY ($1) AND waiting_for = 'wip_slot' GROUP BY 1) AS step,"
+           "       LATERAL (SELECT *"
+           "                  FROM (SELECT id, row_number() OVER"
+           "                                   (ORDER BY priority DESC, queued_at, id) AS place"
+           "                          FROM tasks"
+           "                         WHERE workflow_step_id = step.workflow_step_id"
+           "                           AND NOT admitted AND archived_at IS NULL) AS line"
+           "                 WHERE line.id = ANY ($1) LIMIT step.wanted) AS found",
 };
 
 struct task_fetch {
