@@ -27,8 +27,10 @@ static style_t style_of(const Check *check)
     return check->status == CHECK__STATUS__FAILED ? STYLE_ERROR : STYLE_ALERT;
 }
 
-static void print_report(arena_t *arena, const CheckReport *report)
+static void print_report(invocation_t *invocation, const void *result)
 {
+    arena_t *arena = invocation->arena;
+    const CheckReport *report = result;
     size_t launchers = 0;
     for (size_t i = 0; i < report->n_checks; i++) {
         launchers += report->checks[i]->subject == CHECK__SUBJECT__LAUNCHER &&
@@ -64,7 +66,7 @@ static void conclude(invocation_t *invocation, const CheckReport *report)
     if (invocation->json) {
         output_message_json(report);
     } else {
-        print_report(invocation->arena, report);
+        invocation->command->print(invocation, report);
     }
     invocation->exit_status = report->usable ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -112,6 +114,7 @@ const command_t DIAGNOSIS_COMMANDS[] = {
                    "The exit status is 1 if any check fails. \"unknown\" is no failure.",
         .run = check,
         .operation = "check",
+        .print = print_report,
         .report_outage = report_outage,
     },
     {
