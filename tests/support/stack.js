@@ -18,6 +18,16 @@ const FAULT_REPORTS = [
   // What `up` says of a service that dies before the stack has seen it, or fails to stop.
   /^.* [a-z-]+\/\d+ (was killed by signal (4|6|7|8|11)\b|.* while stopping|did not stop in time).*/m,
 ];
+const TASK_TABLES = [
+  'tasks',
+  'task_repositories',
+  'sessions',
+  'prompts',
+  'transcript',
+  'history',
+  'failure_states',
+  'repositories',
+];
 const LOG_TAIL_LINES = 25;
 const LOG_TAIL_WIDTH = 240;
 const WATCH_INTERVAL_MS = 250;
@@ -195,6 +205,16 @@ export class Stack {
   async rows(query, variables) {
     const text = `SELECT coalesce(json_agg(found), '[]') FROM (${query}) AS found`;
     return JSON.parse(await this.sql(text, variables));
+  }
+
+  /** Waits until no agent runs, then gives a hash of each table that holds tasks. */
+  async settledTaskTables() {
+    const busy = 'SELECT 1 FROM tasks WHERE launcher_epoch <> 0';
+    await waitFor('every agent to be gone', async () => (await this.sql(busy)) === '');
+    const hashes = TASK_TABLES.map(
+      (name) => `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM ${name} t)`,
+    );
+    return this.sql(`SELECT ${hashes.join(', ')}`);
   }
 
   #cliOptions({ env, ...options } = {}) {

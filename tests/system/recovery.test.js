@@ -10,8 +10,6 @@ const { api } = stack;
 const viewer = await api.asRole('viewer');
 
 const REVIEWED = { state: 'waiting', workflow_step_name: 'Review' };
-const TABLES = ['tasks', 'task_repositories', 'sessions', 'prompts', 'transcript', 'history'];
-TABLES.push('failure_states', 'repositories');
 
 const origin = Repository.origin({ branch: 'trunk' });
 origin.commitTo('release', { 'release.txt': 'one\n' });
@@ -44,21 +42,16 @@ async function cleared(task) {
   return now;
 }
 
-function dump() {
-  const hashes = TABLES.map(
-    (name) => `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM ${name} t)`,
-  );
-  return stack.sql(`SELECT ${hashes.join(', ')}`);
-}
-
 /** Runs each [request, problem], and checks the whole database after each. */
 async function assertRefused(cases) {
-  const busy = 'SELECT 1 FROM tasks WHERE launcher_epoch <> 0';
-  await waitFor('every agent to be gone', async () => (await stack.sql(busy)) === '');
-  const before = await dump();
+  const before = await stack.settledTaskTables();
   for (const [request, problem] of cases) {
     assertProblem(await request(), problem);
-    assert.equal(await dump(), before, `${JSON.stringify(problem)} changed the database`);
+    assert.equal(
+      await stack.settledTaskTables(),
+      before,
+      `${JSON.stringify(problem)} changed the database`,
+    );
   }
 }
 
