@@ -56,7 +56,12 @@ services:
     <<: *control-service
     # The launcher's group must be able to write to the socket behind its door.
     command: [sh, -c, umask 007 && exec slipway-workflow-engine]
-    environment: *control-settings
+    environment:
+      <<: *control-settings
+      SLIPWAY_GITHUB_API_URL: ${SLIPWAY_GITHUB_API_URL:-https://api.github.com}
+      SLIPWAY_GITHUB_TOKEN: ${SLIPWAY_GITHUB_TOKEN:-}
+    # The second network is its way to GitHub.
+    networks: [database, default]
 
   error-projector:
     <<: *control-service

@@ -23,8 +23,7 @@ static Problem *no_such_checkout(invocation_t *invocation)
                   : problem_new(invocation->arena, 409, "no_checkout", "the task has no checkout");
 }
 
-/* The id of the one row that --repo names, or of the task's only row. */
-static Problem *choose_row(invocation_t *invocation, const char **row_id)
+Problem *task_choose_row(invocation_t *invocation, const char **row_id)
 {
     arena_t *arena = invocation->arena;
     Task *task = NULL;
@@ -156,7 +155,7 @@ static Problem *show_changes(invocation_t *invocation)
             return usage_problem(arena, "--stat lists every file, and takes no PATH");
         }
         const char *row_id = NULL;
-        Problem *problem = choose_row(invocation, &row_id);
+        Problem *problem = task_choose_row(invocation, &row_id);
         return problem ? problem : show_patch(invocation, row_id);
     }
     TaskRequest *request = PROTO_NEW(arena, task_request);
@@ -206,7 +205,7 @@ static Problem *prepare_commit(invocation_t *invocation, call_t *call)
         request->author_name = text_repair(arena, name, strlen(name));
         request->author_email = text_repair(arena, email, strlen(email));
     }
-    return choose_row(invocation, &request->task_repository_id);
+    return task_choose_row(invocation, &request->task_repository_id);
 }
 
 static void print_committed(invocation_t *invocation, const void *result)
@@ -219,7 +218,7 @@ static void print_committed(invocation_t *invocation, const void *result)
 
 static Problem *prepare_push(invocation_t *invocation, call_t *call)
 {
-    return choose_row(invocation, &((PushRequest *)call->request)->task_repository_id);
+    return task_choose_row(invocation, &((PushRequest *)call->request)->task_repository_id);
 }
 
 static void print_pushed(invocation_t *invocation, const void *result)

@@ -12,3 +12,6 @@ extern const command_t WORKFLOW_COMMANDS[];
 extern const command_t WORKSPACE_COMMANDS[];
 extern const command_t TOKEN_COMMANDS[];
 extern const command_t PULL_REQUEST_COMMANDS[];
+
+/* The id of the one row that --repo names, or of the task's only row. */
+Problem *task_choose_row(invocation_t *invocation, const char **row_id);

@@ -52,6 +52,12 @@ static Problem *list_pull_requests(invocation_t *invocation)
     return problem;
 }
 
+static Problem *prepare_opening(invocation_t *invocation, call_t *call)
+{
+    OpenPullRequestRequest *request = call->request;
+    return task_choose_row(invocation, &request->task_repository_id);
+}
+
 static void print_opened(invocation_t *invocation, const void *result)
 {
     const OpenedPullRequest *opened = result;
@@ -82,10 +88,11 @@ const command_t PULL_REQUEST_COMMANDS[] = {
             {"--title", "TEXT", .field = "title", .help = "Its title; by default the task's"},
             {"--body", "TEXT", .field = "body", .from_stdin = true, .help = "Its description"},
             {"--draft", .field = "draft", .help = "Open it as a draft"},
-            {"--repo", "ROW", .field = "task_repository_id",
-             .help = "The id of the task's repository row, if it has several"}),
+            {"--repo", "NAME",
+             .help = "The repository, or the id of the task's row, if it has several"}),
         .run = list_or_open,
         .operation = "open_pull_request",
+        .prepare = prepare_opening,
         .print = print_opened,
     },
     {0},
