@@ -4,7 +4,14 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { Checkouts, listFiles } from '../support/checkouts.js';
-import { GitHub, GitServer, Repository, assertProblem, useStack, waitFor } from '../support/index.js';
+import {
+  GitHub,
+  GitServer,
+  Repository,
+  assertProblem,
+  useStack,
+  waitFor,
+} from '../support/index.js';
 
 const github = await GitHub.start();
 const stack = await useStack({ settings: github.settings });
@@ -205,7 +212,7 @@ test('the head of a pull request that cannot be looked up is not guessed', async
   origin.commitTo('refs/pull/7/head', { 'topic.txt': 'one\n' });
   const { task } = await withCommit({ url: origin.url, pr_number: 7 });
 
-  assertProblem(await push(task), { status: 409 });
+  assertProblem(await push(task), { status: 409, code: 'pull_request_unknown' });
 
   assert.deepEqual(origin.branches(), ['main']);
 });
