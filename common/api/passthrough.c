@@ -9,7 +9,7 @@
 
 /* A match runs on the loop that all of a launcher's agents share. */
 enum {
-    MATCH_STEP_LIMIT = 100000,
+    MATCH_STEP_LIMIT = 20000,
     MATCH_HEAP_LIMIT_KIB = 1024
 };
 

@@ -133,7 +133,8 @@ void dialogue_prompt(driver_t *driver, const char *text)
     }
     plain_text_keep_last_line(&program->record);
     dialogue_enter(program, PROGRAM_PASTING);
-    send_and_watch(program, paste, strlen(paste));
+    program->quiet_since_ms = program->state_since_ms;
+    pty_write(program->pty, paste, strlen(paste));
 }
 
 static bool has_digested_paste(terminal_program_t *program)
