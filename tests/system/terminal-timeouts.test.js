@@ -31,7 +31,10 @@ describe('terminal time-outs', { concurrency: true }, () => {
   test('a person can answer a question that precedes readiness, which is no turn', async () => {
     const script = 'echo "trust?"; read -r _; printf "> "; read -r line; echo "got $line"';
     const profile = { kind: 'passthrough', ready_pattern: '> $', command: ['sh', '-c', script] };
-    const task = await stack.launch(await api.post('/agent-profiles', { name: 'wary', ...profile }), 'x');
+    const task = await stack.launch(
+      await api.post('/agent-profiles', { name: 'wary', ...profile }),
+      'x',
+    );
     await waitForScreen(api, task.id, /trust\?/);
 
     await api.post(`/tasks/${task.id}/terminal`, keys('y\r'));

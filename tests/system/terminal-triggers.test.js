@@ -11,7 +11,8 @@ const { api } = stack;
 const { act, restsIn, send } = boardOf(api);
 
 const IN_SECOND = ['First', 'Second (on_turn_start)'];
-const start = (workflow, description) => workflow.addTask('First', { description, start_agent: true });
+const start = (workflow, description) =>
+  workflow.addTask('First', { description, start_agent: true });
 
 /** Every evaluation of the trigger moves the task one step on. */
 function addLadder(agent, steps = {}) {
