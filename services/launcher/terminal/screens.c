@@ -105,12 +105,11 @@ static void occupy(screen_t *screen)
     screen->screens->vacant_count--;
 }
 
-static void forget_longest_vacant(screens_t *screens)
+static void forget_vacant(screen_t *screen)
 {
-    screen_t *screen = TAILQ_FIRST(&screens->vacant);
     release_reads(screen);
     occupy(screen);
-    zhashx_delete(screens->by_session, screen->session_id);
+    zhashx_delete(screen->screens->by_session, screen->session_id);
     alarm_destroy(&screen->release);
     buffer_free(&screen->output);
     free(screen->session_id);
@@ -121,7 +120,7 @@ static void vacate(screen_t *screen)
 {
     screens_t *screens = screen->screens;
     if (screens->vacant_count == MAX_VACANT_SCREENS) {
-        forget_longest_vacant(screens);
+        forget_vacant(TAILQ_FIRST(&screens->vacant));
     }
     screen->program = (screen_handlers_t){0};
     TAILQ_INSERT_TAIL(&screens->vacant, screen, link);
@@ -236,8 +235,10 @@ screens_t *screens_new(struct event_base *loop, bus_t *bus)
 void screens_destroy(screens_t **screens)
 {
     if (*screens) {
-        while ((*screens)->vacant_count) {
-            forget_longest_vacant(*screens);
+        for (screen_t *screen = TAILQ_FIRST(&(*screens)->vacant); screen;) {
+            screen_t *next = TAILQ_NEXT(screen, link);
+            forget_vacant(screen);
+            screen = next;
         }
         zhashx_destroy(&(*screens)->by_session);
         free(*screens);
