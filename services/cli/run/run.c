@@ -121,6 +121,7 @@ static Problem *choose_agent(invocation_t *invocation, const AgentProfile **agen
                         "the workflow needs the agent \"%s\", which is not set up", prescribed),
             "Add it with `slipway agent add NAME -- COMMAND`, or name another in the workflow.");
     }
+    assert(*agent);
     if (named && !text_equal(named, (*agent)->name) && !text_equal(named, (*agent)->id)) {
         output_note(arena, STYLE_ALERT,
                     "The workflow names its own agent, so --agent is not used.");
