@@ -104,10 +104,6 @@ void turns_take_grant(execution_t *execution, const Order *order)
     if (execution->state != EXECUTION_READY || order->grant->nonce != execution->nonce) {
         return;
     }
-    if (text_empty(order->grant->text)) {
-        become_idle(execution);
-        return;
-    }
     transcript_begin_turn(&execution->transcript);
     execution->state = EXECUTION_WORKING;
     execution->generation = order->stamp->prompt_generation;

@@ -154,16 +154,6 @@ static void repeated_orders_give_one_process_and_one_write(UNUSED void **state)
     assert_int_equal(stop(ready->task_id)->number, 7);
 }
 
-static void an_offer_after_an_empty_grant_gets_a_new_nonce(UNUSED void **state)
-{
-    const Report *ready = start_session(600);
-    grant(ready, 0, "");
-    const Report *again = offer(ready, 0);
-    assert_int_not_equal(again->ready->nonce, ready->ready->nonce);
-    grant(again, 1, "first");
-    assert_string_equal(answer_after(again), "1");
-}
-
 static void plan_mode_lasts_until_an_offer_leaves_it_out(UNUSED void **state)
 {
     Order *order = start_order(id_new(engine.arena), 600);
@@ -419,7 +409,6 @@ int main(int argc, char **argv)
     engine_become_launcher_if_asked(argc, argv);
     const struct CMUnitTest tests[] = {
         TEST(repeated_orders_give_one_process_and_one_write),
-        TEST(an_offer_after_an_empty_grant_gets_a_new_nonce),
         TEST(plan_mode_lasts_until_an_offer_leaves_it_out),
         TEST(an_agent_starts_only_once_its_branch_is_stored),
         TEST(a_stop_that_overtakes_its_start_leaves_no_agent),
