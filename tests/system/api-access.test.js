@@ -29,6 +29,14 @@ test('only health, readiness, the description and the front page need no token',
   });
 });
 
+test('a wrong role is refused, with only those that a token can have as choices', async () => {
+  for (const role of ['boss', 'operator', 'agent']) {
+    const reply = await api.request('POST', '/tokens', { name: 'wrong', role });
+    const detail = '"role" takes one of viewer, member, admin, oncall';
+    assertProblem(reply, { status: 400, field: 'role', detail });
+  }
+});
+
 test('each role may do its own work and no more', async () => {
   const attempts = [
     ['GET', `/tasks/${task.id}`],

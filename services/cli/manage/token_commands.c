@@ -6,8 +6,8 @@
 static Problem *default_to_member(UNUSED invocation_t *invocation, call_t *call)
 {
     TokenRequest *request = call->request;
-    if (request->role == TOKEN__ROLE__NO_ROLE) {
-        request->role = TOKEN__ROLE__MEMBER;
+    if (request->role == TOKEN_REQUEST__ROLE__NO_ROLE) {
+        request->role = TOKEN_REQUEST__ROLE__MEMBER;
     }
     return NULL;
 }

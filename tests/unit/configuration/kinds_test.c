@@ -154,10 +154,7 @@ static void a_tokens_secret_is_shown_only_to_the_command_that_made_it(void **sta
 static void nobody_manages_a_token_above_their_own(void **state)
 {
     world_t *world = world_new(*state);
-    assert_refused(world, "create_token", "{'name': 'a', 'role': 'operator'}", "invalid_field",
-                   "role");
-    assert_refused(world, "create_token", "{'name': 'a', 'role': 'agent'}", "invalid_field",
-                   "role");
+    assert_refused(world, "create_token", "{'name': 'a'}", "invalid_field", "role");
     assert_done(world, "create_token", "{'name': 'pager', 'role': 'oncall'}");
 
     world->actor->role = TOKEN__ROLE__ADMIN;
