@@ -4,9 +4,23 @@
 #include "common/base/text.h"
 
 #include <stdio.h>
+#include <strings.h>
+
+static const char *const NAMES[] = {"debug", "info", "warning", "error"};
 
 static char log_source[96] = "slipway";
 static log_level_t least_level = LOG_LEVEL_INFO;
+
+bool log_level_parse(const char *name, log_level_t *level)
+{
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (strcasecmp(name, NAMES[i]) == 0) {
+            *level = (log_level_t)i;
+            return true;
+        }
+    }
+    return false;
+}
 
 void log_configure(const char *source, log_level_t least)
 {
@@ -16,7 +30,6 @@ void log_configure(const char *source, log_level_t least)
 
 void log_write(log_level_t level, const char *format, ...)
 {
-    static const char *const NAMES[] = {"debug", "info", "warning", "error"};
     if (level < least_level) {
         return;
     }

@@ -3,6 +3,8 @@
 
 #include "common/base/memory.h"
 
+#include <stdbool.h>
+
 typedef enum {
     LOG_LEVEL_DEBUG,
     LOG_LEVEL_INFO,
@@ -10,6 +12,8 @@ typedef enum {
     LOG_LEVEL_ERROR
 } log_level_t;
 
+/* False if no level has that name, in any case. */
+bool log_level_parse(const char *name, log_level_t *level);
 /* `source` names the process in each line, and is copied. */
 void log_configure(const char *source, log_level_t least);
 void log_write(log_level_t level, const char *format, ...) PRINTF_LIKE(2);

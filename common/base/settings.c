@@ -35,6 +35,17 @@ const char *setting_value(arena_t *arena, const settings_t *settings, const sett
     return *(const char *const *)value;
 }
 
+log_level_t settings_log_level(const settings_t *settings)
+{
+    log_level_t level = LOG_LEVEL_INFO;
+    if (!log_level_parse(settings->log_level, &level)) {
+        fprintf(stderr, "--log-level must be debug, info, warning or error, not \"%s\"\n",
+                settings->log_level);
+        exit(EXIT_USAGE);
+    }
+    return level;
+}
+
 /* `source` is the flag or variable that gave the text. */
 static void assign(settings_t *settings, const setting_t *setting, const char *text,
                    const char *source)
@@ -129,5 +140,6 @@ settings_t settings_read(program_t program, const char *usage, int argc, char **
         fprintf(stderr, "Run `%s --help` for the flags.\n", usage);
         exit(EXIT_USAGE);
     }
+    settings_log_level(&settings); /* so that `up` refuses what its services would */
     return settings;
 }

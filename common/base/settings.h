@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/base/log.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -70,6 +71,9 @@ extern const size_t SETTING_COUNT;
 /* Reads defaults, then variables, then flags. It prints and exits on --help, --version or a
  * mistake. `usage` is the command as a person types it. */
 settings_t settings_read(program_t program, const char *usage, int argc, char **argv);
+
+/* It prints and exits if `log_level` names none. */
+log_level_t settings_log_level(const settings_t *settings);
 
 /* SLIPWAY_LEASE_S, for lease-s. */
 const char *setting_variable(arena_t *arena, const setting_t *setting);

@@ -18,18 +18,6 @@ typedef struct {
     void *context;
 } stopper_t;
 
-static log_level_t log_level_named(const char *name)
-{
-    static const char *const NAMES[] = {"debug", "info", "warning", "error"};
-    for (size_t level = 0; level < COUNT_OF(NAMES); level++) {
-        if (strcasecmp(name, NAMES[level]) == 0) {
-            return (log_level_t)level;
-        }
-    }
-    fprintf(stderr, "--log-level must be debug, info, warning or error, not \"%s\"\n", name);
-    exit(EXIT_USAGE);
-}
-
 static const char *instance_name(arena_t *arena, const char *given)
 {
     if (text_empty(given)) {
@@ -64,7 +52,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     service->settings = settings_read(program, arena_printf(arena, "slipway-%s", name), argc, argv);
     service->settings.instance = instance_name(arena, service->settings.instance);
     log_configure(arena_printf(arena, "%s/%s", name, service->settings.instance),
-                  log_level_named(service->settings.log_level));
+                  settings_log_level(&service->settings));
 
     raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);

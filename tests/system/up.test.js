@@ -99,6 +99,17 @@ test('a second instance on the same folder is refused, and disturbs nothing', as
   assert.ok(fs.readFileSync(path.join(dataDir, 'url'), 'utf8').startsWith(`${stack.url}\n`));
 });
 
+test('an unknown log level is refused before anything starts', async () => {
+  const folder = temporaryFolder();
+  const listen = `127.0.0.1:${await freePorts()}`;
+  const args = ['up', '--data-dir', folder, '--listen', listen, '--log-level', 'loud'];
+  const refused = await stack.cli(args);
+
+  assert.equal(refused.status, 2);
+  assert.match(refused.stderr, /--log-level must be debug, info, warning or error, not "loud"/);
+  assert.deepEqual(fs.readdirSync(folder), []);
+});
+
 test('a busy port is refused before anything starts', async () => {
   const folder = temporaryFolder();
   const listen = `127.0.0.1:${stack.port + 1}`;
