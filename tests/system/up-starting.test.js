@@ -100,11 +100,11 @@ test('a database whose making was interrupted is made again', async (t) => {
   assert.ok(!fs.existsSync(drafts));
 });
 
-test('a given database is used, and its address is hidden from other processes', async (t) => {
+test('a given database is used, and secrets in flags are hidden from other processes', async (t) => {
   const lender = await startStack(t);
   await lender.sql('CREATE DATABASE lent');
   const url = `${lender.databaseUrl.replace('///postgres', '///lent')}&password=open-sesame`;
-  const stack = new Stack({ args: ['--database-url', url] });
+  const stack = new Stack({ args: ['--database-url', url, '--github-token', 'open-sesame'] });
   try {
     await stack.start();
     await stack.api.post('/tasks', { title: 'kept elsewhere' });

@@ -20,7 +20,7 @@ enum {
     PORT_PATIENCE_MS = 2000
 };
 
-/* Any process can read our arguments, and a connection string may hold a password. */
+/* Any process can read our arguments, agents included. */
 static const char *take_secret(arena_t *arena, const char *given)
 {
     const char *secret = arena_text(arena, given);
@@ -118,6 +118,7 @@ int up_main(int argc, char **argv)
     plan_t plan = {.settings = settings_read(PROGRAM_UP, "slipway up", argc, argv)};
     arena_t *arena = arena_new();
     plan.settings.database_url = take_secret(arena, plan.settings.database_url);
+    plan.settings.github_token = take_secret(arena, plan.settings.github_token);
     log_configure("up", LOG_LEVEL_INFO);
     Problem *problem = make_plan(arena, &plan);
     if (!problem) {
