@@ -14,6 +14,10 @@ enum {
 
 static const char BEFORE_ALL_IDS[] = "00000000-0000-0000-0000-000000000000";
 
+/* Asking a table that no engine has made yet would put an error in the server's log. */
+static const db_statement_t FIND_BACKLOG = {
+    .sql = "SELECT WHERE to_regclass('projection_backlog') IS NOT NULL"};
+
 static const db_statement_t READ_BACKLOG = {
     .sql = "SELECT task_id, max(seq) AS failure_count FROM projection_backlog"
            " WHERE task_id > $1::uuid GROUP BY task_id ORDER BY task_id LIMIT $2::bigint"};
@@ -52,6 +56,7 @@ struct projector {
     projector_handlers_t handlers;
     db_t *db;
     alarm_t *next_pass;
+    bool has_schema;
     bool passing;
     bool woken_meanwhile;
     bool pass_complete;
@@ -168,13 +173,30 @@ static void read_backlog(projector_t *projector, const char *after_task_id)
     db_submit(projector->db, &batch, on_backlog_read, projector);
 }
 
+static void on_backlog_sought(void *context, db_outcome_t outcome)
+{
+    projector_t *projector = context;
+    projector->has_schema = outcome == DB_OK && db_row_count(projector->query) > 0;
+    if (projector->has_schema) {
+        read_backlog(projector, BEFORE_ALL_IDS);
+    } else {
+        end_pass(projector, false);
+    }
+}
+
 static void start_pass(void *context)
 {
     projector_t *projector = context;
     projector->passing = true;
     projector->woken_meanwhile = false;
     projector->pass_complete = true;
-    read_backlog(projector, BEFORE_ALL_IDS);
+    if (projector->has_schema) {
+        read_backlog(projector, BEFORE_ALL_IDS);
+        return;
+    }
+    db_batch_t *batch = db_batch_new();
+    projector->query = db_add(batch, &FIND_BACKLOG);
+    db_submit(projector->db, &batch, on_backlog_sought, projector);
 }
 
 void projector_wake(projector_t *projector)

@@ -40,6 +40,10 @@ function record(states) {
     WHERE id IN (SELECT task_id FROM added)`);
 }
 
+test('a first start asks no table before it exists', () => {
+  assert.doesNotMatch(stack.logs('postgres'), /does not exist/);
+});
+
 test('a failed launch is projected into a summary with its stamp', async () => {
   const agent = await api.post('/agent-profiles', { name: 'absent', command: ['no-such-agent'] });
   const { id } = await stack.launch(agent, 'Hello');
