@@ -157,3 +157,39 @@ test("a repository on the network cannot name one of this machine's as a submodu
 
   assert.equal((await checkouts.failure({ url: server.url })).cause, 'submodule_failed');
 });
+
+test('nor can it through a local clone, whose own submodules still come from there', async () => {
+  const { origin, library } = originWithSubmodule();
+  const clone = origin.clone();
+  clone.git('submodule', 'update', '--init');
+  clone.git('remote', 'set-url', 'origin', (await GitServer.start(origin)).url);
+  const repository = await stack.addRepository(clone.path);
+  const { checkout } = await checkouts.run({ repository });
+
+  clone.git('config', '--file', '.gitmodules', 'submodule.other.path', 'other');
+  clone.git('config', '--file', '.gitmodules', 'submodule.other.url', library.path);
+  clone.git('update-index', '--add', '--cacheinfo', `160000,${library.head()},other`);
+  clone.git('add', '.gitmodules');
+  clone.git('commit', '--message', 'Name a folder of this machine');
+  const failure = await checkouts.failure({ repository });
+
+  assert.equal(checkout.read('vendor/lib/lib.txt'), 'library\n');
+  assert.equal(failure.cause, 'submodule_failed');
+  assert.match(failure.message, /"other"/);
+});
+
+test("mending a checkout does not write through the repository's links", async () => {
+  home.write({ 'precious.txt': 'mine\n' });
+  const clone = Repository.origin().clone();
+  fs.symlinkSync(path.join(home.path, 'precious.txt'), path.join(clone.path, '.git.new'));
+  clone.commit({});
+  const agent = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+  const repositories = [{ repository_id: (await stack.addRepository(clone.path)).id }];
+  const { id } = await stack.launch(agent, '@shell rm .git', { repositories });
+  await stack.api.waitUntilSettled(id);
+
+  await stack.api.post(`/tasks/${id}/start`, { text: 'Again', new_session: true });
+  await stack.api.waitForMessage(id, { kind: 'agent', text: /Again/ });
+
+  assert.equal(home.read('precious.txt'), 'mine\n');
+});

@@ -22,14 +22,22 @@ bool contents_write(const checkout_t *checkout, const place_t *place, const char
     return GIT(job, &writing, "read-tree", "--reset", "-u", tree) != NULL;
 }
 
-/* Submodules that the user's clone has populated come from there, unpushed commits included. */
-static void add_local_sources(const checkout_t *checkout, entries_t *arguments)
+static void add_setting(job_t *job, entries_t *arguments, const char *setting)
+{
+    ARENA_PUSH(job->arena, arguments->items, arguments->count, "-c");
+    ARENA_PUSH(job->arena, arguments->items, arguments->count, setting);
+}
+
+/* Settings that choose the submodules which the user's clone has populated, and take them from
+ * there, unpushed commits included. */
+static entries_t find_local_sources(const checkout_t *checkout)
 {
     job_t *job = checkout->job;
     outcome_t paths = git_run(
         job, &checkout->place,
         WORDS("config", "-z", "--file", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"));
     entries_t entries = paths.succeeded ? command_entries(job, paths) : (entries_t){0};
+    entries_t arguments = {0};
     for (size_t i = 0; i < entries.count; i++) {
         const char *key = entries.items[i];
         const char *path = strstr(key, ".path\n");
@@ -38,11 +46,37 @@ static void add_local_sources(const checkout_t *checkout, entries_t *arguments)
         }
         const char *source = disk_join(job, checkout->clone->url, path + strlen(".path\n"));
         if (disk_has(disk_join(job, source, ".git"))) {
-            ARENA_PUSH(job->arena, arguments->items, arguments->count, "-c");
-            ARENA_PUSH(job->arena, arguments->items, arguments->count,
-                       arena_printf(job->arena, "%.*s.url=%s", (int)(path - key), key, source));
+            const char *section = arena_copy(job->arena, key, (size_t)(path - key));
+            add_setting(job, &arguments, arena_printf(job->arena, "%s.active=true", section));
+            add_setting(job, &arguments, arena_printf(job->arena, "%s.url=%s", section, source));
         }
     }
+    return arguments;
+}
+
+/* A local clone of a remote has that remote's branches and pull requests, which anyone may write.
+ */
+static bool comes_from_network(const checkout_t *checkout)
+{
+    const char *url = text_or(clone_upstream(checkout->job, checkout->clone), checkout->clone->url);
+    return url[strcspn(url, ":/")] == ':' && !text_starts_with(url, "file://");
+}
+
+static bool update_submodules(const checkout_t *checkout, entries_t arguments,
+                              const char *const *command, const char *const *variables)
+{
+    job_t *job = checkout->job;
+    for (; *command; command++) {
+        ARENA_PUSH(job->arena, arguments.items, arguments.count, *command);
+    }
+    ARENA_PUSH(job->arena, arguments.items, arguments.count, NULL);
+    place_t place = checkout->place;
+    place.remote = true;
+    place.variables = variables;
+    outcome_t outcome = git_run(job, &place, arguments.items);
+    return outcome.succeeded ||
+           command_fail_as(job, &outcome, FAILURE_FACTS__CAUSE__SUBMODULE_FAILED,
+                           diagnose_submodule(job->arena, outcome.messages, place.folder));
 }
 
 bool contents_add_submodules(const checkout_t *checkout)
@@ -52,27 +86,20 @@ bool contents_add_submodules(const checkout_t *checkout)
         return job_ok(job);
     }
     job_progress(job, "Checking out the submodules of %s", checkout->plan->repository->name);
-    entries_t arguments = {0};
-    if (checkout->clone->is_local) {
-        add_local_sources(checkout, &arguments);
-    }
-    /* --init would write one branch's addresses to the configuration that all checkouts share. */
-    static const char *const UPDATE[] = {
-        "-c", "submodule.active=.", "submodule", "update", "--quiet", "--recursive", NULL,
-    };
-    for (size_t i = 0; i < COUNT_OF(UPDATE); i++) {
-        ARENA_PUSH(job->arena, arguments.items, arguments.count, UPDATE[i]);
+    entries_t sources = checkout->clone->is_local ? find_local_sources(checkout) : (entries_t){0};
+    if (sources.count) {
+        /* These alone, since the others' addresses are the repository's to choose. */
+        update_submodules(
+            checkout, sources,
+            WORDS("-c", "submodule.active=:(exclude)*", "submodule", "update", "--quiet"), NULL);
     }
     /* A repository from the network must not be able to name folders of this machine. */
     static const char *const NETWORK_ONLY[] = {"GIT_ALLOW_PROTOCOL=https:http:ssh:git", NULL};
-    const char *url = checkout->clone->url;
-    place_t place = checkout->place;
-    place.remote = true;
-    place.variables = url[0] == '/' || text_starts_with(url, "file://") ? NULL : NETWORK_ONLY;
-    outcome_t outcome = git_run(job, &place, arguments.items);
-    return outcome.succeeded ||
-           command_fail_as(job, &outcome, FAILURE_FACTS__CAUSE__SUBMODULE_FAILED,
-                           diagnose_submodule(job->arena, outcome.messages, place.folder));
+    /* --init would write one branch's addresses to the configuration that all checkouts share. */
+    return update_submodules(
+        checkout, (entries_t){0},
+        WORDS("-c", "submodule.active=.", "submodule", "update", "--quiet", "--recursive"),
+        comes_from_network(checkout) ? NETWORK_ONLY : NULL);
 }
 
 /* As input for git. Only the user's repository knows what it ignores or leaves out. */

@@ -52,7 +52,9 @@ bool disk_write(job_t *job, const char *path, const void *bytes, size_t size)
         return false;
     }
     const char *draft = arena_printf(job->arena, "%s.new", path);
-    int file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    /* In a checkout, that name may be a link or a pipe of the repository's making. */
+    unlink(draft);
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0) {
         return job_fail_on_disk(job, draft);
     }
