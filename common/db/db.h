@@ -33,6 +33,13 @@ typedef struct {
     const char *except; /* likewise */
 } db_statement_t;
 
+/* Joins a table to a batch's rows by its index's first column: "t.id" DB_IS("r.id"). With a plain
+ * `=`, a plan made while the table was empty walks the whole index, however large that has since
+ * grown. */
+#define DB_IS(value) " = ANY (ARRAY[" value "])"
+#define DB_IS_ROW_ID DB_IS("r.id")
+#define DB_IS_ROW_TASK_ID DB_IS("r.task_id")
+
 extern const db_statement_t DB_BEGIN;
 extern const db_statement_t DB_BEGIN_SNAPSHOT; /* read only; all statements see one moment */
 extern const db_statement_t DB_COMMIT;

@@ -5,37 +5,39 @@
 
 /* Each statement's first column is the task's place among the ids, from 1. */
 #define WANTED "unnest($1::uuid[]) WITH ORDINALITY AS wanted (id, place)"
+#define IS_WANTED DB_IS("wanted.id")
 
 static const db_statement_t SELECT_TASKS = {
     .sql = "SELECT place, t.*,"
            "       (SELECT name FROM workflow_steps WHERE id = t.workflow_step_id)"
            "           AS workflow_step_name"
-           "  FROM " WANTED " JOIN tasks t ON t.id = wanted.id"};
+           "  FROM " WANTED " JOIN tasks t ON t.id" IS_WANTED};
 
 static const db_statement_t SELECT_REPOSITORIES = {
-    .sql = "SELECT place, r.* FROM " WANTED " JOIN task_repositories r ON r.task_id = wanted.id"
+    .sql = "SELECT place, r.* FROM " WANTED " JOIN task_repositories r ON r.task_id" IS_WANTED
            " ORDER BY r.position"};
 
 static const db_statement_t SELECT_SESSIONS = {.sql = "SELECT place, s.* FROM " WANTED
-                                                      " JOIN sessions s ON s.task_id = wanted.id"
+                                                      " JOIN sessions s ON s.task_id" IS_WANTED
                                                       " ORDER BY s.created_at, s.id"};
 
 static const db_statement_t SELECT_PROMPTS = {.sql = "SELECT place, p.* FROM " WANTED
-                                                     " JOIN prompts p ON p.task_id = wanted.id"
+                                                     " JOIN prompts p ON p.task_id" IS_WANTED
                                                      " ORDER BY p.seq"};
 
 static const db_statement_t SELECT_FAILURE_STATES = {
-    .sql = "SELECT place, f.* FROM " WANTED " JOIN failure_states f ON f.task_id = wanted.id"
+    .sql = "SELECT place, f.* FROM " WANTED " JOIN failure_states f ON f.task_id" IS_WANTED
            " ORDER BY f.seq"};
 
 static const db_statement_t SELECT_CURRENT_SUMMARIES = {
-    .sql = "SELECT place, e.* FROM " WANTED " JOIN error_summaries e ON e.task_id = wanted.id"
+    .sql = "SELECT place, e.* FROM " WANTED " JOIN error_summaries e ON e.task_id" IS_WANTED
            " WHERE e.failure_count = (SELECT failure_count FROM tasks WHERE id = e.task_id)"};
 
 static const db_statement_t SELECT_UNPROJECTED_STATES = {
-    .sql = "SELECT place, f.* FROM " WANTED " JOIN failure_states f ON f.task_id = wanted.id"
-           " WHERE NOT EXISTS (SELECT FROM error_summaries e JOIN tasks t ON t.id = e.task_id"
-           "                    WHERE e.task_id = wanted.id AND e.failure_count = t.failure_count)"
+    .sql = "SELECT place, f.* FROM " WANTED " JOIN failure_states f ON f.task_id" IS_WANTED
+           " WHERE NOT EXISTS (SELECT FROM error_summaries e WHERE e.task_id" IS_WANTED
+           "                      AND e.failure_count = (SELECT failure_count FROM tasks"
+           "                                              WHERE id = e.task_id))"
            " ORDER BY f.seq"};
 
 struct task_reader {

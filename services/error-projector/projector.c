@@ -30,18 +30,19 @@ static const db_statement_t WRITE_SUMMARIES = {
     .sql = "WITH written AS ("
            "  INSERT INTO error_summaries AS summary (task_id, failure_count, active)"
            "  SELECT r.task_id, r.failure_count, r.active"
-           "  FROM {rows} JOIN tasks ON tasks.id = r.task_id"
+           "  FROM {rows} JOIN tasks ON tasks.id" DB_IS_ROW_TASK_ID
            "  ORDER BY r.task_id FOR KEY SHARE OF tasks"
            "  ON CONFLICT (task_id) DO UPDATE"
            "  SET failure_count = excluded.failure_count, active = excluded.active"
            "  WHERE summary.failure_count < excluded.failure_count"
            "  RETURNING task_id)"
-           " SELECT task_id, workspace_id FROM written JOIN tasks ON tasks.id = written.task_id",
+           " SELECT task_id, (SELECT workspace_id FROM tasks WHERE id = task_id) AS workspace_id"
+           " FROM written",
     .row_type = &error_summary__descriptor};
 
 static const db_statement_t CLEAR_BACKLOG = {
     .sql = "DELETE FROM projection_backlog AS backlog USING {rows}"
-           " WHERE backlog.task_id = r.task_id AND backlog.seq <= r.failure_count",
+           " WHERE backlog.task_id" DB_IS_ROW_TASK_ID " AND backlog.seq <= r.failure_count",
     .row_type = &error_summary__descriptor,
     .only = "task_id failure_count"};
 

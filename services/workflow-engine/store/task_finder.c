@@ -3,8 +3,10 @@
 #define KEYS "unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS k (id, text, place)"
 
 static const db_statement_t SELECT_BY_EXTERNAL_ID = {
-    .sql = "SELECT k.place, t.id FROM " KEYS " JOIN tasks t"
-           "    ON t.workspace_id = k.id AND t.external_id = k.text AND t.external_id <> ''"};
+    .sql = "SELECT k.place, t.id FROM " KEYS ","
+           "       LATERAL (SELECT id FROM tasks"
+           "                 WHERE workspace_id = k.id AND external_id = k.text"
+           "                   AND external_id <> '' LIMIT 1) t"};
 
 static const db_statement_t SELECT_REQUESTS = {
     .sql = "SELECT k.place, m.* FROM " KEYS ","

@@ -21,24 +21,24 @@
 static const db_statement_t UPDATE_TASKS = {
     .sql = "WITH updated AS ("
            "    UPDATE tasks t SET {assignments} FROM {rows}"
-           "     WHERE t.id = r.id AND t.version = r.version - 1 RETURNING 1)"
+           "     WHERE t.id" DB_IS_ROW_ID " AND t.version = r.version - 1 RETURNING 1)"
            "SELECT require(count(*) = cardinality($1), 'a task') FROM updated",
     .row_type = &task_record__descriptor,
     .only = "id " TASK_PROGRESS};
 
 static const db_statement_t UPDATE_TASK_DETAILS = {
-    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id = r.id",
+    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id" DB_IS_ROW_ID,
     .row_type = &task_record__descriptor,
     .except = TASK_PROGRESS " " TASK_TEXTS};
 
 static const db_statement_t UPDATE_TASK_TEXTS = {
-    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id = r.id",
+    .sql = "UPDATE tasks t SET {assignments} FROM {rows} WHERE t.id" DB_IS_ROW_ID,
     .row_type = &task_record__descriptor,
     .only = "id " TASK_TEXTS};
 
 static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
     .sql = "SELECT require(count(*) = cardinality($1), 'a task')"
-           "  FROM {rows} JOIN tasks t ON t.id = r.id AND t.version = r.version",
+           "  FROM {rows} JOIN tasks t ON t.id" DB_IS_ROW_ID " AND t.version = r.version",
     .row_type = &task_record__descriptor,
     .only = "id version"};
 
@@ -51,7 +51,7 @@ static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
 #define UPDATE_PARTS(table, type, columns)                                                         \
     {                                                                                              \
         .sql = "UPDATE " table " t SET {assignments} FROM {rows}"                                  \
-               " WHERE t.task_id = r.task_id AND t.id = r.id",                                     \
+               " WHERE t.task_id" DB_IS_ROW_TASK_ID " AND t.id = r.id",                            \
         .row_type = &type##__descriptor, columns                                                   \
     }
 
@@ -72,10 +72,11 @@ static const db_statement_t UPDATE_PROMPT_DETAILS =
 static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
 static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
 
-static const db_statement_t DELETE_PROMPTS = {
-    .sql = "DELETE FROM prompts p USING {rows} WHERE p.task_id = r.task_id AND p.id = r.id",
-    .row_type = &prompt__descriptor,
-    .only = "id task_id"};
+static const db_statement_t DELETE_PROMPTS = {.sql = "DELETE FROM prompts p USING {rows}"
+                                                     " WHERE p.task_id" DB_IS_ROW_TASK_ID
+                                                     " AND p.id = r.id",
+                                              .row_type = &prompt__descriptor,
+                                              .only = "id task_id"};
 
 static const db_statement_t INSERT_FAILURE_STATES = {
     .sql = "WITH inserted AS ("
