@@ -1,5 +1,6 @@
 #include "services/workflow-engine/batch/batcher.h"
 
+#include "common/base/log.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
@@ -11,6 +12,7 @@
 enum {
     MAX_BATCH_INPUTS = 512,
     MAX_BATCH_BYTES = 16 << 20,
+    MAX_CONFLICTS_IN_A_ROW = 8,
     /* A commit costs PostgreSQL about as much as ten more inputs in it do. In a storm, spacing
      * commits a little gives the processor back to the launches; a quiet engine never waits. */
     CROWDED_BATCH_TASKS = 3,
@@ -32,6 +34,9 @@ struct batcher {
     bool catalog_is_current;
 
     bool careful;
+    /* Conflicts in a row, all under one revision of the catalog. */
+    int conflicts;
+    int64_t conflict_revision;
     /* After a refusal, this many inputs go one at a time, so that only the bad one fails. */
     size_t suspects;
 };
@@ -59,6 +64,18 @@ static void return_letters(batcher_t *batcher, bool all)
     }
 }
 
+/* A careful batch can lose a race only for a new key or to a new catalog, and then finds the
+ * winner. A conflict that outlasts that is no race, and trying for ever would hold up every other
+ * input. */
+static bool conflict_recurs(batcher_t *batcher)
+{
+    int64_t revision = batcher->catalog->deployment->catalog_revision;
+    bool again = batcher->batch->careful && revision == batcher->conflict_revision;
+    batcher->conflicts = again ? batcher->conflicts + 1 : 1;
+    batcher->conflict_revision = revision;
+    return batcher->conflicts >= MAX_CONFLICTS_IN_A_ROW;
+}
+
 static void on_failure(batcher_t *batcher, db_outcome_t outcome)
 {
     const batch_t *batch = batcher->batch;
@@ -83,6 +100,13 @@ static void on_failure(batcher_t *batcher, db_outcome_t outcome)
 
 static void finish(batcher_t *batcher, db_outcome_t outcome)
 {
+    if (outcome == DB_CONFLICT && conflict_recurs(batcher)) {
+        log_error("a conflict in the database keeps recurring; --log-level debug shows which");
+        outcome = DB_REFUSED;
+    }
+    if (outcome != DB_CONFLICT && batcher->suspects) {
+        batcher->suspects--;
+    }
     if (outcome == DB_OK) {
         batch_publish(batcher->batch, batcher->cache);
         batcher_add_admissions(batcher, batcher->batch->admissible);
@@ -125,6 +149,7 @@ static void on_catalog_read(void *context, db_outcome_t outcome)
     if (outcome != DB_OK) {
         batcher->catalog_is_current = false;
         inbox_clear(&batcher->inbox);
+        batcher->suspects = 0;
         return;
     }
     arena_reset(batcher->catalog_arena);
@@ -176,9 +201,7 @@ static batch_t *gather(batcher_t *batcher)
         bytes += letter->packed.len;
         batch_add(batch, letter, batcher->cache);
     }
-    if (batcher->suspects) {
-        batcher->suspects--;
-    } else {
+    if (!batcher->suspects) {
         add_tasks_in_line(batcher, batch);
     }
     batcher->careful = false;
