@@ -27,6 +27,15 @@ static const db_statement_t CONFIGURE = {
            "       set_config('client_connection_check_interval', '5s', false),"
            "       set_config('idle_in_transaction_session_timeout', '10s', false)"};
 
+/* No time-out of the server's covers a replica that froze while it sent or read a large batch.
+ * Those who wait for its locks run out of patience, connect again, and so come here. */
+static const db_statement_t END_STALLED_SESSIONS = {
+    .sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+           " WHERE datname = current_database() AND usename = session_user"
+           "   AND application_name = current_setting('application_name')"
+           "   AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')"
+           "   AND query_start < now() - interval '5s'"};
+
 static const db_statement_t ROLLBACK = {.sql = "ROLLBACK"};
 
 struct db {
@@ -198,6 +207,7 @@ static void continue_connecting(db_t *db)
     alarm_stop(db->deadline);
     db->pipeline = pipeline_new(db->connection);
     run_first(db, &CONFIGURE);
+    run_first(db, &END_STALLED_SESSIONS);
     advance(db);
 }
 

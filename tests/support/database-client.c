@@ -8,7 +8,8 @@
 #include <stdio.h>
 
 enum {
-    PATIENCE_MS = 200
+    PATIENCE_MS = 200,
+    MORE_THAN_A_SOCKET_HOLDS = 32 << 20
 };
 
 static const db_statement_t CREATE_TABLE = {.sql = "CREATE TEMPORARY TABLE marks (name text)"};
@@ -17,6 +18,8 @@ static const db_statement_t COUNT_MARKS = {.sql = "SELECT count(*) FROM marks"};
 static const db_statement_t CONFLICT = {.sql = "SELECT require(false, 'nothing')"};
 static const db_statement_t DIVIDE_BY_ZERO = {.sql = "SELECT 1 / 0"};
 static const db_statement_t SELECT_PID = {.sql = "SELECT pg_backend_pid()"};
+static const db_statement_t LOCK = {.sql = "SELECT pg_advisory_xact_lock(7)"};
+static const db_statement_t MEASURE = {.sql = "SELECT length($1::bytea)"};
 
 static struct event_base *loop;
 static db_t *db;
@@ -97,6 +100,20 @@ static void freeze_server(void *name, db_outcome_t outcome)
     submit(batch_of(&SELECT_PID, NULL), reconnect, "waiting");
 }
 
+static void freeze_self(UNUSED evutil_socket_t descriptor, UNUSED short what, UNUSED void *context)
+{
+    raise(SIGSTOP);
+}
+
+static void freeze_amid_sending(UNUSED void *name, UNUSED db_outcome_t outcome)
+{
+    db_batch_t *batch = batch_of(&LOCK, NULL);
+    const void *bytes = arena_alloc(db_batch_arena(batch), MORE_THAN_A_SOCKET_HOLDS);
+    db_bind_bytes(db_add(batch, &MEASURE), bytes, MORE_THAN_A_SOCKET_HOLDS);
+    submit(batch, finish, "stalled");
+    event_base_once(loop, -1, EV_TIMEOUT, freeze_self, NULL, NULL);
+}
+
 static void begin(const char *scenario)
 {
     submit(batch_of(&CREATE_TABLE, NULL), NULL, NULL);
@@ -112,6 +129,10 @@ static void begin(const char *scenario)
         count_marks();
     } else if (text_equal(scenario, "frozen")) {
         submit(batch_of(&SELECT_PID, NULL), freeze_server, "process id");
+    } else if (text_equal(scenario, "stall")) {
+        submit(batch_of(&SELECT_PID, NULL), freeze_amid_sending, NULL);
+    } else if (text_equal(scenario, "lock")) {
+        submit(batch_of(&LOCK, NULL), finish, "lock");
     }
 }
 

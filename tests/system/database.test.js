@@ -2,12 +2,17 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { program, run, useStack } from '../support/index.js';
+import { Program, assertProblem, program, run, useStack, waitFor } from '../support/index.js';
 
 const stack = await useStack();
+const { api } = stack;
+
+const CLIENT = program('../support/database-client');
+const INDEX_WALK =
+  /Scan .*on (tasks|task_repositories|sessions|prompts|error_summaries)\b.*\n(?!\s*Index Cond)/g;
 
 async function play(scenario) {
-  const result = await run(program('../support/database-client'), [stack.databaseUrl, scenario]);
+  const result = await run(CLIENT, [stack.databaseUrl, scenario]);
   assert.equal(result.status, 0, result.output);
   return result.stdout.trim().split('\n');
 }
@@ -42,4 +47,66 @@ test('a frozen server fails the batches that wait for it, and is dialled again',
     'waiting: unavailable',
     'afterwards: ok',
   ]);
+});
+
+test('a new connection frees the locks of a client that froze amid sending a batch', async (t) => {
+  const stalled = new Program(CLIENT, [stack.databaseUrl, 'stall'], { input: '' });
+  t.after(() => stalled.signal('SIGKILL'));
+  const holder = `SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+                   WHERE locktype = 'advisory' AND objid = 7 AND query_start < now() - interval '5s'`;
+  const isStalled = async () => (await stack.rows(holder)).length > 0;
+  await waitFor('the stall to have lasted', isStalled);
+
+  assert.deepEqual(await play('lock'), ['lock: ok']);
+});
+
+/** The engine is frozen while the requests reach it, so that they share a batch. */
+async function createTogether(titles) {
+  stack.signal('workflow-engine', 'SIGSTOP');
+  const replies = titles.map((title) => api.request('POST', '/tasks', { title }));
+  await api.get('/tasks');
+  stack.signal('workflow-engine', 'SIGCONT');
+  return Promise.all(replies);
+}
+
+async function assertFailsAlone(title) {
+  const [before, bad, after] = await createTogether(['before', title, 'after']);
+
+  assert.deepEqual([before.status, after.status], [201, 201]);
+  assertProblem(bad, { status: 500, code: 'internal_error' });
+}
+
+test('an input that the database refuses fails alone', async () => {
+  await stack.sql("ALTER TABLE tasks ADD CHECK (title <> 'refused')");
+
+  await assertFailsAlone('refused');
+});
+
+test('an input whose conflict always recurs fails alone', async () => {
+  await stack.sql("CREATE UNIQUE INDEX ON tasks (title) WHERE title = 'taken'");
+  await api.post('/tasks', { title: 'taken' });
+
+  await assertFailsAlone('taken');
+});
+
+test('plans made while the tables were nearly empty still look rows up by key', async () => {
+  const agent = await stack.addAgent();
+  await stack.sql('TRUNCATE tasks, history CASCADE');
+  const only = await stack.launch(agent, '@exit 1');
+  await api.waitForTask(only.id, { state: 'failed' });
+  await stack.sql(`
+    VACUUM ANALYZE;
+    ALTER ROLE CURRENT_USER SET session_preload_libraries = auto_explain;
+    ALTER ROLE CURRENT_USER SET auto_explain.log_min_duration = 0;`);
+  await stack.restart();
+
+  const task = await stack.launch(agent, 'hello', { external_id: 'planned' });
+  await api.waitForTask(task.id, { workflow_step_name: 'Review' });
+  await api.patch(`/tasks/${task.id}`, { description: 'again' });
+
+  const plans = stack.logs('postgres');
+  assert.match(plans, /Update on sessions/);
+  const walks = plans.match(INDEX_WALK) ?? [];
+  // These hold only the few tasks that a sweep is about.
+  assert.deepEqual([...new Set(walks.filter((walk) => !/tasks_on_launchers/.test(walk)))], []);
 });
