@@ -17,7 +17,9 @@
 enum {
     HELLO_PERIOD_MS = 1000,
     SILENCE_LIMIT_MS = 5000,
-    LONELY_SCAN_MS = 25, /* while a dialler has found no listener at all */
+    /* Replicas start together, so a dialler looks often until soon after it has found the first. */
+    EAGER_SCAN_MS = 25,
+    EAGER_FOR_MS = 1000,
     FULL_FRAME_BYTES = 1 << 20,
     KEPT_OUTBOX_BYTES = 64 << 10,
 };
@@ -43,6 +45,7 @@ struct bus {
     arena_t *scratch;
     alarm_t *flush;
     alarm_t *upkeep;
+    int64_t eager_until_ms;
 };
 
 static peer_t *find_peer(const bus_t *bus, const char *name)
@@ -199,8 +202,11 @@ static void keep_up(void *context)
         }
     }
     arena_reset(bus->scratch);
-    bool lonely = !bus->listening && LIST_EMPTY(&bus->peers);
-    alarm_after(bus->upkeep, lonely ? LONELY_SCAN_MS : HELLO_PERIOD_MS);
+    if (!bus->listening && !bus_route(bus, "")) {
+        bus->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
+    }
+    alarm_after(bus->upkeep,
+                clock_monotonic_ms() < bus->eager_until_ms ? EAGER_SCAN_MS : HELLO_PERIOD_MS);
 }
 
 bus_t *bus_dial(const service_t *service, bus_door_t door, const char *name,

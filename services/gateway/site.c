@@ -13,7 +13,7 @@
 
 static const db_statement_t READ_READINESS = {
     .sql = "SELECT EXISTS (SELECT FROM workspaces WHERE name = 'default'),"
-           "       EXISTS (SELECT FROM launchers WHERE epoch <> 0 AND slots > 0)",
+           "       (SELECT count(*) FROM launchers WHERE epoch <> 0 AND slots > 0)",
 };
 
 typedef struct {
@@ -36,7 +36,9 @@ static void on_probed(void *context, db_outcome_t outcome)
     } else if (!db_integer(probe->found, 0, 1)) {
         http_answer(probe->request, 503, PLAIN_TEXT, "waiting for a launcher\n");
     } else {
-        http_answer(probe->request, 200, PLAIN_TEXT, "ready\n");
+        http_answer(probe->request, 200, PLAIN_TEXT,
+                    arena_printf(probe->request->arena, "ready\nlaunchers: %d\n",
+                                 (int)db_integer(probe->found, 0, 1)));
     }
 }
 

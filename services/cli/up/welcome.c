@@ -1,5 +1,6 @@
 #include "services/cli/up/welcome.h"
 
+#include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -15,6 +16,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     QUICK_POLL_MS = 10,
@@ -23,16 +25,23 @@ enum {
     PROBE_TIMEOUT_S = 5
 };
 
-static size_t discard(UNUSED char *bytes, size_t size, size_t count, UNUSED void *context)
+static size_t collect(char *bytes, size_t size, size_t count, void *body)
 {
+    buffer_append(body, bytes, size * count);
     return size * count;
 }
 
-static bool is_ready(CURL *probe)
+/* One launcher makes a gateway ready, but a task's checkout may be on any of them. */
+static bool is_ready(CURL *probe, int launchers)
 {
-    long status = 0;
-    return curl_easy_perform(probe) == CURLE_OK &&
-           curl_easy_getinfo(probe, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK && status == 200;
+    static const char READY[] = "ready\nlaunchers: ";
+    buffer_t body = {0};
+    curl_easy_setopt(probe, CURLOPT_WRITEDATA, &body);
+    bool ready = curl_easy_perform(probe) == CURLE_OK &&
+                 text_starts_with(buffer_text(&body), READY) &&
+                 strtol(body.bytes + strlen(READY), NULL, 10) >= launchers;
+    buffer_free(&body);
+    return ready;
 }
 
 /* There is no limit: a database may come back, and a migration may be long. */
@@ -41,13 +50,13 @@ static void wait_until_ready(arena_t *arena, const plan_t *plan)
     CURL *probe = curl_easy_init();
     curl_easy_setopt(probe, CURLOPT_NOPROXY, "*");
     curl_easy_setopt(probe, CURLOPT_TIMEOUT, (long)PROBE_TIMEOUT_S);
-    curl_easy_setopt(probe, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(probe, CURLOPT_WRITEFUNCTION, collect);
     int64_t slow_from_ms = clock_monotonic_ms() + SLOW_START_MS;
     bool slow = false;
     for (int replica = 0; replica < plan->address.count; replica++) {
         const char *url = address_url(arena, &plan->address, replica);
         curl_easy_setopt(probe, CURLOPT_URL, arena_printf(arena, "%s/readyz", url));
-        while (!is_ready(probe)) {
+        while (!is_ready(probe, plan->address.count)) {
             if (!slow && clock_monotonic_ms() > slow_from_ms) {
                 slow = true;
                 log_warning("%s is not ready yet; the services' logs are in %s", url,

@@ -18,7 +18,7 @@ enum {
     /* A launcher may have to run git over a large checkout before it can answer. */
     QUERY_SILENCE_MS = 15000,
     QUERY_TIMEOUT_FACTOR = 6,
-    MAX_SENDS_WITHOUT_LAUNCHER = 20,
+    MAX_SENDS_WITHOUT_LAUNCHER = 16,
 };
 
 /* It lives in its call's arena. */
@@ -190,11 +190,11 @@ bool dispatcher_has_engine(const dispatcher_t *dispatcher)
     return bus_route(dispatcher->engines, "") != NULL;
 }
 
-/* An engine that has just restarted may hear from the gateway before it hears from the launcher,
- * which may have served the query already. */
+/* An engine that has just started may hear from the gateway before it hears from the launcher,
+ * which may even have served the query already. */
 static bool launcher_may_return(const errand_t *errand, const Problem *problem)
 {
-    return problem && text_equal(problem->code, "launcher_unavailable") && errand->send_count > 1 &&
+    return problem && text_equal(problem->code, "launcher_unavailable") &&
            errand->send_count < MAX_SENDS_WITHOUT_LAUNCHER;
 }
 
