@@ -193,3 +193,17 @@ test("mending a checkout does not write through the repository's links", async (
 
   assert.equal(home.read('precious.txt'), 'mine\n');
 });
+
+test("a partial clone's missing history comes from its origin", async () => {
+  const origin = Repository.origin();
+  origin.commitTo('main', { 'README.md': 'newer\n' });
+  origin.git('config', 'uploadpack.allowFilter', 'true');
+  home.git('clone', '--filter=blob:none', origin.url, 'partial');
+  const clone = new Repository(path.join(home.path, 'partial'));
+  clone.commit({ 'mine.txt': 'unpushed\n' });
+
+  const { checkout } = await checkouts.run({ url: clone.path });
+
+  assert.equal(checkout.read('mine.txt'), 'unpushed\n');
+  assert.equal(checkout.git('show', 'HEAD~2:README.md'), 'hello');
+});

@@ -109,6 +109,29 @@ void remote_track(job_t *job, const clone_t *clone, const char *ref, const char 
     }
 }
 
+static outcome_t run_fetch(job_t *job, const clone_t *clone, const char *pruning, const char *url,
+                           const char *refspec)
+{
+    place_t place = clone->place;
+    place.remote = true;
+    return git_run(job, &place,
+                   WORDS("fetch", "--quiet", pruning, "--no-write-fetch-head",
+                         "--no-recurse-submodules", "--update-shallow", "--", url, refspec));
+}
+
+/* A user's partial clone cannot send the files of old commits, but its origin can. */
+static bool fetch_what_was_filtered(job_t *job, const clone_t *clone)
+{
+    if (!clone->is_local) {
+        return false;
+    }
+    const char *partial = GIT_ASK(job, &(place_t){.folder = clone->url}, "config", "--type=bool",
+                                  "--get", "remote.origin.promisor");
+    const char *upstream = text_equal(partial, "true") ? clone_upstream(job, clone) : NULL;
+    const char *refspec = "+refs/heads/*:refs/slipway/fetched/upstream/*";
+    return upstream && run_fetch(job, clone, "--prune", upstream, refspec).succeeded;
+}
+
 /* Gives the commit that arrived. Hold `writing`. */
 static const char *fetch(const visit_t *visit, const char *url, const char *ref)
 {
@@ -120,12 +143,12 @@ static const char *fetch(const visit_t *visit, const char *url, const char *ref)
     const char *target =
         arena_printf(job->arena, "refs/slipway/fetched/%s", name_digest(job->arena, ref));
     if (failed->last_ticket < visit->ticket || !text_equal(failed->ref, ref)) {
-        place_t place = clone->place;
-        place.remote = true;
-        outcome_t outcome = git_run(job, &place,
-                                    WORDS("fetch", "--quiet", "--no-prune", "--no-write-fetch-head",
-                                          "--no-recurse-submodules", "--update-shallow", "--", url,
-                                          arena_printf(job->arena, "+%s:%s", ref, target)));
+        const char *refspec = arena_printf(job->arena, "+%s:%s", ref, target);
+        outcome_t outcome = run_fetch(job, clone, "--no-prune", url, refspec);
+        if (!outcome.succeeded && text_equal(url, clone->url) &&
+            fetch_what_was_filtered(job, clone)) {
+            outcome = run_fetch(job, clone, "--no-prune", url, refspec);
+        }
         if (outcome.succeeded || !job_ok(job)) {
             return GIT(job, &clone->place, "rev-parse", "--verify",
                        arena_printf(job->arena, "%s^{commit}", target));
