@@ -45,6 +45,24 @@ test('a pull brings commits and uncommitted files, and touches neither working t
   assert.equal(checkout.head(), commit);
 });
 
+test('the files of repositories made inside the checkout are pulled, and committed', async () => {
+  const { task, row, checkout, clone } = await launchOnClone();
+  const files = { 'app/a.txt': 'a\n', 'app/inner/b.txt': 'b\n', 'fresh/c.txt': 'c\n' };
+  checkout.write(files);
+  ['app', 'app/inner', 'fresh', 'empty'].forEach((folder) => checkout.git('init', folder));
+  checkout.git('-C', 'app', 'commit', '--allow-empty', '--message', 'Nested');
+  const namesIn = (repository, revision) =>
+    repository.git('ls-tree', '-r', '--name-only', revision).split('\n');
+
+  await pull(task, clone);
+  const commit = { message: 'All', author_name: 'Tester', author_email: 'tester@example.com' };
+  await stack.api.post(`/tasks/${task.id}/commit`, commit);
+
+  const expected = ['README.md', ...Object.keys(files)];
+  assert.deepEqual(namesIn(clone, row.branch), expected);
+  assert.deepEqual(namesIn(checkout, 'HEAD'), expected);
+});
+
 test('pulling again changes nothing until there is more work, and then updates the branch', async () => {
   const { task, row, checkout, clone } = await launchOnClone();
   checkout.write({ 'work.txt': 'first\n' });

@@ -78,7 +78,7 @@ static bool find_commit(const checkout_t *checkout, const char *query_id, Commit
     return true;
 }
 
-static Problem *check_state(const checkout_t *checkout)
+static Problem *find_uncommitted(const checkout_t *checkout, work_t *work)
 {
     job_t *job = checkout->job;
     Problem *problem = work_check_settled(checkout, "commit");
@@ -87,7 +87,8 @@ static Problem *check_state(const checkout_t *checkout)
                                                 "could not commit files that have conflicts"),
                                     "Ask the agent to resolve them, then try again.");
     }
-    if (!problem && !work_find(checkout, false).has_uncommitted && job_ok(job)) {
+    *work = problem ? (work_t){0} : work_find(checkout, false);
+    if (!problem && !work->has_uncommitted && job_ok(job)) {
         problem = problem_new(job->arena, 409, "nothing_to_commit",
                               "the checkout has no uncommitted work");
     }
@@ -95,7 +96,7 @@ static Problem *check_state(const checkout_t *checkout)
 }
 
 static Problem *make_commit(const checkout_t *checkout, const char *query_id, identity_t author,
-                            const char *message)
+                            const char *snapshot, const char *message)
 {
     job_t *job = checkout->job;
     place_t place = checkout->place;
@@ -104,7 +105,8 @@ static Problem *make_commit(const checkout_t *checkout, const char *query_id, id
                             arena_printf(job->arena, "GIT_COMMITTER_NAME=%s", author.name),
                             arena_printf(job->arena, "GIT_COMMITTER_EMAIL=%s", author.email),
                             arena_printf(job->arena, "GIT_REFLOG_ACTION=commit (%s)", query_id));
-    outcome_t outcome = git_run(job, &place, WORDS("add", "--all", "--sparse"));
+    /* The files that the changes show and a pull brings, those of nested repositories included. */
+    outcome_t outcome = git_run(job, &place, WORDS("read-tree", "--reset", snapshot));
     if (outcome.succeeded) {
         place.input = message;
         place.input_size = strlen(message);
@@ -142,7 +144,8 @@ Problem *commit_answer(job_t *job, const char *query_id, const CommitRequest *re
     if (find_commit(checkout, query_id, committed)) {
         return NULL;
     }
-    problem = check_state(checkout);
+    work_t work;
+    problem = find_uncommitted(checkout, &work);
     identity_t author = find_identity(checkout, request);
     if (problem || !job_ok(job)) {
         return problem;
@@ -153,7 +156,7 @@ Problem *commit_answer(job_t *job, const char *query_id, const CommitRequest *re
         return problem_with_hint(problem, "Give a name and an email address, or set user.name and "
                                           "user.email with `git config --global`.");
     }
-    problem = make_commit(checkout, query_id, author, request->message);
+    problem = make_commit(checkout, query_id, author, work.commit, request->message);
     if (!problem && !find_commit(checkout, query_id, committed)) {
         job_fail(job, FAILURE_FACTS__CAUSE__GIT_FAILED, NULL, "the reflog lacks the new commit");
     }

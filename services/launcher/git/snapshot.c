@@ -1,5 +1,6 @@
 #include "services/launcher/git/snapshot.h"
 
+#include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "services/launcher/git/disk.h"
 
@@ -7,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_ADD_ATTEMPTS = 3
+    MAX_ADD_ATTEMPTS = 3,
+    MAX_NESTING = 8
 };
 
 const char *snapshot_extend(const checkout_t *checkout, const snapshot_t *snapshot,
@@ -42,6 +44,27 @@ static void borrow_index(const checkout_t *checkout, const snapshot_t *snapshot)
     }
 }
 
+/* Of a repository that was made inside the checkout, git would add only a commit's name, or fail if
+ * it has none. It does enter a folder in which the index has an entry, and adding then drops that
+ * entry, as no such file exists. False if there was no such repository left. */
+static bool open_nested_repositories(job_t *job, const snapshot_t *snapshot)
+{
+    entries_t untracked =
+        GIT_LIST(job, &snapshot->place, "ls-files", "-z", "--others", "--exclude-standard");
+    buffer_t entries = {0};
+    for (size_t i = 0; i < untracked.count; i++) {
+        if (text_ends_with(untracked.items[i], "/")) {
+            buffer_printf(&entries, "100644 %s\t%s.slipway-absent", snapshot->head,
+                          untracked.items[i]);
+            buffer_append(&entries, "", 1);
+        }
+    }
+    place_t place = snapshot->place;
+    place.input_size = entries.size;
+    place.input = buffer_finish(&entries, job->arena);
+    return place.input_size && GIT(job, &place, "update-index", "-z", "--replace", "--index-info");
+}
+
 /* git exits with 1 when it has skipped something. It gives up when a file vanishes under it, which
  * is common while an agent works. */
 static void add_readable_files(job_t *job, const place_t *place)
@@ -67,6 +90,8 @@ bool snapshot_take(const checkout_t *checkout, bool skip_unreadable, snapshot_t 
     snapshot->head = head;
     snapshot->commit = head;
     borrow_index(checkout, snapshot);
+    for (int depth = 0; depth < MAX_NESTING && open_nested_repositories(job, snapshot); depth++) {
+    }
     if (skip_unreadable) {
         add_readable_files(job, &snapshot->place);
     } else {
