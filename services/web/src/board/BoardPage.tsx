@@ -26,10 +26,7 @@ function NoTasks({ filtered, onCreate }: { filtered: boolean; onCreate?: () => v
   }
   return (
     <Empty icon="reply" title="No tasks yet">
-      <p>
-        Say what you want done, and an agent starts on it in a checkout of its own. From a terminal,
-        that is <code>slipway run "…"</code>.
-      </p>
+      <p>Say what you want done, and an agent starts on it in a checkout of its own.</p>
       {onCreate && <Button onClick={onCreate}>Create the first task</Button>}
     </Empty>
   );

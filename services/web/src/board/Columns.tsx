@@ -1,9 +1,10 @@
-import type { Step } from '@schema';
+import type { Step, Task } from '@schema';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { call } from '../api/client';
 import { byId, useCatalog } from '../state/catalog';
 import { navigate, setQuery, useAddress } from '../state/router';
+import { StatusIcon, statusOfTask } from '../task/Status';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
 import { Column, StepHeading } from './Column';
@@ -11,6 +12,14 @@ import type { BoardFeed, BoardState } from './feed';
 
 const SIDEWAYS: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
 const VERTICAL: Partial<Record<string, number>> = { ArrowUp: -1, ArrowDown: 1 };
+
+/** Marks a step whose cards are out of sight, if one of them has failed or asks for permission. */
+function Alarm({ tasks }: { tasks: Task[] }) {
+  const status = tasks
+    .map(statusOfTask)
+    .find(({ tone }) => tone === 'failed' || tone === 'attention');
+  return status ? <StatusIcon {...status} /> : null;
+}
 
 interface Props {
   feed: BoardFeed;
@@ -92,6 +101,7 @@ export function Columns({ feed, pages, filtered }: Props) {
             onClick={() => setQuery({ step: step.id })}
           >
             <StepHeading step={step} page={pages[step.id]} filtered={filtered} />
+            <Alarm tasks={tasksOf(step)} />
           </button>
         ))}
       </nav>

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 
 import { call, newRequestKey } from '../api/client';
 import { byId, useCatalog } from '../state/catalog';
+import { useDraft } from '../state/drafts';
 import { Button } from '../ui/Button';
 import { AreaField, SelectField, TextField, type Values } from '../ui/Form';
 import { FormDialog } from '../ui/FormDialog';
@@ -17,11 +18,12 @@ interface Props {
 export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
   const { workflows, profiles, caller } = useCatalog();
   const [workflow, setWorkflow] = useState(initial);
+  const [prompt = '', setPrompt] = useDraft<string>('new task');
   const [requestKey] = useState(newRequestKey);
 
   async function create(values: Values) {
     const task = await call('create_task', {
-      description: values.text('description'),
+      description: prompt,
       title: values.text('title'),
       workflow_id: workflow.id,
       workflow_step_id: values.text('step'),
@@ -30,6 +32,7 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
       start_agent: !values.checked('later'),
       external_id: requestKey,
     });
+    setPrompt();
     onCreated(task);
   }
 
@@ -48,7 +51,8 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
     >
       <AreaField
         label="Prompt"
-        name="description"
+        value={prompt}
+        onInput={(event) => setPrompt(event.currentTarget.value)}
         rows={4}
         placeholder="What should the agent do?"
         required

@@ -7,9 +7,9 @@ import { Button } from '../ui/Button';
 import { SelectField, TextField, type Values } from '../ui/Form';
 
 const STARTS = [
-  { id: 'base', name: 'A base branch' },
-  { id: 'checkout', name: 'Work on a branch' },
-  { id: 'pull', name: 'A pull request' },
+  { id: 'base', name: 'New branch' },
+  { id: 'checkout', name: 'Existing branch' },
+  { id: 'pull', name: 'Pull request' },
 ];
 
 export function readRepositoryRows(values: Values): TaskRepositoryRequest[] {
@@ -36,16 +36,16 @@ function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
           choices={repositories}
           onChoose={setRepositoryId}
         />
-        <SelectField label="Start from" choices={STARTS} onChoose={setStart} />
+        <SelectField label="Work on" choices={STARTS} onChoose={setStart} />
         {start === 'pull' ? (
           <TextField label="Number" name={name} type="number" min={1} required />
         ) : (
           <BranchField
             key={repositoryId}
-            label="Branch"
+            label={start === 'base' ? 'Base' : 'Branch'}
             name={name}
             repositoryId={repositoryId}
-            placeholder="The default"
+            placeholder={start === 'base' ? 'The default' : 'Search'}
           />
         )}
       </div>

@@ -1,6 +1,7 @@
 import type { Failure } from '@schema';
 
 import { Disclosure } from '../ui/Disclosure';
+import { Hint } from '../ui/Hint';
 import { Icon } from '../ui/Icon';
 import { capitalise } from '../ui/wording';
 import { FailureFacts } from './FailureFacts';
@@ -26,7 +27,11 @@ export function FailureEntry({ failure, active }: Props) {
         <strong class="grow">{capitalise(failure.message)}</strong>
         {!current && <span class="pill">Past</span>}
       </div>
-      {current?.hint && <p>{current.hint}</p>}
+      {current?.hint && (
+        <p>
+          <Hint text={current.hint} />
+        </p>
+      )}
       <Disclosure summary="Details">{() => <FailureFacts failure={failure} />}</Disclosure>
       {current && <RecoveryControls key={current.stamp} failure={current} />}
     </article>

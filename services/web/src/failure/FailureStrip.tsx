@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 
 import { useCatalog } from '../state/catalog';
 import { Dialog } from '../ui/Dialog';
+import { Hint } from '../ui/Hint';
 import { Icon } from '../ui/Icon';
 import { capitalise } from '../ui/wording';
 import { FailureFacts } from './FailureFacts';
@@ -34,9 +35,12 @@ export function FailureStrip({ failure }: { failure: Failure }) {
       </div>
       {open && (
         <Dialog label={TITLES[failure.category ?? ''] ?? 'The launch failed'} onClose={close}>
-          <p>
-            <strong>{capitalise(failure.message)}.</strong> {failure.hint}
-          </p>
+          <div>
+            <strong>{capitalise(failure.message)}</strong>
+            <p class="muted">
+              <Hint text={failure.hint} />
+            </p>
+          </div>
           <FailureFacts failure={failure} />
           <RecoveryControls key={failure.stamp} failure={failure} onAnswered={close} />
         </Dialog>

@@ -63,3 +63,11 @@ export function Status({ tone, icon, words }: StatusProps) {
     </span>
   );
 }
+
+export function StatusIcon({ tone, icon, words }: StatusProps) {
+  return (
+    <span class={`status tone-${tone}`} role="img" aria-label={words} title={words}>
+      <Icon name={icon} />
+    </span>
+  );
+}

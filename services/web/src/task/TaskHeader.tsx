@@ -1,14 +1,14 @@
 import type { Task } from '@schema';
 import type { ComponentChildren } from 'preact';
 
-import { call } from '../api/client';
-import { byId, useCatalog } from '../state/catalog';
+import { useCatalog } from '../state/catalog';
 import { Age } from '../ui/Age';
 import { Icon } from '../ui/Icon';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
 import { shortId } from '../ui/wording';
 import { Status, statusOfTask } from './Status';
+import { StepMenu } from './StepMenu';
 import { TaskMenu } from './TaskMenu';
 import { repositoryName, useTask } from './feed';
 
@@ -21,10 +21,7 @@ export function TaskHeader({ before, after }: Props) {
   const { task, feed } = useTask();
   const catalog = useCatalog();
   const action = useAction();
-  const steps = byId(catalog.workflows, task.workflow_id)?.steps ?? [];
   const change = (work: () => Promise<Task>) => action.run(async () => feed.take(await work()));
-  const movable =
-    catalog.can('move_task') && !task.archived_at && byId(steps, task.workflow_step_id);
   return (
     <div class="task-header">
       <div class="task-title">
@@ -36,33 +33,15 @@ export function TaskHeader({ before, after }: Props) {
         {after}
       </div>
       <div class="task-facts">
-        {movable ? (
-          <select
-            aria-label="Step"
-            value={task.workflow_step_id}
-            onChange={({ currentTarget: { value } }) =>
-              change(() => call('move_task', { task_id: task.id, workflow_step_id: value }))
-            }
-          >
-            {steps.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
-          </select>
-        ) : (
-          <span class="pill clip">{task.workflow_step_name}</span>
-        )}
+        <StepMenu onChange={change} />
         <span role="status" class="fact">
           <Status {...statusOfTask(task)} />
         </span>
         {task.repositories.map((row) => (
           <span key={row.id} class="fact wide-only" title={row.branch}>
             <Icon name="branch" />
-            <span class="clip">
-              {repositoryName(catalog, row)}{' '}
-              <code>{row.branch ?? row.checkout_branch ?? row.base_branch}</code>
-            </span>
+            <span>{repositoryName(catalog, row)}</span>
+            <code class="clip">{row.branch ?? row.checkout_branch ?? row.base_branch}</code>
           </span>
         ))}
         <span class="fact wide-only">

@@ -12,7 +12,7 @@ import { lazy } from '../ui/lazy';
 import { HistoryTab } from './HistoryTab';
 import { PlanTab } from './PlanTab';
 import { PluginTab } from './PluginTab';
-import { statusOfSession } from './Status';
+import { StatusIcon, statusOfSession } from './Status';
 import { TaskFrame } from './TaskFrame';
 import { useTask } from './feed';
 import { leadingSession, sessionName } from './sessions';
@@ -26,21 +26,14 @@ function useSessionTabs(): Tab[] {
   const { task } = useTask();
   const catalog = useCatalog();
   if (task.sessions.length === 0) {
-    return [{ id: 'conversation', name: 'Conversation', content: <SessionView /> }];
+    return [{ id: 'conversation', name: 'Agent', content: <SessionView /> }];
   }
-  return task.sessions.map((session) => {
-    const { tone, icon, words } = statusOfSession(session);
-    return {
-      id: session.id,
-      name: sessionName(catalog, task, session),
-      badge: task.sessions.length > 1 && (
-        <span class={`status tone-${tone}`} title={words}>
-          <Icon name={icon} />
-        </span>
-      ),
-      content: <SessionView session={session} />,
-    };
-  });
+  return task.sessions.map((session) => ({
+    id: session.id,
+    name: sessionName(catalog, task, session),
+    badge: task.sessions.length > 1 && <StatusIcon {...statusOfSession(session)} />,
+    content: <SessionView session={session} />,
+  }));
 }
 
 function TaskTabs() {

@@ -7,7 +7,7 @@ import { useCatalog } from '../state/catalog';
 import { useStore } from '../state/store';
 import { useTask } from '../task/feed';
 import { capitalise } from '../ui/wording';
-import { documentWithoutInlineStyles } from './inlineStyles';
+import { redirectInlineStyles } from './inlineStyles';
 import { TerminalLink } from './link';
 
 /** A terminal takes Tab and Escape, so this is the keyboard's way out of it. */
@@ -16,10 +16,9 @@ function isLeaveKey(event: KeyboardEvent): boolean {
 }
 
 function mount(element: HTMLElement, link: TerminalLink, writable: boolean): () => void {
-  const { standIn, dispose } = documentWithoutInlineStyles();
+  const restoreStyles = redirectInlineStyles();
   const { backgroundColor: background, color: foreground, fontFamily } = getComputedStyle(element);
   const terminal = new Terminal({
-    documentOverride: standIn,
     disableStdin: !writable,
     fontFamily,
     fontSize: 13,
@@ -49,7 +48,7 @@ function mount(element: HTMLElement, link: TerminalLink, writable: boolean): () 
     link.close();
     observer.disconnect();
     terminal.dispose();
-    dispose();
+    restoreStyles();
   };
 }
 

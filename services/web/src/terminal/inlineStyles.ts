@@ -1,14 +1,6 @@
 // xterm.js writes <style> elements and style attributes, which the content security policy forbids.
-// It gets a document that does the same through the CSS object model, which the policy allows.
-
-function styleElement(sheets: Set<CSSStyleSheet>): HTMLElement {
-  const sheet = new CSSStyleSheet();
-  sheets.add(sheet);
-  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
-  return Object.defineProperty(document.createElement('template'), 'textContent', {
-    set: (rules: string) => sheet.replaceSync(rules),
-  });
-}
+// While it is in use, the elements that it creates do the same through the CSS object model, which
+// the policy allows. Its `documentOverride` option would be neater, but its scroll bar ignores that.
 
 function setAttribute(this: HTMLElement, name: string, value: string) {
   if (name === 'style') {
@@ -18,23 +10,23 @@ function setAttribute(this: HTMLElement, name: string, value: string) {
   }
 }
 
-export function documentWithoutInlineStyles(): { standIn: Document; dispose: () => void } {
-  const sheets = new Set<CSSStyleSheet>();
-  const createElement = (tag: string) =>
-    tag === 'style'
-      ? styleElement(sheets)
-      : Object.assign(document.createElement(tag), { setAttribute });
-  const standIn = new Proxy(document, {
-    get(target, name): unknown {
-      const value: unknown = Reflect.get(target, name);
-      if (name === 'createElement') {
-        return createElement;
-      }
-      return typeof value === 'function' ? value.bind(target) : value;
-    },
+function createElement(tag: string): HTMLElement {
+  const create = Document.prototype.createElement.bind(document);
+  if (tag !== 'style') {
+    return Object.assign(create(tag), { setAttribute });
+  }
+  const sheet = new CSSStyleSheet();
+  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+  return Object.defineProperty(create('template'), 'textContent', {
+    set: (rules: string) => sheet.replaceSync(rules),
   });
-  const dispose = () => {
-    document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => !sheets.has(sheet));
+}
+
+/** Returns the function that undoes it. The app shows one terminal at a time. */
+export function redirectInlineStyles(): () => void {
+  Object.assign(document, { createElement });
+  return () => {
+    Reflect.deleteProperty(document, 'createElement');
+    document.adoptedStyleSheets = [];
   };
-  return { standIn, dispose };
 }

@@ -1,4 +1,4 @@
-import type { Session, Usage } from '@schema';
+import type { Session } from '@schema';
 import { useMemo } from 'preact/hooks';
 
 import { call, newRequestKey } from '../api/client';
@@ -8,23 +8,18 @@ import { isBusy } from '../task/sessions';
 import { Button } from '../ui/Button';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
-import { describeContext } from './usage';
 
 /** A touch keyboard has no Shift+Enter, so there Enter makes a new line. */
 const TOUCH = matchMedia('(pointer: coarse)');
 
-export function Composer({ session, usage }: { session?: Session; usage?: Usage }) {
+export function Composer({ session }: { session?: Session }) {
   const { task, feed } = useTask();
   const [text = '', setText] = useDraft<string>(`message ${session?.id ?? task.id}`);
   const requestKey = useMemo(newRequestKey, [text]);
   const action = useAction();
   const busy = isBusy(session);
   const target = { task_id: task.id, session_id: session?.id };
-  const settings = [
-    session?.model,
-    session?.plan_mode ? 'plan mode' : session?.mode,
-    usage && describeContext(usage),
-  ]
+  const settings = [session?.model, session?.plan_mode ? 'plan mode' : session?.mode]
     .filter(Boolean)
     .join(' · ');
 

@@ -2,35 +2,35 @@ import type { Message, Session, ToolCall } from '@schema';
 import { useMemo } from 'preact/hooks';
 
 import { FailureEntry } from '../failure/FailureEntry';
+import { StatusIcon, type StatusProps } from '../task/Status';
 import { Disclosure } from '../ui/Disclosure';
-import { Icon, type IconName } from '../ui/Icon';
+import { Icon } from '../ui/Icon';
 import { Markdown } from '../ui/Markdown';
-import { capitalise, inWords } from '../ui/wording';
+import { capitalise } from '../ui/wording';
 import { PermissionEntry } from './PermissionEntry';
+import { ToolText } from './ToolText';
 import { UserEntry } from './UserEntry';
 import { describeUsage } from './usage';
 
-const TOOL_LOOKS: Partial<Record<string, [tone: string, icon: IconName]>> = {
-  completed: ['done', 'check'],
-  failed: ['failed', 'close'],
+const PENDING: StatusProps = { tone: 'idle', icon: 'clock', words: 'Not finished' };
+const TOOL_STATUSES: Partial<Record<string, StatusProps>> = {
+  completed: { tone: 'done', icon: 'check', words: 'Completed' },
+  failed: { tone: 'failed', icon: 'close', words: 'Failed' },
 };
 
 function ToolEntry({ call }: { call: ToolCall }) {
-  const [tone, icon] = TOOL_LOOKS[call.status ?? ''] ?? ['idle', 'clock'];
   const summary = (
     <>
       <span class="clip mono">{call.title ?? 'Tool call'}</span>
-      <span class={`status tone-${tone}`} role="img" aria-label={inWords(call.status ?? 'pending')}>
-        <Icon name={icon} />
-      </span>
+      <StatusIcon {...(TOOL_STATUSES[call.status ?? ''] ?? PENDING)} />
     </>
   );
   return (
     <Disclosure summary={summary}>
       {() => (
         <div class="detail stack">
-          <pre tabIndex={0}>{call.input ?? call.title}</pre>
-          {call.output && <pre tabIndex={0}>{call.output}</pre>}
+          <ToolText text={call.input ?? call.title} />
+          <ToolText text={call.output} />
         </div>
       )}
     </Disclosure>

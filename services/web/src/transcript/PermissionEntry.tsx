@@ -7,6 +7,7 @@ import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
+import { ToolText } from './ToolText';
 
 export function PermissionEntry({ message, session }: { message: Message; session?: Session }) {
   const { task, feed } = useTask();
@@ -39,8 +40,8 @@ export function PermissionEntry({ message, session }: { message: Message; sessio
         <Icon name="shield" />
         <strong>The agent asks for permission</strong>
       </div>
-      <p class="mono plain">{title}</p>
-      {message.tool_call?.input && <pre tabIndex={0}>{message.tool_call.input}</pre>}
+      <p class="plain">{title}</p>
+      <ToolText text={message.tool_call?.input} />
       <ProblemNote problem={action.problem} />
       {answerable && (
         <div class="actions">

@@ -3,7 +3,6 @@ import { useEffect, useMemo } from 'preact/hooks';
 
 import { FailureEntry } from '../failure/FailureEntry';
 import { useCatalog } from '../state/catalog';
-import { useStore } from '../state/store';
 import { useTask } from '../task/feed';
 import { Disclosure } from '../ui/Disclosure';
 import { lazy } from '../ui/lazy';
@@ -20,8 +19,6 @@ export function SessionView({ session }: { session?: Session }) {
   const { task, feed } = useTask();
   const writable = useCatalog().can('message_task') && !task.archived_at;
   const transcript = useMemo(() => new TranscriptWindow(feed, session?.id), [session?.id]);
-  const { messages } = useStore(transcript);
-  const usage = messages.findLast((message) => message.usage)?.usage;
 
   useEffect(() => transcript.follow(), [transcript]);
   useEffect(() => transcript.refreshDeliveries(), [task.revision]);
@@ -41,7 +38,7 @@ export function SessionView({ session }: { session?: Session }) {
       ) : (
         <Transcript source={transcript} session={session} />
       )}
-      {writable && <Composer session={session} usage={usage} />}
+      {writable && <Composer session={session} />}
     </div>
   );
 }

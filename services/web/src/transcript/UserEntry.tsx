@@ -21,15 +21,13 @@ export function UserEntry({ message }: { message: Message }) {
         <Age of={message.created_at} />
         <span class="grow" />
         {unsent && <span class="pill">{inWords(message.status)}</span>}
-      </div>
-      <div class="plain">{message.text}</div>
-      {withdrawable && (
-        <div class="actions">
-          <Button aria-busy={action.busy} onClick={() => action.run(withdraw)}>
+        {withdrawable && (
+          <Button look="quiet" aria-busy={action.busy} onClick={() => action.run(withdraw)}>
             Withdraw
           </Button>
-        </div>
-      )}
+        )}
+      </div>
+      <div class="plain">{message.text}</div>
       <ProblemNote problem={action.problem} />
     </div>
   );

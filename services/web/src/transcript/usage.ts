@@ -2,7 +2,7 @@ import type { Usage } from '@schema';
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 
-export function describeContext({ context_used: used, context_size: size }: Usage): string {
+function describeContext({ context_used: used, context_size: size }: Usage): string {
   return size > 0 ? `${Math.round((100 * used) / size)}% of context used` : '';
 }
 

@@ -38,7 +38,6 @@ export class TranscriptWindow extends Store<TranscriptState> {
   /** Whether the reader is at the end. If not, a full window stops growing rather than slide. */
   following = true;
   #entries: Message[] = [];
-  #timer = 0;
   #reads = Promise.resolve();
   #readsUnderWay = 0;
 
@@ -52,8 +51,9 @@ export class TranscriptWindow extends Store<TranscriptState> {
   /** Returns the function that stops it. */
   follow(): () => void {
     const stop = this.feed.entries.subscribe((entry) => {
-      this.#entries.push(entry as Message);
-      this.#scheduleBatch();
+      if (this.#entries.push(entry as Message) === 1) {
+        setTimeout(() => this.#applyEntries(), BATCH_MS);
+      }
     });
     this.showLatest();
     return stop;
@@ -90,14 +90,14 @@ export class TranscriptWindow extends Store<TranscriptState> {
 
   /** The delivery of a user's message writes no entry, so its status has to be asked for. */
   refreshDeliveries(): void {
-    const waiting = this.value.messages.filter(
-      ({ kind, status }) => kind === 'user' && (!status || status === 'queued'),
-    );
-    const [first, last] = [waiting[0], waiting.at(-1)];
-    if (!first || !last) {
-      return;
-    }
     this.#inTurn(async () => {
+      const waiting = this.value.messages.filter(
+        ({ kind, status }) => kind === 'user' && (!status || status === 'queued'),
+      );
+      const [first, last] = [waiting[0], waiting.at(-1)];
+      if (!first || !last) {
+        return;
+      }
       const { page } = await this.#read({
         after: first.seq - 1,
         before: last.seq + 1,
@@ -126,13 +126,6 @@ export class TranscriptWindow extends Store<TranscriptState> {
         this.#readsUnderWay -= 1;
         this.#applyEntries();
       });
-  }
-
-  #scheduleBatch() {
-    this.#timer ||= setTimeout(() => {
-      this.#timer = 0;
-      this.#applyEntries();
-    }, BATCH_MS);
   }
 
   #showEnd(messages: Assembled[], hasLater: boolean) {

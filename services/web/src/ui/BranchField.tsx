@@ -20,6 +20,7 @@ interface Props {
 /** Searches the remote's branches. Any name can still be typed, so a silent remote blocks nobody. */
 export function BranchField({ label, name, repositoryId, placeholder, alwaysOpen }: Props) {
   const [text, setText] = useState('');
+  // It stays open until a choice: closing on blur would move the button that is being clicked.
   const [searching, setSearching] = useState(false);
   const [active, setActive] = useState<string>();
   const open = Boolean(alwaysOpen) || searching;
@@ -56,7 +57,7 @@ export function BranchField({ label, name, repositoryId, placeholder, alwaysOpen
   return (
     <Field label={label} hint={trouble ?? noMatch}>
       {(attributes) => (
-        <div class={alwaysOpen ? 'picker' : 'picker floating'}>
+        <div class="picker">
           <input
             {...attributes}
             name={name}
@@ -76,7 +77,6 @@ export function BranchField({ label, name, repositoryId, placeholder, alwaysOpen
               setSearching(true);
             }}
             onClick={() => setSearching(true)}
-            onBlur={() => setSearching(false)}
             onKeyDown={onKeyDown}
           />
           <ul

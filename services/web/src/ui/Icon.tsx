@@ -46,7 +46,7 @@ export function Logo() {
   return (
     <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">
       <rect width="24" height="24" rx="6" />
-      <path d="M4.5 14.5l15 4.5M7 6.5l11.5 3.5-3.2 4-7.3-2.2z" />
+      <path d="M12.6 3.5l5.9 10.4-7.8-1.4zM10.9 5.6l-1.3 6.7-4.1-.7zM4.3 13.2l15.2 2.7-3.4 3.4-10-1.8z" />
     </svg>
   );
 }

@@ -6,12 +6,14 @@ import type { IconName } from './Icon';
 
 interface Props {
   label: string;
-  icon: IconName;
+  /** Its button shows one or the other. */
+  icon?: IconName;
+  face?: ComponentChildren;
   children: ComponentChildren;
 }
 
 /** A button that reveals further controls. Using one of their buttons closes it. */
-export function Menu({ label, icon, children }: Props) {
+export function Menu({ label, icon, face, children }: Props) {
   const [open, setOpen] = useState(false);
   const root = useRef<HTMLDivElement>(null);
 
@@ -39,14 +41,16 @@ export function Menu({ label, icon, children }: Props) {
   }
 
   return (
-    <div class="menu" ref={root} onKeyDown={onKeyDown}>
+    <div class={face ? 'menu faced' : 'menu'} ref={root} onKeyDown={onKeyDown}>
       <Button
-        look="quiet"
+        look={face ? undefined : 'quiet'}
         icon={icon}
         label={label}
         aria-expanded={open}
         onClick={() => setOpen(!open)}
-      />
+      >
+        {face}
+      </Button>
       {open && (
         <div
           class="menu-items"

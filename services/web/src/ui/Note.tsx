@@ -2,6 +2,7 @@ import type { Problem } from '@schema';
 import type { ComponentChildren } from 'preact';
 
 import { Button } from './Button';
+import { Hint } from './Hint';
 import { Icon, type IconName } from './Icon';
 import { capitalise } from './wording';
 
@@ -26,7 +27,7 @@ export function ProblemNote({ problem, onRetry }: { problem?: Problem; onRetry?:
           {problem.line_number ? `Line ${problem.line_number}: ` : ''}
           {capitalise(problem.detail)}.
         </strong>{' '}
-        {problem.hint}
+        <Hint text={problem.hint} />
       </div>
       {onRetry && <Button onClick={onRetry}>Try again</Button>}
     </div>

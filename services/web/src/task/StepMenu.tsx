@@ -1,0 +1,43 @@
+import type { Task } from '@schema';
+
+import { call } from '../api/client';
+import { byId, useCatalog } from '../state/catalog';
+import { Button } from '../ui/Button';
+import { Menu } from '../ui/Menu';
+import { StepDot } from '../ui/StepDot';
+import { useTask } from './feed';
+
+/** Not a <select>, whose arrow keys would move the task, and so start agents, at every press. */
+export function StepMenu({ onChange }: { onChange: (work: () => Promise<Task>) => void }) {
+  const { task } = useTask();
+  const { workflows, can } = useCatalog();
+  const steps = byId(workflows, task.workflow_id)?.steps ?? [];
+  const current = byId(steps, task.workflow_step_id);
+  if (!current || !can('move_task') || task.archived_at) {
+    return <span class="pill clip">{task.workflow_step_name}</span>;
+  }
+  const face = (
+    <>
+      <StepDot step={current} />
+      <span class="clip">{current.name}</span>
+    </>
+  );
+  return (
+    <Menu label={`Move from ${current.name}`} face={face}>
+      {steps
+        .filter((step) => step !== current)
+        .map((step) => (
+          <Button
+            key={step.id}
+            look="quiet"
+            onClick={() =>
+              onChange(() => call('move_task', { task_id: task.id, workflow_step_id: step.id }))
+            }
+          >
+            <StepDot step={step} />
+            <span class="clip">Move to {step.name}</span>
+          </Button>
+        ))}
+    </Menu>
+  );
+}
