@@ -1,4 +1,5 @@
-/* One terminal program. terminal.c starts and ends it, and dialogue.c takes it through its turns.
+/* One terminal program. terminal.c starts and ends it, and dialogue.c takes it through its turns,
+ * with prompts from submission.c and keys from typing.c.
  *
  *   STARTING -> AWAITING_PROMPT -> PASTING -> SUBMITTED -> WORKING -> IDLE
  *                     ^                                       ^        |
@@ -58,11 +59,22 @@ void program_fail(const terminal_program_t *program, FailureFacts__Cause cause,
 
 void dialogue_enter(terminal_program_t *program, program_state_t state);
 void dialogue_review(void *context);
+void dialogue_review_soon(terminal_program_t *program);
+/* If that time is yet to come, there is another review then. */
+bool dialogue_has_passed(terminal_program_t *program, int64_t since_ms, int64_t duration_ms);
+bool dialogue_shows_pattern(const terminal_program_t *program);
+/* What the program showed before this input says nothing about whether it is done with it. */
+void dialogue_send_and_watch(terminal_program_t *program, const char *bytes, size_t size);
 void dialogue_on_output(void *context, const char *bytes, size_t size);
-void dialogue_pass_keys(terminal_program_t *program);
 void dialogue_ask_for_prompt(terminal_program_t *program);
-void dialogue_prompt(driver_t *driver, const char *text);
 void dialogue_cancel(driver_t *driver);
-void dialogue_release_line(driver_t *driver);
 /* Records the turn that the program's end has cut short, or completed. */
 void dialogue_on_exit(terminal_program_t *program, bool succeeded);
+
+void submission_begin(driver_t *driver, const char *text);
+bool submission_is_digested(terminal_program_t *program);
+void submission_press_enter(terminal_program_t *program);
+void submission_await_answer(terminal_program_t *program);
+
+void typing_pass_keys(terminal_program_t *program);
+void typing_release_line(driver_t *driver);

@@ -34,7 +34,7 @@ static bool on_typed(void *context, const char *author, ProtobufCBinaryData byte
         return false;
     }
     keyboard_add(&program->keyboard, author, bytes.data, bytes.len);
-    dialogue_pass_keys(program);
+    typing_pass_keys(program);
     return true;
 }
 
@@ -202,11 +202,11 @@ static driver_t *start(const driver_spec_t *spec)
 const driver_type_t TERMINAL_DRIVER = {
     .start = start,
     .configure = configure,
-    .prompt = dialogue_prompt,
+    .prompt = submission_begin,
     .cancel = dialogue_cancel,
     .permit = permit,
     .rest = rest,
-    .release_line = dialogue_release_line,
+    .release_line = typing_release_line,
     .pause = set_paused,
     .stop = stop,
     .destroy = destroy,
