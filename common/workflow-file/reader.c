@@ -2,12 +2,15 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/workflow-file/inert.h"
+#include "common/workflow-file/pasting.h"
 #include "common/workflow-file/reading.h"
 #include "common/workflow-file/validation.h"
 #include "common/workflow-file/workflow.h"
 #include "common/workflow-file/workflow_file.h"
 
 #include <strings.h>
+
+#include <string.h>
 
 enum {
     LATEST_VERSION = 3,
@@ -247,13 +250,8 @@ static WorkflowList *read_file(reading_t *reading, const node_t *root)
     return list;
 }
 
-Problem *workflow_file_read(arena_t *arena, ProtobufCBinaryData file, WorkflowList **workflows)
+static Problem *read_document(arena_t *arena, ProtobufCBinaryData file, WorkflowList **workflows)
 {
-    if (file.len > WORKFLOW_FILE_MAX_BYTES) {
-        return problem_new(arena, 413, "invalid_workflow_file",
-                           "a workflow file must be at most %d bytes long",
-                           WORKFLOW_FILE_MAX_BYTES);
-    }
     node_t *root = NULL;
     Problem *problem = document_parse(arena, file, &root);
     if (problem || !root) {
@@ -262,4 +260,32 @@ Problem *workflow_file_read(arena_t *arena, ProtobufCBinaryData file, WorkflowLi
     reading_t reading = {.arena = arena};
     *workflows = read_file(&reading, root);
     return reading.problem;
+}
+
+/* The cause behind the problem, if that is how the file was copied, or else the problem. */
+static Problem *trace_to_pasting(arena_t *arena, ProtobufCBinaryData file, Problem *problem)
+{
+    const char *text = arena_copy(arena, file.len ? (const char *)file.data : "", file.len);
+    Problem *fence = pasting_find_fence(arena, text);
+    Problem *space = pasting_find_no_break_space(arena, text, problem->line_number);
+    if (fence || !space) {
+        return fence ? fence : problem;
+    }
+    /* A prompt may have such spaces by right. They are to blame only if plain ones would help. */
+    const char *mended = pasting_with_plain_spaces(arena, text);
+    WorkflowList *unused = NULL;
+    const Problem *remaining =
+        read_document(arena, (ProtobufCBinaryData){strlen(mended), (uint8_t *)mended}, &unused);
+    return remaining && text_equal(remaining->detail, problem->detail) ? problem : space;
+}
+
+Problem *workflow_file_read(arena_t *arena, ProtobufCBinaryData file, WorkflowList **workflows)
+{
+    if (file.len > WORKFLOW_FILE_MAX_BYTES) {
+        return problem_new(arena, 413, "invalid_workflow_file",
+                           "a workflow file must be at most %d bytes long",
+                           WORKFLOW_FILE_MAX_BYTES);
+    }
+    Problem *problem = read_document(arena, file, workflows);
+    return problem ? trace_to_pasting(arena, file, problem) : NULL;
 }

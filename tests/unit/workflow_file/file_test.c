@@ -199,6 +199,19 @@ static void what_is_no_workflow_file_is_refused(void **state)
                  "a whole number");
 }
 
+static void damage_from_copying_is_named(void **state)
+{
+    assert_fault(*state, "```yaml\nversion: 2\n" HEAD STEP_A "```\n", 1, "Markdown fence");
+    assert_fault(*state, "Here it is:\n\n```json\n{}\n```\n", 3, "Markdown fence");
+    assert_fault(*state, "version:\u00A02\n" HEAD STEP_A, 1, "no-break space");
+    assert_fault(*state, "version: 2\n" HEAD STEP_A "    color:\u00A0red\n", 8, "no-break space");
+    assert_fault(*state, "version: 2\n" HEAD STEP_A "\u00A0   color: red\n", 8, "no-break space");
+    assert_fault(*state,
+                 "version: 2\n" HEAD STEP_A
+                 "    prompt: |\n      ```\n      note:\u00A0x\n    wip_limt: 1\n",
+                 11, "wip_limit");
+}
+
 static void a_step_is_found_in_any_letter_case_unless_that_is_ambiguous(void **state)
 {
     const Workflow *workflow =
@@ -247,6 +260,7 @@ int main(void)
         ARENA_TEST(only_version_1_infers_completion_from_the_last_name),
         ARENA_TEST(a_faulty_step_is_refused_with_its_line),
         ARENA_TEST(what_is_no_workflow_file_is_refused),
+        ARENA_TEST(damage_from_copying_is_named),
         ARENA_TEST(a_step_is_found_in_any_letter_case_unless_that_is_ambiguous),
         ARENA_TEST(a_damaged_file_is_refused_with_a_line_or_read_faithfully),
     };
