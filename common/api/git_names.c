@@ -31,6 +31,17 @@ static const char *text_fault(const char *text, size_t max_bytes)
     return text[0] == '-' ? "must not start with a dash" : NULL;
 }
 
+const char *git_plain_branch(const char *name)
+{
+    static const char *const PREFIXES[] = {"refs/heads/", "refs/remotes/origin/", "origin/"};
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
+        if (text_starts_with(name, PREFIXES[i]) && name[strlen(PREFIXES[i])]) {
+            return name + strlen(PREFIXES[i]);
+        }
+    }
+    return name;
+}
+
 /* The rules of git-check-ref-format, and the names that it accepts but other commands misread. */
 const char *git_branch_fault(const char *name)
 {

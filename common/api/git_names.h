@@ -11,5 +11,9 @@ const char *git_url_fault(const char *url);
 /* Of "owner/name". */
 const char *git_github_repository_fault(const char *repository);
 
+/* People paste branches as git prints them. This is the name less one leading "refs/heads/",
+ * "refs/remotes/origin/" or "origin/". */
+const char *git_plain_branch(const char *name);
+
 /* "owner/name" if the address is that of a repository on github.com, or else "". */
 const char *git_github_repository(arena_t *arena, const char *url);

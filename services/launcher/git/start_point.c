@@ -58,19 +58,6 @@ static target_t find_base(const visit_t *visit, const char *listing, const Check
     return base;
 }
 
-/* The name as the pull-request gate reads it. */
-static const char *plain_branch(arena_t *arena, const char *name)
-{
-    static const char *const PREFIXES[] = {"refs/heads/", "refs/remotes/origin/", "origin/"};
-    name = text_trim(arena, name);
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
-        if (text_starts_with(name, PREFIXES[i])) {
-            return name + strlen(PREFIXES[i]);
-        }
-    }
-    return name;
-}
-
 static target_t find_head(const visit_t *visit, const char *listing, const TaskRepository *row,
                           target_t base)
 {
@@ -79,12 +66,8 @@ static target_t find_head(const visit_t *visit, const char *listing, const TaskR
         return find_ref(visit->job, listing,
                         arena_printf(arena, "refs/pull/%d/head", row->pr_number));
     }
-    if (text_blank(row->checkout_branch)) {
-        return base;
-    }
-    target_t head = find_branch(visit, listing, row->checkout_branch);
-    return head.commit ? head
-                       : find_branch(visit, listing, plain_branch(arena, row->checkout_branch));
+    return text_blank(row->checkout_branch) ? base
+                                            : find_branch(visit, listing, row->checkout_branch);
 }
 
 /* The names that the row's branch may take, in order, less those that the remote has. */
@@ -158,7 +141,7 @@ static void find_and_fetch(const visit_t *visit, const CheckoutPlan *plan, start
     start->base_commit = fetch(visit, &base);
     start->commit = start->base_commit;
     if (!plan->row->pr_number && !text_blank(plan->row->checkout_branch)) {
-        start->head_branch = plain_branch(job->arena, text_or(head.ref, ""));
+        start->head_branch = git_plain_branch(text_or(head.ref, ""));
     }
     if (!text_equal(head.ref, base.ref)) {
         start->commit = fetch(visit, &head);

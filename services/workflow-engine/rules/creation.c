@@ -50,19 +50,6 @@ static Problem *set_profile(decision_t *decision, const char *reference)
     return NULL;
 }
 
-/* People paste branches as git prints them. */
-static const char *plain_branch(arena_t *arena, const char *name)
-{
-    static const char *const PREFIXES[] = {"refs/heads/", "refs/remotes/origin/", "origin/"};
-    name = text_trim(arena, name);
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
-        if (text_starts_with(name, PREFIXES[i])) {
-            return name + strlen(PREFIXES[i]);
-        }
-    }
-    return name;
-}
-
 Problem *check_branch(arena_t *arena, const char *field, const char *name)
 {
     const char *fault = text_empty(name) ? NULL : git_branch_fault(name);
@@ -98,7 +85,7 @@ static Problem *add_row(decision_t *decision, const TaskRepositoryRequest *reque
     row->position = (int32_t)decision->task->n_repositories;
     row->repository_id = repository->id;
     row->base_branch = text_trim(arena, request->base_branch);
-    row->checkout_branch = plain_branch(arena, request->checkout_branch);
+    row->checkout_branch = git_plain_branch(text_trim(arena, request->checkout_branch));
     row->pr_number = request->pr_number;
     row->include_changes = request->include_changes;
     PROTO_PUSH(arena, decision->task, repositories, row);

@@ -24,6 +24,14 @@ static void ordinary_branches_are_fine(UNUSED void **state)
     assert_each(git_branch_fault, true, NAMES, COUNT_OF(NAMES));
 }
 
+static void a_pasted_branch_loses_one_prefix_and_never_all_of_itself(UNUSED void **state)
+{
+    assert_string_equal(git_plain_branch("refs/remotes/origin/fix"), "fix");
+    assert_string_equal(git_plain_branch("refs/heads/origin/fix"), "origin/fix");
+    assert_string_equal(git_plain_branch("upstream/fix"), "upstream/fix");
+    assert_string_equal(git_plain_branch("origin/"), "origin/");
+}
+
 static void branches_that_git_refuses_or_misreads_are_refused(void **state)
 {
     static const char *const NAMES[] = {"",      "-x",     "--upload-pack=x",
@@ -127,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(ordinary_branches_are_fine),
+        ARENA_TEST(a_pasted_branch_loses_one_prefix_and_never_all_of_itself),
         ARENA_TEST(branches_that_git_refuses_or_misreads_are_refused),
         ARENA_TEST(urls_and_absolute_paths_are_fine),
         ARENA_TEST(dangerous_or_incomplete_addresses_are_refused),
