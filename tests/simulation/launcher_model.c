@@ -60,6 +60,14 @@ static void end_turn(simulation_t *simulation, process_t *process, const char *s
     report(simulation, process, ended);
 }
 
+static void type_line(simulation_t *simulation, process_t *process)
+{
+    simulation->triggers_allowed[process->task]++;
+    process->in_turn = true;
+    process->answered = false;
+    report(simulation, process, PROTO_NEW(simulation->arena, report__line_typed));
+}
+
 static process_t *add_process(simulation_t *simulation, size_t task, const Order *order)
 {
     process_t *process = ARENA_NEW(simulation->arena, process_t);
@@ -142,6 +150,8 @@ void launcher_advance(simulation_t *simulation, process_t *process)
         report(simulation, process, output);
     } else if (process->in_turn) {
         end_turn(simulation, process, chance(simulation, 90) ? "end_turn" : "max_tokens");
+    } else if (!simulation->calm && !process->nonce && chance(simulation, 40)) {
+        type_line(simulation, process);
     } else if (fails || (!process->nonce && chance(simulation, 50)) ||
                (simulation->calm && !process->nonce)) {
         end(simulation, process, 0, 0); /* idle for too long, or its slot is needed */

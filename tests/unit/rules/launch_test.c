@@ -128,6 +128,24 @@ static void a_completion_after_a_cancel_moves_nothing(void **state)
     assert_string_equal(outcome->task->sessions[0]->stop_reason, "cancelled");
 }
 
+static void an_offer_answered_after_a_typed_turn_leaves_no_program_waiting(void **state)
+{
+    world_t *world = granted(state);
+    report(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    const Message *sent = world_ask(world, 0, "message_task", "{\"text\":\"more\"}")->result;
+    assert_int_equal(world->tasks[0]->sessions[0]->phase, SESSION_RECORD__PHASE__OFFERED);
+    report(world, "line_typed", "{}");
+    world_ask(world, 0, "withdraw_message",
+              arena_printf(world->arena, "{\"message_id\":\"%s\"}", sent->id));
+    report(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    assert_int_equal(world->tasks[0]->sessions[0]->phase, SESSION_RECORD__PHASE__IDLE);
+
+    const outcome_t *outcome = report(world, "ready", "{\"nonce\":8}");
+
+    assert_int_equal(outcome->n_orders, 1);
+    assert_int_equal(outcome->orders[0]->kind_case, ORDER__KIND_STOP);
+}
+
 static void a_refused_command_changes_nothing(void **state)
 {
     world_t *world = granted(state);
@@ -175,6 +193,7 @@ int main(void)
         ARENA_TEST(a_launcher_lost_after_the_grant_leaves_the_choice_to_a_person),
         ARENA_TEST(a_grant_that_was_never_written_goes_to_a_new_process),
         ARENA_TEST(a_completion_after_a_cancel_moves_nothing),
+        ARENA_TEST(an_offer_answered_after_a_typed_turn_leaves_no_program_waiting),
         ARENA_TEST(a_refused_command_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
