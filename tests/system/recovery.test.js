@@ -184,6 +184,28 @@ test('a picked branch that the remote lacks is not stored, and nothing stands in
   assert.deepEqual(task.repositories, first.task.repositories);
 });
 
+test('with nothing left to send, a picked base waits for the next launch to verify it', async () => {
+  const task = await api.post('/tasks', {
+    agent_profile_id: instant.id,
+    repositories: [row('gone')],
+  });
+  const send = () => api.post(`/tasks/${task.id}/messages`, { text: 'go' });
+  let stamp;
+  for (const base_branch of ['also-gone', 'release']) {
+    const message = await send();
+    const broken = await failed(task, stamp);
+    stamp = broken.failure.stamp;
+    await api.delete(`/tasks/${task.id}/messages/${message.id}`);
+
+    const after = await accept(broken, 'pick_base_branch', { base_branch });
+
+    assert.equal(after.status_summary?.task_error, undefined);
+    assert.equal(after.repositories[0].base_branch, 'gone');
+  }
+  await send();
+  assert.equal((await cleared(task)).repositories[0].base_branch, 'release');
+});
+
 test('a verified base stays although the rest of its checkout fails', async () => {
   const repositories = [{ ...row('gone'), checkout_branch: 'never-pushed' }];
   const first = await failed(await stack.launch(instant, 'go', { repositories }));
@@ -193,6 +215,14 @@ test('a verified base stays although the rest of its checkout fails', async () =
   const { task, failure } = await failed(first.task, first.failure.stamp);
   assert.equal(failure.cause, 'ref_not_found');
   assert.deepEqual(task.repositories, [{ ...first.task.repositories[0], base_branch: 'release' }]);
+});
+
+test('a checkout branch loses only one prefix, so that a namesake cannot stand in', async () => {
+  const repositories = [{ ...row(), checkout_branch: 'refs/heads/origin/release' }];
+
+  const { failure } = await failed(await stack.launch(instant, 'go', { repositories }));
+
+  assert.equal(failure.cause, 'ref_not_found');
 });
 
 test('a default that was seen by a launch that failed is not remembered', async () => {

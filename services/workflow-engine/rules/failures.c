@@ -179,7 +179,7 @@ void failures_end_abandoned_retries(decision_t *decision)
         }
     }
     const Failure *shared = shared_failure(decision);
-    if (!shared || !shared->recovering) {
+    if (shared && !shared->recovering) {
         decision->record->proposed_row_id = "";
         decision->record->proposed_base = "";
     }

@@ -102,15 +102,12 @@ static void relaunch(decision_t *decision, const Failure *failure, const char *a
 {
     TaskRepository *row =
         changes_base(action) ? task_row(decision->task, failure->task_repository_id) : NULL;
-    if (!release_prompts(decision, failure)) {
-        /* No prompt is left to deliver. The next launch verifies the base. */
-        if (row) {
-            row->base_branch = base;
-        }
+    if (release_prompts(decision, failure)) {
+        failure_begin_recovery(decision, failure);
+    } else {
+        /* No prompt is left to deliver, so it is the next launch that verifies the base. */
         failure_resolve(decision, failure);
-        return;
     }
-    failure_begin_recovery(decision, failure);
     if (row) {
         decision->record->proposed_row_id = row->id;
         decision->record->proposed_base = base;

@@ -36,6 +36,7 @@ static void on_prepared(decision_t *decision, const Report__Prepared *prepared)
         row->start_commit = text_or(made->start_commit, row->start_commit);
         if (proposed) {
             decision->record->proposed_row_id = "";
+            decision->record->proposed_base = "";
         }
     }
 }
