@@ -140,6 +140,21 @@ describe('triggers', { concurrency: true }, () => {
     await api.waitForTask(task.id, stopped);
     assert.equal(agent.prompts().length, 9);
   });
+
+  test("a loop's failure ends when its step is deleted", async () => {
+    const steps = {
+      Ping: { ...STARTS, ...ADVANCES, prompt: 'Ping.' },
+      Pong: { ...STARTS, on_turn_complete: ['move_to_previous'], prompt: 'Pong.' },
+      Idle: {},
+    };
+    const workflow = await addWorkflow(api, steps, runBy(await stack.addAgent()));
+    const task = await workflow.addTask('Ping', { auto_start: true });
+    await api.waitForTask(task.id, { state: 'failed', workflow_step_name: 'Ping' });
+
+    await api.delete(`${workflow.path}/steps/Ping?move_to_step_id=Idle`);
+
+    assert.equal((await restsIn(task, 'Idle')).status_summary?.task_error, undefined);
+  });
 });
 
 describe('the end of a turn', { concurrency: true }, () => {
@@ -228,7 +243,9 @@ describe('sessions', { concurrency: true }, () => {
   test("a step's profile gets a session with the checkout and the queued messages", async () => {
     const reviewer = await stack.addAgent();
     const Review = { ...runBy(reviewer), ...STARTS, prompt: 'Review.' };
-    const { agent, task } = await begin({ Work: ADVANCES, Review }, '@wait');
+    const { agent, task } = await begin({ Work: ADVANCES, Review }, 'Described.', {
+      on: { 'session/prompt': '@wait' },
+    });
     const { cwd } = await agent.waitForPrompt();
     await send(task, 'Queued.');
     await send(task, 'Queued too.');
@@ -240,7 +257,7 @@ describe('sessions', { concurrency: true }, () => {
       { state: 'waiting', agent_profile_id: reviewer.id, primary: true },
     ];
     await api.waitForTask(task.id, { waiting_for: 'input', sessions });
-    assert.deepEqual(promptTexts(reviewer), ['Review.\n\nQueued.', 'Queued too.']);
+    assert.deepEqual(promptTexts(reviewer), ['Review.\n\nDescribed.', 'Queued.', 'Queued too.']);
     assert.equal(reviewer.prompts()[0].cwd, cwd);
     assert.equal(agent.prompts().length, 1);
   });
@@ -257,6 +274,23 @@ describe('sessions', { concurrency: true }, () => {
     const sessions = [{ state: 'completed', live: false }, { primary: true }];
     await api.waitForTask(task.id, { waiting_for: 'input', sessions });
     assert.deepEqual(promptTexts(reviewer), ['Review.\n\nDescribed.']);
+  });
+
+  test("a renamed profile stays its workflows' and steps' agent, in its workspace only", async () => {
+    const [writer, reviewer] = await Promise.all([stack.addAgent(), stack.addAgent()]);
+    const steps = { Write: { ...STARTS, ...ADVANCES }, Review: { ...STARTS, ...runBy(reviewer) } };
+    const workflow = await addWorkflow(api, steps, runBy(writer));
+    const { id: workspace_id } = await api.post('/workspaces', { name: 'namesakes' });
+    const foreign = await addWorkflow(api, steps, { ...runBy(writer), workspace_id });
+
+    for (const { id, name } of [writer, reviewer]) {
+      await api.patch(`/agent-profiles/${id}`, { name: `${name}-renamed` });
+    }
+
+    const task = await workflow.addTask('Write', { description: 'Described.', auto_start: true });
+    await restsIn(task, 'Review');
+    assert.deepEqual([writer, reviewer].map(promptTexts), [['Described.'], ['Described.']]);
+    assert.doesNotMatch(JSON.stringify(await api.get(foreign.path)), /renamed/);
   });
 
   test('a session is chosen only when there is a prompt for it', async () => {

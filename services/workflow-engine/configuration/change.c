@@ -229,6 +229,9 @@ static Problem *update(edit_t *edit, const object_kind_t *kind, const void *requ
     }
     if (!proto_equal(object, before)) {
         edit_write(edit, WRITE_UPDATE, object);
+        if (kind->after_update) {
+            kind->after_update(edit, object, before);
+        }
     }
     return answer_with(edit, kind, object);
 }

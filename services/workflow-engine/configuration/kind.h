@@ -44,6 +44,7 @@ typedef struct {
 
     /* The rest are optional. */
     void (*after_insert)(edit_t *edit, const void *object);
+    void (*after_update)(edit_t *edit, const void *object, const void *before);
     Problem *(*before_delete)(edit_t *edit, const void *object);
     /* The object as a reply shows it. */
     const void *(*view)(const edit_t *edit, const void *object);

@@ -4,7 +4,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/kind.h"
+#include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
 #include <ctype.h>
@@ -182,6 +182,15 @@ static void after_insert(edit_t *edit, const void *object)
     set_default(edit, workspace_of(edit, profile), profile->id);
 }
 
+static void after_update(edit_t *edit, const void *object, const void *before)
+{
+    const AgentProfile *profile = object;
+    const AgentProfile *earlier = before;
+    if (!text_equal(profile->name, earlier->name)) {
+        workflows_rename_profile(edit, earlier, profile->name);
+    }
+}
+
 /* No other profile takes a deleted default's place: which agent runs is a person's choice. */
 static Problem *before_delete(edit_t *edit, const void *object)
 {
@@ -205,6 +214,7 @@ const object_kind_t PROFILE_KIND = {
     .list = list,
     .complete = complete,
     .after_insert = after_insert,
+    .after_update = after_update,
     .before_delete = before_delete,
     .view = view,
 };

@@ -124,6 +124,34 @@ void workflow_write_steps(edit_t *edit, const Workflow *before, const Workflow *
     }
 }
 
+static bool rename_choice(ProfileChoice *choice, const char *old_name, const char *new_name)
+{
+    bool names_it = choice && text_equal(choice->agent_name, old_name);
+    if (names_it) {
+        choice->agent_name = new_name;
+    }
+    return names_it;
+}
+
+void workflows_rename_profile(edit_t *edit, const AgentProfile *profile, const char *new_name)
+{
+    const Catalog *catalog = edit->basis->catalog;
+    for (size_t i = 0; i < catalog->n_workflows; i++) {
+        if (!text_equal(catalog->workflows[i]->workspace_id, profile->workspace_id)) {
+            continue;
+        }
+        Workflow *workflow = proto_copy(edit->arena, catalog->workflows[i]);
+        if (rename_choice(workflow->agent_profile, profile->name, new_name)) {
+            edit_write(edit, WRITE_UPDATE, workflow);
+        }
+        for (size_t j = 0; j < workflow->n_steps; j++) {
+            if (rename_choice(workflow->steps[j]->agent_profile, profile->name, new_name)) {
+                edit_write(edit, WRITE_UPDATE, workflow->steps[j]);
+            }
+        }
+    }
+}
+
 Problem *workflows_check_room(const edit_t *edit, const char *workspace_id, size_t added)
 {
     const Catalog *catalog = edit->basis->catalog;

@@ -23,3 +23,6 @@ MUST_CHECK Problem *steps_delete(edit_t *edit, const DeleteStepRequest *request)
 MUST_CHECK Problem *workflows_import(edit_t *edit, const ImportWorkflowsRequest *request);
 /* Writes the workflow that a new workspace starts with, under the id that it has as its default. */
 void workflows_insert_default(edit_t *edit, const Workspace *workspace);
+
+/* Workflows keep a profile by its name, so those of its workspace must follow a change of that. */
+void workflows_rename_profile(edit_t *edit, const AgentProfile *profile, const char *new_name);

@@ -82,6 +82,31 @@ Prompt *prompt_add_description(decision_t *decision)
     return prompt;
 }
 
+static void put_last_prompt_first(decision_t *decision)
+{
+    Prompt **prompts = decision->task->prompts;
+    size_t others = decision->task->n_prompts - 1;
+    Prompt *last = prompts[others];
+    last->seq = prompts[0]->seq - 1;
+    memmove((void *)(prompts + 1), (void *)prompts, others * sizeof(Prompt *));
+    prompts[0] = last;
+}
+
+/* A session's first prompt is composed like an automatic one. It can take that one's place if it
+ * says the same, or if it has begun its turn. Any other message would hide the description. */
+static bool has_stand_in(const decision_t *decision, const SessionRecord *session)
+{
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        const Prompt *prompt = decision->task->prompts[i];
+        bool reaches_session = !prompt->pinned || (session && belongs_to(prompt, session));
+        if (!prompt->granted && !prompt->held &&
+            (prompt->describes || (!prompt->trigger_owed && reaches_session))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool prompt_add_automatic(decision_t *decision)
 {
     const SessionRecord *session = session_expected(decision);
@@ -94,17 +119,19 @@ bool prompt_add_automatic(decision_t *decision)
         }
         prompts_set_held(decision, NULL, false);
     }
-    /* A session's first prompt is composed like an automatic one, so a waiting one will do. */
-    if (first && prompts_waiting(decision, NULL, false)) {
+    if (first && has_stand_in(decision, session)) {
         return true;
     }
     Prompt trial = PROMPT__INIT;
     trial.origin = PROMPT__ORIGIN__WORKFLOW;
     const char *text = prompt_compose(decision, session, &trial).text;
     if (text && text_blank(text)) {
-        return false;
+        return first && prompts_waiting(decision, NULL, false);
     }
     prompt_add(decision, PROMPT__ORIGIN__WORKFLOW, "");
+    if (first) {
+        put_last_prompt_first(decision);
+    }
     return true;
 }
 
@@ -117,13 +144,9 @@ void prompt_add_continuation(decision_t *decision, const SessionRecord *session)
         }
     }
     Prompt *prompt = prompt_add(decision, PROMPT__ORIGIN__CONTINUATION, CONTINUATION);
-    Prompt **prompts = decision->task->prompts;
     prompt->session_id = session->id;
     prompt->pinned = true;
-    prompt->seq = prompts[0]->seq - 1;
-    memmove((void *)(prompts + 1), (void *)prompts,
-            (decision->task->n_prompts - 1) * sizeof(Prompt *));
-    prompts[0] = prompt;
+    put_last_prompt_first(decision);
 }
 
 void prompt_transcribe(decision_t *decision, Prompt *prompt)

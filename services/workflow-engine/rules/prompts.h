@@ -13,7 +13,8 @@ bool prompts_waiting(const decision_t *decision, const SessionRecord *session, b
 /* Each joins the primary session's queue. */
 Prompt *prompt_add(decision_t *decision, Prompt__Origin origin, const char *text);
 Prompt *prompt_add_description(decision_t *decision);
-/* The step's own prompt. False if there is nothing to say. */
+/* The step's own prompt, which goes first to a session that has had none. False if there is nothing
+ * to say. */
 bool prompt_add_automatic(decision_t *decision);
 /* Goes first in the session's queue. */
 void prompt_add_continuation(decision_t *decision, const SessionRecord *session);

@@ -129,7 +129,6 @@ void step_move(decision_t *decision, const Step *target, Event__Cause cause)
         run_actions(decision, source->on_exit, source->n_on_exit, primary_session(decision));
     }
     prompts_drop_automatic(decision);
-    failures_leave_step(decision);
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         decision->task->sessions[i]->turn_step_id = "";
     }
@@ -192,8 +191,12 @@ void step_run_on_enter(decision_t *decision)
 {
     TaskRecord *record = decision->record;
     const Step *step = current_step(decision);
-    if (!record->enter_deferred || !record->admitted ||
-        record->check == TASK_RECORD__CHECK__AUTO_START) {
+    if (!record->enter_deferred) {
+        return;
+    }
+    /* Here rather than in step_move, which the tasks of a deleted step do not pass through. */
+    failures_leave_step(decision);
+    if (!record->admitted || record->check == TASK_RECORD__CHECK__AUTO_START) {
         return;
     }
     if (step == workflow_terminal_step(decision->workflow)) {
