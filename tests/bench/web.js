@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import os from 'node:os';
 
-import { DESKTOP, launchChromium } from '../browser/support/browser.js';
+import { DESKTOP, countAppBytes, launchChromium } from '../browser/support/browser.js';
 import { Stack } from '../support/stack.js';
 
 const TASKS = 10_000;
@@ -95,12 +95,7 @@ async function visit(browser, stack, address, inputs) {
   await page.addInitScript(installStopwatch);
   await page.goto(`${stack.url}${address}#token=${stack.token}`, { waitUntil: 'commit' });
   const times = [await page.evaluate(() => window.usable)];
-  const bytes = await page.evaluate(() =>
-    performance
-      .getEntries()
-      .filter((entry) => entry.encodedBodySize && !entry.name.includes('/api/'))
-      .reduce((sum, entry) => sum + entry.encodedBodySize, 0),
-  );
+  const bytes = await page.evaluate(countAppBytes);
   for (const input of inputs) {
     times.push(await page.evaluate(timeInput, input));
   }

@@ -4,7 +4,15 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { Repository, useStack } from '../support/index.js';
-import { button, card, field, region, useBrowser, waitForCount } from './support/browser.js';
+import {
+  button,
+  card,
+  countAppBytes,
+  field,
+  region,
+  useBrowser,
+  waitForCount,
+} from './support/browser.js';
 
 const stack = await useStack();
 const { api } = stack;
@@ -161,4 +169,13 @@ test("a prompt survives Escape, and is saved in the operator's chosen workspace"
 
   await card(page, 'elsewhere').getByText('Not started').waitFor();
   assert.equal((await api.get('/tasks?workspace_id=second')).total, 1);
+});
+
+test('the first load is under 100 kB', async (t) => {
+  const page = await open(t, '/');
+  await button(page, 'New task').waitFor();
+
+  const bytes = await page.evaluate(countAppBytes);
+
+  assert.ok(bytes > 0 && bytes < 100_000, `${bytes} bytes`);
 });

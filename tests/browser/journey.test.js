@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { GitHub, Repository, useStack } from '../support/index.js';
 import { SIZES, button, card, field, openTab, region, useBrowser } from './support/browser.js';
 import { startCable } from './support/cable.js';
-import { assertFits } from './support/checks.js';
+import { assertFits, inspect } from './support/checks.js';
 
 const github = await GitHub.start();
 const stack = await useStack({ settings: github.settings });
@@ -31,6 +31,7 @@ async function ship(page) {
   await button(page, 'Commit').click();
   await field(page, 'Your name').fill('A Reviewer');
   await field(page, 'Your email').fill('reviewer@example.invalid');
+  await inspect(page, 'commit');
   await button(page.getByRole('dialog'), 'Commit').click();
   await button(page, 'Push').click();
   await button(page, 'Open pull request').click();
@@ -68,7 +69,7 @@ for (const size of SIZES) {
     await page.locator('.diff-added', { hasText: '+widewide' }).waitFor();
     await assertFits(page);
     await ship(page);
-    await assertFits(page);
+    await inspect(page, 'pull-request');
 
     const [
       {

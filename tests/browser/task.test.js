@@ -131,3 +131,30 @@ test("a plugin view is told the task's id, and cannot reach the token", async (t
   assert.ok(!JSON.stringify(view.requests).includes(stack.token));
   assert.equal(view.requests[0].headers.referer, undefined);
 });
+
+test('a task is renamed, given a second session, archived and deleted from its menu', async (t) => {
+  const task = await stack.launch(agent, '@say first');
+  await api.waitForTask(task.id, { waiting_for: 'input' });
+  const page = await open(t, `/tasks/${task.id}`);
+  async function choose(item, verb, label, text) {
+    await button(page, 'Task actions').click();
+    await button(page, item).click();
+    await (label && field(page, label).fill(text));
+    await (verb && button(page.getByRole('dialog'), verb).click());
+  }
+
+  await choose('Edit', 'Save', 'Title', 'Renamed');
+  await page.getByRole('heading', { name: 'Renamed' }).waitFor();
+  await choose('New session', 'Start agent', 'Prompt', '@say second');
+  await page
+    .getByRole('tabpanel', { name: `${agent.name} 2` })
+    .getByText('second', { exact: true })
+    .waitFor();
+  assert.equal(await page.getByText('first', { exact: true }).count(), 0);
+  await choose('Archive');
+  await page.getByText('Archived', { exact: true }).waitFor();
+  await choose('Delete', 'Delete');
+
+  await button(page, 'New task').waitFor();
+  assert.equal((await api.request('GET', `/tasks/${task.id}`)).status, 404);
+});

@@ -6,6 +6,27 @@ import { build } from 'esbuild';
 
 const ENTRY = 'src/main.tsx';
 
+/**
+ * esbuild makes a chunk for each combination of entry points that share code, and each chunk costs
+ * a request. Once every lazy part also imports the main one, the first load is a single chunk.
+ */
+function oneSharedChunk(root) {
+  return {
+    name: 'one-shared-chunk',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^\./ }, ({ kind, resolveDir, path: target }) =>
+        kind === 'dynamic-import'
+          ? { namespace: 'lazy', path: path.relative(root, path.join(resolveDir, target)) }
+          : undefined,
+      );
+      onLoad({ filter: /./, namespace: 'lazy' }, ({ path: target }) => ({
+        contents: `import './${ENTRY}'; export * from './${target}';`,
+        resolveDir: root,
+      }));
+    },
+  };
+}
+
 function importsOf(outputs, name) {
   const direct = outputs[name].imports.filter((one) => one.kind === 'import-statement');
   return [...new Set(direct.flatMap((one) => [one.path, ...importsOf(outputs, one.path)]))];
@@ -37,6 +58,7 @@ export async function bundle(root) {
     target: ['es2022', 'chrome111', 'firefox121', 'safari16.4'],
     bundle: true,
     splitting: true,
+    plugins: [oneSharedChunk(root)],
     minify: true,
     metafile: true,
     write: false,

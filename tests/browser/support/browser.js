@@ -100,3 +100,11 @@ export function waitForCount(locator, count) {
     explain,
   });
 }
+
+/** Runs in the page: the size, as sent, of the app's files that it has loaded. */
+export function countAppBytes() {
+  return performance
+    .getEntries()
+    .filter((entry) => entry.encodedBodySize && !entry.name.includes('/api/'))
+    .reduce((sum, entry) => sum + entry.encodedBodySize, 0);
+}

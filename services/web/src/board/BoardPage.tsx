@@ -1,5 +1,5 @@
 import type { Task, Workflow } from '@schema';
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 
 import { byId, useCatalog } from '../state/catalog';
 import { setQuery, useAddress } from '../state/router';
@@ -44,8 +44,8 @@ function Board({ workflow }: { workflow: Workflow }) {
   const previewId = query.get('preview');
   const totals = workflow.steps.map((step) => pages[step.id]?.total);
 
-  useEffect(() => feed.filter(filters), [feed, JSON.stringify(filters)]);
-  useEffect(() => feed.follow(), [feed]);
+  useLayoutEffect(() => feed.filter(filters), [feed, JSON.stringify(filters)]);
+  useLayoutEffect(() => feed.follow(), [feed]);
   useShortcut('n', () => create?.());
   useTitle(workflow.name);
 

@@ -3,6 +3,7 @@ import type { Task } from '@schema';
 import { call } from '../api/client';
 import { byId, useCatalog } from '../state/catalog';
 import { Button } from '../ui/Button';
+import { Icon } from '../ui/Icon';
 import { Menu } from '../ui/Menu';
 import { StepDot } from '../ui/StepDot';
 import { useTask } from './feed';
@@ -20,6 +21,7 @@ export function StepMenu({ onChange }: { onChange: (work: () => Promise<Task>) =
     <>
       <StepDot step={current} />
       <span class="clip">{current.name}</span>
+      <Icon name="chevron" />
     </>
   );
   return (

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
 
 import { FailureStrip } from '../failure/FailureStrip';
 import { useStore } from '../state/store';
 import { Button } from '../ui/Button';
 import { Link } from '../ui/Link';
+import { Markdown } from '../ui/Markdown';
 import { Empty, Loading, Note, ProblemNote } from '../ui/Note';
 import { TaskHeader } from './TaskHeader';
 import { TaskContext, TaskFeed } from './feed';
@@ -23,8 +24,9 @@ export function TaskFrame({ id, before, after, children }: Props) {
   const { task, problem, notice } = useStore(feed);
   const context = useMemo(() => task && { task, feed }, [task]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     void feed.refresh();
+    Markdown.preload();
     return () => feed.stop();
   }, [feed]);
 

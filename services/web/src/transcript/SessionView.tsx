@@ -1,5 +1,5 @@
 import type { Session } from '@schema';
-import { useEffect, useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
 
 import { FailureEntry } from '../failure/FailureEntry';
 import { useCatalog } from '../state/catalog';
@@ -20,8 +20,8 @@ export function SessionView({ session }: { session?: Session }) {
   const writable = useCatalog().can('message_task') && !task.archived_at;
   const transcript = useMemo(() => new TranscriptWindow(feed, session?.id), [session?.id]);
 
-  useEffect(() => transcript.follow(), [transcript]);
-  useEffect(() => transcript.refreshDeliveries(), [task.revision]);
+  useLayoutEffect(() => transcript.follow(), [transcript]);
+  useLayoutEffect(() => transcript.refreshDeliveries(), [task.revision]);
 
   return (
     <div class="session">

@@ -3,10 +3,14 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 
+import { StatusIcon, type StatusProps } from '../task/Status';
 import { isWebAddress } from './wording';
 
 /** Parsing takes more than linear time on some text, so longer text is shown as it is. */
 const MAX_PARSED_CHARACTERS = 50_000;
+
+const DONE: StatusProps = { tone: 'done', icon: 'done', words: 'Done' };
+const TO_DO: StatusProps = { tone: 'idle', icon: 'idle', words: 'To do' };
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', nbsp: '\u00a0' };
 
@@ -29,7 +33,7 @@ function link(address: string, content: ComponentChildren) {
 function list({ ordered, start, items }: Tokens.List) {
   const entries = items.map((item) => (
     <li class={item.task ? 'to-do' : undefined}>
-      {item.task && <input type="checkbox" checked={item.checked} disabled aria-label="Done" />}
+      {item.task && <StatusIcon {...(item.checked ? DONE : TO_DO)} />}
       {tree(item.tokens)}
     </li>
   ));

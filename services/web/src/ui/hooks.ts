@@ -1,5 +1,5 @@
 import type { Problem } from '@schema';
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { problemOf } from '../api/client';
 
@@ -43,7 +43,8 @@ export function useLoad<T>(
 ): Loaded<T> {
   const [state, setState] = useState<{ data?: T; problem?: Problem }>({});
   const [round, setRound] = useState(0);
-  useEffect(() => {
+  // Reads begin in layout effects throughout the app: a plain effect would first wait for a frame.
+  useLayoutEffect(() => {
     const attempt = new AbortController();
     const settle: typeof setState = (next) => {
       if (!attempt.signal.aborted) {

@@ -1,5 +1,4 @@
 import type { ComponentChildren, FunctionComponent } from 'preact';
-import { useEffect } from 'preact/hooks';
 
 import { Store, useStore } from '../state/store';
 import { Loading, ProblemNote } from './Note';
@@ -14,17 +13,18 @@ const NOT_LOADED = {
 export function lazy<Props extends object>(
   load: () => Promise<FunctionComponent<Props>>,
   standIn?: (props: Props) => ComponentChildren,
-): FunctionComponent<Props> {
+): FunctionComponent<Props> & { preload: () => void } {
   const code = new Store<{ Loaded?: FunctionComponent<Props>; failed?: boolean }>({});
   let request: Promise<void> | undefined;
-  return (props) => {
+  function preload() {
+    request ??= load().then(
+      (component) => code.set({ Loaded: component }),
+      () => code.set({ failed: true }),
+    );
+  }
+  function Lazy(props: Props) {
     const { Loaded, failed } = useStore(code);
-    useEffect(() => {
-      request ??= load().then(
-        (component) => code.set({ Loaded: component }),
-        () => code.set({ failed: true }),
-      );
-    }, []);
+    preload();
     if (Loaded) {
       return <Loaded {...props} />;
     }
@@ -36,5 +36,6 @@ export function lazy<Props extends object>(
     ) : (
       <Loading />
     );
-  };
+  }
+  return Object.assign(Lazy, { preload });
 }
