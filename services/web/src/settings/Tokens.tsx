@@ -1,7 +1,7 @@
 import type { Token } from '@schema';
 import { useState } from 'preact/hooks';
 
-import { call, everyPage } from '../api/client';
+import { type Request, call, everyPage } from '../api/client';
 import { useCatalog } from '../state/catalog';
 import { Age } from '../ui/Age';
 import { Button } from '../ui/Button';
@@ -49,7 +49,7 @@ export function Tokens() {
   const tokens = data?.flatMap((page) => page.tokens);
 
   async function create(values: Values) {
-    const role = values.text('role') as NonNullable<Token['role']>;
+    const role = values.text('role') as Request<'create_token'>['role'];
     setCreated(await call('create_token', { name: values.text('name'), role }));
     reload();
   }
