@@ -29,7 +29,9 @@ const char *id_from_seed(arena_t *arena, int64_t now_us, uint64_t *seed)
         htobe64(milliseconds << 16 | 0x7000 | fraction),
         htobe64(next_random(seed) >> 2 | UINT64_C(1) << 63),
     };
-    return id_format(arena, (const uint8_t *)halves);
+    uint8_t bytes[ID_BYTES];
+    memcpy(bytes, halves, sizeof bytes);
+    return id_format(arena, bytes);
 }
 
 int64_t id_random_number(void)

@@ -182,6 +182,9 @@ static void dial(bus_t *bus, const char *name)
 static void keep_up(void *context)
 {
     bus_t *bus = context;
+    if (!bus->listening && !bus_route(bus, "")) {
+        bus->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
+    }
     size_t count = 0;
     const char **listeners =
         bus->listening ? NULL : door_listeners(bus->door, bus->scratch, &count);
@@ -202,9 +205,6 @@ static void keep_up(void *context)
         }
     }
     arena_reset(bus->scratch);
-    if (!bus->listening && !bus_route(bus, "")) {
-        bus->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
-    }
     alarm_after(bus->upkeep,
                 clock_monotonic_ms() < bus->eager_until_ms ? EAGER_SCAN_MS : HELLO_PERIOD_MS);
 }

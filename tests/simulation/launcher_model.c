@@ -129,6 +129,16 @@ void launcher_obey(simulation_t *simulation, size_t task, const Order *order)
     }
 }
 
+/* A clean shutdown, or the end of an agent that has been idle for long or whose slot is needed. */
+static bool leaves_quietly(simulation_t *simulation, const process_t *process)
+{
+    bool between_turns = process->ever_ready && !process->in_turn;
+    if (simulation->calm) {
+        return between_turns && !process->nonce;
+    }
+    return chance(simulation, between_turns && !process->nonce ? 35 : 5);
+}
+
 void launcher_advance(simulation_t *simulation, process_t *process)
 {
     bool fails = !simulation->calm && chance(simulation, 10);
@@ -140,8 +150,8 @@ void launcher_advance(simulation_t *simulation, process_t *process)
             FAILURE_FACTS__STAGE__RESOLVE);
     } else if (fails && (process->in_turn || !process->ever_ready)) {
         end(simulation, process, FAILURE_FACTS__CAUSE__AGENT_EXITED, FAILURE_FACTS__STAGE__TURN);
-    } else if (!simulation->calm && chance(simulation, 4)) {
-        end(simulation, process, 0, 0); /* a clean shutdown */
+    } else if (leaves_quietly(simulation, process)) {
+        end(simulation, process, 0, 0);
     } else if (!process->ever_ready) {
         become_ready(simulation, process);
     } else if (process->in_turn && !process->answered) {
@@ -152,9 +162,6 @@ void launcher_advance(simulation_t *simulation, process_t *process)
         end_turn(simulation, process, chance(simulation, 90) ? "end_turn" : "max_tokens");
     } else if (!simulation->calm && !process->nonce && chance(simulation, 40)) {
         type_line(simulation, process);
-    } else if (fails || (!process->nonce && chance(simulation, 50)) ||
-               (simulation->calm && !process->nonce)) {
-        end(simulation, process, 0, 0); /* idle for too long, or its slot is needed */
     }
 }
 

@@ -13,7 +13,7 @@ const agent = await stack.addAgent();
 const IN_REVIEW = { event: 'task', data: { workflow_step_name: 'Review' } };
 
 function entriesOf(events) {
-  return events.filter(({ event }) => event === 'message');
+  return events.filter(({ event }) => event === 'message').map(({ id, data }) => ({ id, data }));
 }
 
 function answerIn(events) {

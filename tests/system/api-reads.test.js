@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
 
-import { assertProblem, uniqueName, useStack } from '../support/index.js';
+import { Repository, assertProblem, uniqueName, useStack } from '../support/index.js';
 
 const stack = await useStack();
 const { api } = stack;
@@ -177,10 +177,17 @@ function assertConforms(value, schema, where) {
 }
 
 test('the OpenAPI document is complete, and the replies fit it', async () => {
-  const { id } = await stack.launch(agent, '@tool look\n@usage\n@exit 3');
-  await api.waitForTask(id, { state: 'failed' });
+  const repository = await stack.addRepository(Repository.origin().url);
+  const { id } = await stack.launch(agent, '@tool look\n@write a.txt a\n@usage\n@exit 3', {
+    repositories: [{ repository_id: repository.id }],
+  });
+  const { stamp } = (await api.waitForTask(id, { state: 'failed' })).status_summary.active_error;
+  await api.post(`/tasks/${id}/plan`, { text: 'a plan' });
+  const cat = { name: 'cat', kind: 'passthrough', command: ['cat'], quiet_ms: 50 };
+  const inTerminal = await stack.launch(await api.post('/agent-profiles', cat), 'hello');
+  await api.waitForTask(inTerminal.id, { state: 'running' });
   const names = { workflows: 'Kanban', workspaces: 'default', 'agent-profiles': agent.name };
-  names.repositories = (await stack.addRepository('https://git.invalid/a.git')).id;
+  names.repositories = repository.id;
   const view = { name: 'listed', url: 'https://view.invalid' };
   names['plugin-views'] = (await api.post('/plugin-views', view)).id;
   names.tokens = (await api.post('/tokens', { name: 'listed', role: 'viewer' })).id;
@@ -195,7 +202,10 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
   for (const [path, { get }] of Object.entries(description.paths)) {
     const schema = get?.responses[200].content['application/json']?.schema;
     if (schema) {
-      const filled = path.replace('{task_id}', id).replace('{id}', names[path.split('/')[3]]);
+      const filled = path
+        .replace('{task_id}', path.endsWith('/terminal') ? inTerminal.id : id)
+        .replace('{stamp}', stamp)
+        .replace('{id}', names[path.split('/')[3]]);
       const reply = await api.fetch('GET', filled);
       assert.equal(reply.status, 200, `${filled} ${reply.text}`);
       assertConforms(reply.body, schema, path);

@@ -134,7 +134,7 @@ test('PostgreSQL is restarted when it dies', async () => {
 
   process.kill(pid, 'SIGKILL');
 
-  await waitFor('another PostgreSQL', () => postgres() && postgres().pid !== pid);
+  await waitFor('another PostgreSQL', () => (postgres()?.pid ?? pid) !== pid);
   const isServed = async () => (await stack.api.request('GET', `/tasks/${task.id}`)).status === 200;
   await waitFor('the task to be served again', isServed);
 });

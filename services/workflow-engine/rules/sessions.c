@@ -6,6 +6,8 @@
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/steps.h"
 
+#include <assert.h>
+
 static const ProfileChoice *profile_choice(const decision_t *decision)
 {
     const ProfileChoice *choice = current_step(decision)->agent_profile;
@@ -40,6 +42,7 @@ static SessionRecord *latest_live_session(const decision_t *decision, const Agen
     SessionRecord *latest = NULL;
     for (size_t i = 0; profile && i < decision->task->n_sessions; i++) {
         SessionRecord *session = decision->task->sessions[i];
+        assert(session);
         if (!session->ended_at && text_equal(session->agent_profile_id, profile->id)) {
             latest = session;
         }
