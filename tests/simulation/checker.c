@@ -10,7 +10,8 @@
 static void expect(const simulation_t *simulation, bool holds, const char *guarantee)
 {
     if (!holds) {
-        fail_msg("%s; repeat it with SLIPWAY_SIMULATION_SEED=%" PRIu64, guarantee, simulation->seed);
+        fail_msg("%s; repeat it with SLIPWAY_SIMULATION_SEED=%" PRIu64, guarantee,
+                 simulation->seed);
     }
 }
 
@@ -102,7 +103,8 @@ static bool is_stale(const input_t *input, const TaskAggregate *task)
     if (input->command && input->command->request_case == COMMAND__REQUEST_RECOVER_TASK) {
         bool current = false;
         for (size_t i = 0; i < task->n_failures; i++) {
-            current |= text_equal(task->failures[i]->stamp, input->command->recover_task->error_stamp);
+            current |=
+                text_equal(task->failures[i]->stamp, input->command->recover_task->error_stamp);
         }
         return !current;
     }
@@ -112,15 +114,18 @@ static bool is_stale(const input_t *input, const TaskAggregate *task)
 void check_decision(simulation_t *simulation, size_t task, const input_t *input,
                     const TaskAggregate *before, const outcome_t *outcome)
 {
-    /* Any input may notice a lost launcher or a free slot, so compare with one that does no more. */
+    /* Any input may notice a lost launcher or a free slot, so compare with one that does no more.
+     */
     if (before && is_stale(input, before) && !outcome->problem) {
         const outcome_t *idle =
             world_try(simulation->world, task, &(input_t){.kind = INPUT_LAUNCHER_SLOT});
-        expect(simulation, proto_equal(idle->task, outcome->task), "something stale changed a task");
+        expect(simulation, proto_equal(idle->task, outcome->task),
+               "something stale changed a task");
     }
     expect(simulation, !outcome->problem || outcome->task == before, "a refusal changed a task");
     for (size_t i = 0; i < outcome->n_events; i++) {
-        simulation->triggers_allowed[task] -= outcome->events[i]->cause == EVENT__CAUSE__ON_TURN_START;
+        simulation->triggers_allowed[task] -=
+            outcome->events[i]->cause == EVENT__CAUSE__ON_TURN_START;
     }
     expect(simulation, simulation->triggers_allowed[task] >= 0,
            "on_turn_start ran more often than there were prompts");
@@ -145,7 +150,8 @@ void check_board(simulation_t *simulation)
     for (size_t task = 0; task < WORLD_MAX_TASKS; task++) {
         const TaskAggregate *aggregate = world->tasks[task];
         expect(simulation,
-               !aggregate || aggregate->record->state != TASK__STATE__FAILED || aggregate->n_failures,
+               !aggregate || aggregate->record->state != TASK__STATE__FAILED ||
+                   aggregate->n_failures,
                "a task has failed without a cause");
     }
 }

@@ -4,7 +4,10 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 
-enum { EVENTS_PER_RUN = 400, SETTLING_ROUNDS = 400 };
+enum {
+    EVENTS_PER_RUN = 400,
+    SETTLING_ROUNDS = 400
+};
 
 size_t pick(simulation_t *simulation, size_t count)
 {
@@ -179,8 +182,10 @@ static void settle(simulation_t *simulation)
 
 void simulate(arena_t *arena, uint64_t seed)
 {
-    simulation_t simulation = {
-        .world = world_new(arena), .arena = arena, .seed = seed, .random = seed * 0x9E3779B97F4A7C15U};
+    simulation_t simulation = {.world = world_new(arena),
+                               .arena = arena,
+                               .seed = seed,
+                               .random = seed * 0x9E3779B97F4A7C15U};
     simulation.world->launcher->slots = 1 + (int32_t)pick(&simulation, 5);
     make_random_workflow(&simulation);
     for (int i = 0; i < EVENTS_PER_RUN; i++) {

@@ -65,7 +65,8 @@ void act_as_user(simulation_t *simulation);
 
 /* In launcher_model.c */
 void launcher_obey(simulation_t *simulation, size_t task, const Order *order);
-void launcher_take_acknowledgement(simulation_t *simulation, const Acknowledgement *acknowledgement);
+void launcher_take_acknowledgement(simulation_t *simulation,
+                                   const Acknowledgement *acknowledgement);
 /* The agent does the next thing that it would. */
 void launcher_advance(simulation_t *simulation, process_t *process);
 void launcher_repeat_reports(simulation_t *simulation, const process_t *process);

@@ -37,7 +37,8 @@ static void randomise_step(simulation_t *simulation, Step *step)
     step->profile_session_start_policy = chance(simulation, 15) ? STEP__START_POLICY__NEW : 0;
     step->profile_session_end_policy = chance(simulation, 25) ? STEP__END_POLICY__PARK : 0;
     if (step->position > 0 && chance(simulation, 25)) {
-        step->pull_from_step_id = world->workflow->steps[pick(simulation, (size_t)step->position)]->id;
+        step->pull_from_step_id =
+            world->workflow->steps[pick(simulation, (size_t)step->position)]->id;
     }
     if (chance(simulation, 35)) {
         step->agent_profile = PROTO_NEW(simulation->arena, profile_choice);
@@ -71,7 +72,8 @@ void make_random_workflow(simulation_t *simulation)
     }
 }
 
-static outcome_t *ask(simulation_t *simulation, size_t task, const char *operation, const char *json)
+static outcome_t *ask(simulation_t *simulation, size_t task, const char *operation,
+                      const char *json)
 {
     const Command *command = world_command(simulation->world, task, operation, json);
     return decide(simulation, task, &(input_t){.kind = INPUT_COMMAND, .command = command});
@@ -85,10 +87,11 @@ static void create(simulation_t *simulation, size_t task)
     size_t start = pick(simulation, COUNT_OF(STARTS));
     simulation->triggers_allowed[task] = names_step && start < 2;
     ask(simulation, task, "create_task",
-        arena_printf(simulation->arena,
-                     "{\"description\":\"the job\",%s,\"workflow_step_id\":\"%s\",\"repositories\":[%s]}",
-                     STARTS[start], names_step ? any_step(simulation)->id : "",
-                     chance(simulation, 40) ? "{\"repository_id\":\"api\",\"pr_number\":1}" : ""));
+        arena_printf(
+            simulation->arena,
+            "{\"description\":\"the job\",%s,\"workflow_step_id\":\"%s\",\"repositories\":[%s]}",
+            STARTS[start], names_step ? any_step(simulation)->id : "",
+            chance(simulation, 40) ? "{\"repository_id\":\"api\",\"pr_number\":1}" : ""));
 }
 
 static const char *any_session_id(simulation_t *simulation, const TaskAggregate *task)
@@ -123,13 +126,16 @@ static void recover(simulation_t *simulation, size_t task)
         return;
     }
     const Failure *failure = aggregate->failures[pick(simulation, aggregate->n_failures)];
-    ARENA_PUSH(simulation->arena, simulation->old_stamps, simulation->old_stamp_count, failure->stamp);
+    ARENA_PUSH(simulation->arena, simulation->old_stamps, simulation->old_stamp_count,
+               failure->stamp);
     const char *stamp = chance(simulation, 70)
                             ? failure->stamp
                             : simulation->old_stamps[pick(simulation, simulation->old_stamp_count)];
-    const char *action = failure->n_recovery_actions ? failure->recovery_actions[0] : "retry_launch";
+    const char *action =
+        failure->n_recovery_actions ? failure->recovery_actions[0] : "retry_launch";
     ask(simulation, task, "recover_task",
-        arena_printf(simulation->arena, "{\"action\":\"%s\",\"error_stamp\":\"%s\"}", action, stamp));
+        arena_printf(simulation->arena, "{\"action\":\"%s\",\"error_stamp\":\"%s\"}", action,
+                     stamp));
 }
 
 void act_as_user(simulation_t *simulation)
@@ -155,7 +161,8 @@ void act_as_user(simulation_t *simulation)
         send_message(simulation, task);
     } else if (roll < 50) {
         ask(simulation, task, "move_task",
-            arena_printf(simulation->arena, "{\"workflow_step_id\":\"%s\"}", any_step(simulation)->id));
+            arena_printf(simulation->arena, "{\"workflow_step_id\":\"%s\"}",
+                         any_step(simulation)->id));
     } else if (roll < 70) {
         recover(simulation, task);
     } else if (roll < 74 && aggregate->n_prompts) {

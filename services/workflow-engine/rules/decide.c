@@ -36,7 +36,8 @@ static void apply_input(decision_t *decision)
 /* The revision follows what a reader can see of the task, its transcript aside. */
 static void revise(decision_t *decision, const TaskAggregate *before)
 {
-    bool changed = !before || decision->outcome->n_events > 0 || before->record->state != decision->record->state;
+    bool changed = !before || decision->outcome->n_events > 0 ||
+                   before->record->state != decision->record->state;
     if (!changed) {
         Task *old_view = task_view(decision->arena, before);
         old_view->last_message_seq = decision->record->message_count;

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HOUR_MS = 3600 * 1000 };
+enum {
+    HOUR_MS = 3600 * 1000
+};
 
 /* Prints the id of a grandchild that has left the session and ignores SIGTERM. */
 static const char ESCAPING[] =
