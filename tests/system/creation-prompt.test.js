@@ -275,6 +275,20 @@ describe('after creation', { concurrency: true }, () => {
     assert.deepEqual([promptTexts(first), promptTexts(broken)], [['Hi.'], []]);
   });
 
+  test('a recovery delivers the kept prompt, and runs no second trigger', async () => {
+    const agent = await stack.addAgent({ on: { 'session/new': '@exit 3' } });
+    const task = await api.post('/tasks', inBacklog(await addSpecWorkflow(agent)));
+    const { sessions } = await api.waitForTask(task.id, { state: 'failed' });
+    agent.configure({});
+
+    await act(task, 'recover', { action: 'retry_launch', error_stamp: sessions[0].error.stamp });
+
+    await restsIn(task, 'Spec Review');
+    assert.deepEqual(promptTexts(agent), ['Specify: Add a login page.']);
+    const moves = ['Backlog', 'Spec (on_turn_start)', 'Spec Review (on_turn_complete)'];
+    assert.deepEqual(await journey(api, task), moves);
+  });
+
   test('a session that was superseded while starting cannot fail its successor', async () => {
     const slow = await stack.addAgent({ on: { 'session/new': '@wait\n@exit 3' } });
     const successor = await stack.addAgent();

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
 import { GitHub, Repository, assertProblem, useStack, waitFor } from '../support/index.js';
+import { STARTS, addWorkflow } from '../support/workflows.js';
 
 const github = await GitHub.start();
 const stack = await useStack({ replicas: 2, settings: github.settings });
@@ -184,6 +185,46 @@ describe('the gate', { concurrency: true }, () => {
     const moved = await api.post(`/tasks/${task.id}/move`, { workflow_step_id: 'Backlog' });
 
     assert.equal(moved.status_summary.task_error, undefined);
+  });
+
+  test('forgets its failure, and a check in flight, when the step is deleted', async () => {
+    const workflow = await addWorkflow(api, { 'In Progress': STARTS, Parked: {} });
+    const found = await gated({ workflow_id: workflow.id });
+    const release = found.repository.hold();
+    const row = found.repository.row({ pr_number: 1 });
+    const checking = await enter([row], { workflow_id: workflow.id });
+
+    await api.delete(`${workflow.path}/steps/${checking.workflow_step_id}?move_to_step_id=Parked`);
+    release();
+
+    for (const { id } of [found.task, checking]) {
+      const now = await api.waitForTask(id, { state: 'created', workflow_step_name: 'Parked' });
+      assert.deepEqual(now.status_summary, {});
+    }
+  });
+
+  test("keeps its failure through a session's failure and recovery", async () => {
+    const workflow = await addWorkflow(api, { Build: {}, Polish: { ...STARTS, prompt: 'polish' } });
+    const repository = await project();
+    const worker = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+    repository.add({ state: 'merged' });
+    const { id } = await stack.launch(worker, '@say working\n@wait\n@exit 1', {
+      workflow_id: workflow.id,
+      workflow_step_id: 'Build',
+      repositories: [repository.row({ pr_number: 1 })],
+    });
+    await api.waitForMessage(id, { kind: 'agent' });
+    await api.post(`/tasks/${id}/move`, { workflow_step_id: 'Polish' });
+    const gatedNow = await api.waitForTask(id, (now) => now.status_summary.task_error);
+    const shared = gatedNow.status_summary.task_error;
+
+    worker.release();
+    const task = await api.waitForTask(id, (now) => now.sessions[0].error);
+    assert.deepEqual(task.status_summary.task_error, shared);
+    await accept({ task, failure: task.sessions[0].error }, { action: 'retry_launch' });
+
+    const after = await api.waitForTask(id, (now) => !now.sessions[0].error);
+    assert.deepEqual(after.status_summary, { task_error: shared, active_error: shared });
   });
 
   test('stops the second step when the merge came during the first, but not a person', async () => {

@@ -262,6 +262,21 @@ describe('sessions', { concurrency: true }, () => {
     assert.equal(agent.prompts().length, 1);
   });
 
+  test('a message that has run its trigger stands in for the automatic prompt', async () => {
+    const agent = await stack.addAgent({ on: { 'session/new': '@wait' } });
+    const steps = { Idle: {}, Work: { ...STARTS, prompt: 'Work.' } };
+    const workflow = await addWorkflow(api, steps, runBy(agent));
+    const task = await workflow.addTask('Idle', { description: 'Described.' });
+    await send(task, 'Sent.');
+    await agent.waitFor({ event: 'waiting' });
+
+    await move(task, 'Work');
+    agent.release();
+
+    await restsIn(task, 'Work');
+    assert.deepEqual(promptTexts(agent), ['Work.\n\nSent.']);
+  });
+
   test("a step's automatic start takes over from another profile's running turn", async () => {
     const reviewer = await stack.addAgent();
     const Review = { ...runBy(reviewer), ...STARTS, prompt: 'Review.' };
