@@ -185,7 +185,9 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
   await api.post(`/tasks/${id}/plan`, { text: 'a plan' });
   const cat = { name: 'cat', kind: 'passthrough', command: ['cat'], quiet_ms: 50 };
   const inTerminal = await stack.launch(await api.post('/agent-profiles', cat), 'hello');
-  await api.waitForTask(inTerminal.id, { state: 'running' });
+  await api.waitForTask(inTerminal.id, {
+    sessions: [{ terminal: true, live: true, state: /running|waiting/ }],
+  });
   const names = { workflows: 'Kanban', workspaces: 'default', 'agent-profiles': agent.name };
   names.repositories = repository.id;
   const view = { name: 'listed', url: 'https://view.invalid' };
