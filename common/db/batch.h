@@ -15,6 +15,7 @@ struct db_query {
     int *sizes;
     int *formats;
     size_t count;
+    bool single_row;
     bool preparing; /* the next result is that of preparing the statement */
     PGresult *result;
 };
@@ -32,4 +33,4 @@ void db_batch_destroy(db_batch_t **batch);
 /* Binds bytes that are in PostgreSQL's binary format and last as long as the batch. */
 void db_bind_binary(db_query_t *query, const void *bytes, size_t size);
 /* The statement's SQL, with its placeholders filled in. */
-const char *db_statement_sql(arena_t *arena, const db_statement_t *statement);
+const char *db_query_sql(const db_query_t *query);

@@ -22,6 +22,7 @@ typedef struct db_query db_query_t;
  *
  * With `row_type`, it writes many rows at once, and its SQL may use:
  *   {rows}         the rows, as a table named `r`
+ *   {count}        how many there are
  *   {columns}      their column names
  *   {assignments}  `column = r.column` for each, but `id` and `task_id`
  * The columns are the type's fields (see proto/domain.proto): all of them, those in `only`, or

@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     const db_statement_t *statement;
+    bool single_row;
     char name[24];
     bool on_server; /* or on its way there */
 } prepared_t;
@@ -44,15 +45,17 @@ void pipeline_destroy(pipeline_t **pipeline)
     }
 }
 
-static prepared_t *prepared_for(pipeline_t *pipeline, const db_statement_t *statement)
+static prepared_t *prepared_for(pipeline_t *pipeline, const db_query_t *query)
 {
     for (size_t i = 0; i < pipeline->prepared_count; i++) {
-        if (pipeline->prepared[i]->statement == statement) {
-            return pipeline->prepared[i];
+        prepared_t *known = pipeline->prepared[i];
+        if (known->statement == query->statement && known->single_row == query->single_row) {
+            return known;
         }
     }
     prepared_t *prepared = ARENA_NEW(pipeline->arena, prepared_t);
-    prepared->statement = statement;
+    prepared->statement = query->statement;
+    prepared->single_row = query->single_row;
     snprintf(prepared->name, sizeof prepared->name, "s%zu", pipeline->prepared_count);
     ARENA_PUSH(pipeline->arena, pipeline->prepared, pipeline->prepared_count, prepared);
     return prepared;
@@ -60,12 +63,11 @@ static prepared_t *prepared_for(pipeline_t *pipeline, const db_statement_t *stat
 
 static bool send_query(pipeline_t *pipeline, db_query_t *query)
 {
-    prepared_t *prepared = prepared_for(pipeline, query->statement);
+    prepared_t *prepared = prepared_for(pipeline, query);
     query->preparing = !prepared->on_server;
     prepared->on_server = true;
     if (query->preparing &&
-        !PQsendPrepare(pipeline->connection, prepared->name,
-                       db_statement_sql(query->arena, query->statement), 0, NULL)) {
+        !PQsendPrepare(pipeline->connection, prepared->name, db_query_sql(query), 0, NULL)) {
         return false;
     }
     return PQsendQueryPrepared(pipeline->connection, prepared->name, (int)query->count,
@@ -128,7 +130,7 @@ static void take_result(pipeline_t *pipeline, PGresult *result)
     }
     if (query) {
         query->preparing = false;
-        prepared_for(pipeline, query->statement)->on_server = status == PGRES_COMMAND_OK;
+        prepared_for(pipeline, query)->on_server = status == PGRES_COMMAND_OK;
     }
     PQclear(result);
 }

@@ -1,4 +1,5 @@
-/* Messages as rows to write: one array parameter for each column, joined again by unnest(). */
+/* Messages as rows to write: one array parameter for each column, joined again by unnest(). A lone
+ * row goes as plain parameters, since setting up its arrays would cost more than writing it. */
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/db/batch.h"
@@ -121,8 +122,10 @@ static const char *replace(arena_t *arena, const char *sql, const char *mark, co
     return buffer_finish(&filled, arena);
 }
 
-const char *db_statement_sql(arena_t *arena, const db_statement_t *statement)
+const char *db_query_sql(const db_query_t *query)
 {
+    const db_statement_t *statement = query->statement;
+    arena_t *arena = query->arena;
     if (!statement->row_type) {
         return statement->sql;
     }
@@ -134,8 +137,9 @@ const char *db_statement_sql(arena_t *arena, const db_statement_t *statement)
         const char *name = layout->columns[i].field->name;
         const char *comma = i ? ", " : "";
         /* In a select list, arrays unnest in step without each being stored first. */
-        buffer_printf(&arrays, "%sunnest($%zu::%s[]) AS \"%s\"", comma, i + 1,
-                      type_name(layout->columns[i].type), name);
+        buffer_printf(&arrays,
+                      query->single_row ? "%s$%zu::%s AS \"%s\"" : "%sunnest($%zu::%s[]) AS \"%s\"",
+                      comma, i + 1, type_name(layout->columns[i].type), name);
         buffer_printf(&names, "%s\"%s\"", comma, name);
         if (!text_equal(name, "id") && !text_equal(name, "task_id")) {
             buffer_printf(&assignments, "%s\"%s\" = r.\"%s\"", assignments.size ? ", " : "", name,
@@ -144,6 +148,7 @@ const char *db_statement_sql(arena_t *arena, const db_statement_t *statement)
     }
     const char *rows = arena_printf(arena, "(SELECT %s) AS r", buffer_finish(&arrays, arena));
     const char *sql = replace(arena, statement->sql, "{rows}", rows);
+    sql = replace(arena, sql, "{count}", query->single_row ? "1" : "cardinality($1)");
     sql = replace(arena, sql, "{columns}", buffer_finish(&names, arena));
     return replace(arena, sql, "{assignments}", buffer_finish(&assignments, arena));
 }
@@ -201,6 +206,16 @@ static void put_value(buffer_t *wire, arena_t *arena, const void *row, column_t 
     }
 }
 
+/* An array's item is its size and then the bytes that a parameter would have. */
+static void bind_item(db_query_t *query, const buffer_t *item)
+{
+    if (wire_get_integer(item->bytes, sizeof(int32_t)) < 0) {
+        db_bind_binary(query, NULL, 0);
+    } else {
+        db_bind_bytes(query, item->bytes + sizeof(int32_t), item->size - sizeof(int32_t));
+    }
+}
+
 db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, const void *rows,
                         size_t count)
 {
@@ -209,15 +224,22 @@ db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, cons
     }
     const layout_t *layout = layout_of(statement);
     db_query_t *query = db_add(batch, statement);
+    query->single_row = count == 1;
     buffer_t wire = {0};
     for (const column_t *column = layout->columns; column < layout->columns + layout->count;
          column++) {
         buffer_truncate(&wire, 0);
-        wire_put_array(&wire, column->type, count);
+        if (!query->single_row) {
+            wire_put_array(&wire, column->type, count);
+        }
         for (size_t row = 0; row < count; row++) {
             put_value(&wire, batch->arena, ((const void *const *)rows)[row], *column);
         }
-        db_bind_bytes(query, wire.bytes, wire.size);
+        if (query->single_row) {
+            bind_item(query, &wire);
+        } else {
+            db_bind_bytes(query, wire.bytes, wire.size);
+        }
     }
     buffer_free(&wire);
     return query;

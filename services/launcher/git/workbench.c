@@ -12,8 +12,7 @@
 #include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/shelf.h"
-
-#include <sys/stat.h>
+#include "services/launcher/git/spare_folder.h"
 
 struct workbenches {
     yard_t yard;
@@ -22,6 +21,7 @@ struct workbenches {
     preparation_t *first_ready;
     preparation_t *last_ready;
     alarm_t *announce;
+    spare_folder_t *spare_folder;
 };
 
 struct preparation {
@@ -57,6 +57,7 @@ workbenches_t *workbenches_new(const service_t *service, guardian_t *guardian)
     char *resolved = realpath(given, NULL);
     workbenches->root = resolved ? resolved : memory_copy_text(given);
     workbenches->announce = alarm_new(service->loop, announce_ready, workbenches);
+    workbenches->spare_folder = spare_folder_new(service->loop, workbenches->root);
     workbenches->yard = (yard_t){
         .service = service,
         .guardian = guardian,
@@ -85,6 +86,7 @@ void workbenches_destroy(workbenches_t **workbenches)
     zhashx_destroy(&self->yard.lanes);
     zhashx_destroy(&self->yard.clones);
     alarm_destroy(&self->announce);
+    spare_folder_destroy(&self->spare_folder);
     free(self->root);
     free(self);
     *workbenches = NULL;
@@ -127,7 +129,7 @@ static void on_prepare_finished(job_t *job)
     announce(preparation);
 }
 
-/* A task without repositories needs one mkdir. NULL leaves anything unusual to a job. */
+/* A task without repositories needs only a folder. NULL leaves anything unusual to a job. */
 static preparation_t *prepare_empty_folder(workbenches_t *workbenches, const char *task_id,
                                            int generation)
 {
@@ -137,7 +139,7 @@ static preparation_t *prepare_empty_folder(workbenches_t *workbenches, const cha
     size_t size = strlen(workbenches->root) + sizeof TASK_FOLDER_FORMAT + 2 * (size_t)ID_TEXT_SIZE;
     preparation_t *preparation = memory_new(sizeof *preparation + size);
     snprintf(preparation->folder, size, TASK_FOLDER_FORMAT, workbenches->root, task_id, generation);
-    if (mkdir(preparation->folder, S_IRWXU) != 0 && errno != EEXIST) {
+    if (!spare_folder_place(workbenches->spare_folder, preparation->folder)) {
         free(preparation);
         return NULL;
     }

@@ -24,7 +24,7 @@ static const db_statement_t USE_SLOTS = {
            "     WHERE l.id = r.id AND l.epoch = r.epoch"
            "       AND (r.used_slots < 0 OR l.used_slots + r.used_slots <= l.slots)"
            "    RETURNING 1)"
-           "SELECT require(count(*) = cardinality($1), 'a launcher') FROM updated",
+           "SELECT require(false, 'a launcher') FROM updated HAVING count(*) <> {count}",
     .row_type = &launcher_record__descriptor,
     .only = "id epoch used_slots"};
 

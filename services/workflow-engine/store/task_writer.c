@@ -22,7 +22,7 @@ static const db_statement_t UPDATE_TASKS = {
     .sql = "WITH updated AS ("
            "    UPDATE tasks t SET {assignments} FROM {rows}"
            "     WHERE t.id" DB_IS_ROW_ID " AND t.version = r.version - 1 RETURNING 1)"
-           "SELECT require(count(*) = cardinality($1), 'a task') FROM updated",
+           "SELECT require(false, 'a task') FROM updated HAVING count(*) <> {count}",
     .row_type = &task_record__descriptor,
     .only = "id " TASK_PROGRESS};
 
@@ -37,7 +37,7 @@ static const db_statement_t UPDATE_TASK_TEXTS = {
     .only = "id " TASK_TEXTS};
 
 static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
-    .sql = "SELECT require(count(*) = cardinality($1), 'a task')"
+    .sql = "SELECT require(count(*) = {count}, 'a task')"
            "  FROM {rows} JOIN tasks t ON t.id" DB_IS_ROW_ID " AND t.version = r.version",
     .row_type = &task_record__descriptor,
     .only = "id version"};
