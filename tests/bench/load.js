@@ -123,6 +123,20 @@ export class Load {
     });
   }
 
+  /** Posts on a schedule until `signal` aborts. Returns the prompts that agents got each second. */
+  steady(launchesPerS, signal) {
+    return this.#withClients(CLIENTS, async (clients) => {
+      const beganMs = performance.now();
+      const elapsedS = () => (performance.now() - beganMs) / 1000;
+      while (!signal.aborted) {
+        const due = Math.floor(elapsedS() * launchesPerS) - this.posted;
+        await Promise.all(clients.slice(0, due).map((client) => this.#post(client)));
+        await sleep(POLL_MS);
+      }
+      return this.#countPrompts() / elapsedS();
+    });
+  }
+
   /** One launch at a time. Returns when each POST was sent and answered, in ms since 1970. */
   probe(count) {
     return this.#withClients(1, async ([client]) => {

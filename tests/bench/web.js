@@ -4,12 +4,13 @@ import os from 'node:os';
 
 import { DESKTOP, countAppBytes, launchChromium } from '../browser/support/browser.js';
 import { Stack } from '../support/stack.js';
+import { Load } from './load.js';
 
 const TASKS = 10_000;
 const MESSAGES = 10_000;
 const MESSAGES_IN_TURN = 1000;
 const RUNS = 5;
-const STORM_CLIENTS = 16;
+const STORM_LAUNCHES_PER_S = 500;
 const STEPS = ['Backlog', 'In Progress', 'Review', 'Done'];
 const SLOW = { timeoutMs: 300_000 };
 
@@ -44,22 +45,20 @@ async function fillTranscript(stack) {
   return task;
 }
 
-/** Launches tasks as fast as they finish. The result stops it, and gives the launches a second. */
+/** The result stops the storm, and gives the launches a second that reached their agents. */
 async function startStorm(stack) {
   const agent = await stack.addInstantAgent();
-  const beganMs = performance.now();
-  let launches = 0;
-  let stopping = false;
-  const clients = withClients(STORM_CLIENTS, async () => {
-    while (!stopping) {
-      await stack.api.waitUntilSettled((await stack.launch(agent, 'Storm')).id);
-      launches += 1;
-    }
-  });
-  return async () => {
-    stopping = true;
-    await clients;
-    return launches / ((performance.now() - beganMs) / 1000);
+  const endpoint = {
+    port: stack.port,
+    path: '/api/v1/tasks',
+    headers: { authorization: `Bearer ${stack.token}` },
+    body: (description) => ({ description, agent_profile_id: agent.id, start_agent: true }),
+  };
+  const stop = new AbortController();
+  const rate = new Load({ endpoint }, agent).steady(STORM_LAUNCHES_PER_S, stop.signal);
+  return () => {
+    stop.abort();
+    return rate;
   };
 }
 
@@ -132,7 +131,7 @@ async function measure(browser, stack, task, title) {
   return runs[0];
 }
 
-const stack = await new Stack({ settings: { launcher_slots: 2 * STORM_CLIENTS } }).start();
+const stack = await new Stack().start();
 const browser = await launchChromium();
 try {
   console.log(
