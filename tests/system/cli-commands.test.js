@@ -134,3 +134,14 @@ test("the API's refusals come through, in words or as JSON", async () => {
   assert.match((await stack.cli(create)).stderr, /^error: .*Nowhere.*\n`slipway workflow list`/);
   assert.match((await refusal(['task', 'list', '--state', 'asleep'])).detail, /--state/);
 });
+
+test('a long list of tasks shows the newest, and is whole as JSON', async () => {
+  const { name } = await stack.api.post('/workspaces', { name: 'crowded' });
+  await Promise.all(
+    Array.from({ length: 101 }, () => stack.api.post('/tasks', { workspace_id: name })),
+  );
+  const list = ['task', 'list', '--workspace', name];
+
+  assert.match((await stack.cli(list)).stderr, /the newest 100 of 101/);
+  assert.equal((await stack.cliJson(list)).tasks.length, 101);
+});

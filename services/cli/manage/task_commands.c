@@ -12,6 +12,18 @@
 #define SESSION_FLAG {"--session", "ID", .field = "session_id", .help = "One session of the task"}
 /* clang-format on */
 
+enum {
+    TASKS_SHOWN = 100
+};
+
+static Problem *limit_tasks(invocation_t *invocation, call_t *call)
+{
+    if (!invocation_value(invocation, "--limit") && !invocation->json) {
+        ((ListTasksRequest *)call->request)->limit = TASKS_SHOWN;
+    }
+    return NULL;
+}
+
 const command_t TASK_COMMANDS[] = {
     {
         "task list",
@@ -23,8 +35,10 @@ const command_t TASK_COMMANDS[] = {
             {"--step", "NAME", .field = "workflow_step_id", .help = "Only those in this step"},
             {"--has-error", .field = "has_error", .help = "Only those with an active failure"},
             {"--archived", .field = "archived", .help = "The archived ones instead"},
-            {"--limit", "N", .field = "limit", .help = "At most this many"}),
+            {"--limit", "N", .field = "limit",
+             .help = "At most this many; 100 by default, or all with --json"}),
         .operation = "list_tasks",
+        .prepare = limit_tasks,
         .print = print_tasks,
     },
     {

@@ -99,8 +99,9 @@ void print_tasks(invocation_t *invocation, const void *result)
     }
     print_list(&grid, "No tasks found. `slipway run \"PROMPT\"` starts one.");
     if (!text_empty(list->next_cursor)) {
-        output_note(arena, STYLE_DIM, "These are the newest %zu of %" PRId64 ".", list->n_tasks,
-                    list->total);
+        output_note(arena, STYLE_DIM,
+                    "These are the newest %zu of %" PRId64 ". Raise --limit for more.",
+                    list->n_tasks, list->total);
     }
 }
 
