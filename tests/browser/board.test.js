@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { Repository, useStack } from '../support/index.js';
+import { addWorkflow } from '../support/workflows.js';
 import {
   button,
   card,
@@ -169,6 +170,40 @@ test("a prompt survives Escape, and is saved in the operator's chosen workspace"
 
   await card(page, 'elsewhere').getByText('Not started').waitFor();
   assert.equal((await api.get('/tasks?workspace_id=second')).total, 1);
+});
+
+test('two tabs stay on tasks of different workspaces', async (t) => {
+  await api.post('/workspaces', { name: 'abroad' });
+  const here = await api.post('/tasks', { title: 'here' });
+  const there = await api.post('/tasks', { title: 'there', workspace_id: 'abroad' });
+  const first = await open(t, `/tasks/${here.id}`);
+  const heading = await first.getByRole('heading', { name: 'here', exact: true }).elementHandle();
+
+  const second = await first.context().newPage();
+  await second.goto(`${stack.url}/tasks/${there.id}`);
+  await second.getByRole('banner').getByText('abroad').waitFor();
+
+  // The theme is shared, so once it has arrived, so has all that was stored before it.
+  await button(second, 'Account').click();
+  await field(second, 'Theme').selectOption('dark');
+  await first.locator('html[data-theme=dark]').waitFor();
+  assert.ok(await heading.evaluate((element) => element.isConnected));
+});
+
+test('an open board follows steps that are added and deleted', async (t) => {
+  const workflow = await addWorkflow(api, { Kept: {}, Doomed: {} });
+  const page = await open(t, '/');
+  await field(page, 'Workflow').selectOption(workflow.id);
+  await region(page, 'Doomed').waitFor();
+
+  await api.post(`${workflow.path}/steps`, { name: 'Added' });
+  await workflow.addTask('Added', { title: 'newcomer' });
+  await card(region(page, 'Added'), 'newcomer').waitFor();
+  await api.delete(`${workflow.path}/steps/Doomed`);
+  await button(page, 'Mine').click();
+
+  await region(page, 'Doomed').waitFor({ state: 'detached' });
+  await card(page, 'newcomer').waitFor();
 });
 
 test('the first load is under 100 kB', async (t) => {

@@ -5,8 +5,10 @@ import { test } from 'node:test';
 import { GitHub, Repository, useStack } from '../support/index.js';
 import {
   DESKTOP,
+  PHONE,
   SIZES,
   button,
+  card,
   field,
   openTab,
   region,
@@ -61,6 +63,7 @@ for (const size of SIZES) {
   test(`a missing base is replaced by the default or a picked branch at ${size.width} px`, async (t) => {
     const [first, second] = await Promise.all([missingBase(), missingBase()]);
     const page = await open(t, `/?preview=${first.id}`, { size });
+    await waitForCount(strip(page), 1);
     await stripButton(page).click();
     await assertFits(page);
     const box = await strip(page).getByRole('dialog').boundingBox();
@@ -90,6 +93,7 @@ for (const size of SIZES) {
     assert.deepEqual(task.sessions, []);
     const page = await open(t, `/tasks/${task.id}`, { size });
 
+    await waitForCount(page.getByText(task.status_summary.task_error.message), 1);
     await recoverWith(page, 'Mark review done');
 
     await strip(page).waitFor({ state: 'detached' });
@@ -122,43 +126,85 @@ for (const size of SIZES) {
     await waitForCount(button(page, 'Retry'), 1);
     await assertFits(page);
 
-    crasher.configure({});
+    // The turn is held, since its end would take the task out of the step that failed.
+    crasher.configure({ on: { 'session/prompt': '@say retried\n@wait' } });
     await button(page, 'Retry').click();
-    await page.getByText('You said:').first().waitFor();
+    await page.getByText('retried', { exact: true }).waitFor();
     await page.reload();
     await page.getByRole('article', { name: 'Past failure' }).waitFor();
     assert.equal(await button(page, 'Retry').count(), 0);
+    assert.equal(await strip(page).count(), 1);
+    crasher.release();
   });
 }
 
-test('a stale stamp refreshes the view and says why, and nothing is retried', async (t) => {
+for (const size of [DESKTOP, PHONE]) {
+  test(`a stale stamp refreshes the view, says why and retries nothing at ${size.width} px`, async (t) => {
+    const task = await missingBase();
+    const cable = await startCable(t, stack);
+    const page = await open(t, `/tasks/${task.id}`, { size, url: cable.url });
+    await stripButton(page).click();
+    await page.route('**/events?*', (route) => route.abort());
+    cable.unplug();
+    cable.plug();
+    await page.getByText('Reconnecting').waitFor();
+    const error_stamp = task.status_summary.task_error.stamp;
+    await api.post(`/tasks/${task.id}/recover`, {
+      action: 'pick_base_branch',
+      base_branch: 'also-gone',
+      error_stamp,
+    });
+    await api.waitForTask(task.id, {
+      status_summary: { task_error: { message: /also-gone/, recovering: false } },
+    });
+
+    await button(page, 'Use the default branch').click();
+
+    await page.getByText('had already changed or been resolved, so nothing was retried').waitFor();
+    await stripButton(page).getByText('also-gone').waitFor();
+    await assertFits(page);
+    const recoveries = (await api.history(task.id)).filter(
+      ({ kind }) => kind === 'recovery_started',
+    );
+    assert.deepEqual(
+      recoveries.map(({ detail }) => detail),
+      ['pick_base_branch'],
+    );
+  });
+}
+
+test('each failed attempt is an entry, and the preview opens the session that has them', async (t) => {
+  const crasher = await stack.addAgent({ on: { 'session/new': '@exit 3' } });
+  const { id } = await failing(stack.launch(crasher, 'go'));
+  const page = await open(t, `/?preview=${id}`);
+
+  await button(page, 'Retry').click();
+
+  await waitForCount(page.getByRole('article', { name: 'Past failure' }), 1);
+  await waitForCount(page.getByRole('article', { name: 'Session failure' }), 1);
+  await waitForCount(button(page, 'Retry'), 1);
+  const { sessions } = await api.post(`/tasks/${id}/start`, {
+    new_session: true,
+    agent_profile_id: agent.id,
+  });
+  assert.equal(sessions[0].primary, false);
+  await page.reload();
+  await page.getByRole('article', { name: 'Session failure' }).waitFor();
+});
+
+test('an archived task offers no recovery, plan or drag', async (t) => {
   const task = await missingBase();
-  const cable = await startCable(t, stack);
-  const page = await open(t, `/tasks/${task.id}`, { url: cable.url });
+  await api.post(`/tasks/${task.id}/archive`);
+  const page = await open(t, '/?show=archived');
+  assert.equal(await card(page, LONG).getAttribute('draggable'), 'false');
+
+  await page.goto(`${stack.url}/tasks/${task.id}?tab=plan`);
+  await page.getByText('No plan yet').waitFor();
+
+  assert.equal(await button(page, 'Write a plan').count(), 0);
   await stripButton(page).click();
-  await page.route('**/events?*', (route) => route.abort());
-  cable.unplug();
-  cable.plug();
-  await page.getByText('Reconnecting').waitFor();
-  const error_stamp = task.status_summary.task_error.stamp;
-  await api.post(`/tasks/${task.id}/recover`, {
-    action: 'pick_base_branch',
-    base_branch: 'also-gone',
-    error_stamp,
-  });
-  await api.waitForTask(task.id, {
-    status_summary: { task_error: { message: /also-gone/, recovering: false } },
-  });
-
-  await button(page, 'Use the default branch').click();
-
-  await page.getByText('had already changed or been resolved, so nothing was retried').waitFor();
-  await stripButton(page).getByText('also-gone').waitFor();
-  const recoveries = (await api.history(task.id)).filter(({ kind }) => kind === 'recovery_started');
-  assert.deepEqual(
-    recoveries.map(({ detail }) => detail),
-    ['pick_base_branch'],
-  );
+  await button(page, 'Close').waitFor();
+  assert.equal(await strip(page).getByRole('dialog').getByRole('button').count(), 1);
 });
 
 test('a viewer sees a failure, and is offered nothing that changes anything', async (t) => {

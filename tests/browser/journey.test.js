@@ -35,6 +35,7 @@ async function ship(page) {
   await button(page.getByRole('dialog'), 'Commit').click();
   await button(page, 'Push').click();
   await button(page, 'Open pull request').click();
+  await inspect(page, 'open-pull-request');
   await button(page.getByRole('dialog'), 'Open pull request').click();
   await page
     .getByRole('list', { name: 'Pull requests' })

@@ -5,6 +5,7 @@ import { GitHub, useStack } from '../support/index.js';
 import {
   DESKTOP,
   PHONE,
+  SMALL_PHONE,
   button,
   card,
   field,
@@ -12,7 +13,7 @@ import {
   region,
   useBrowser,
 } from './support/browser.js';
-import { inspect } from './support/checks.js';
+import { assertFits, inspect as inspectAsItIs } from './support/checks.js';
 import { addExampleView } from './support/example-view.js';
 import { setScene } from './support/scene.js';
 
@@ -34,6 +35,16 @@ async function go(page, address, text) {
     dispatchEvent(new PopStateEvent('popstate'));
   }, address);
   await page.getByText(text).locator('visible=true').first().waitFor();
+}
+
+/** A phone's screen must also fit the smallest phone. */
+async function inspect(page, name) {
+  await inspectAsItIs(page, name);
+  if (page.viewportSize().width === PHONE.width) {
+    await page.setViewportSize(SMALL_PHONE);
+    await assertFits(page);
+    await page.setViewportSize(PHONE);
+  }
 }
 
 async function inspectDialog(page, opener, name) {
@@ -60,6 +71,8 @@ for (const size of [DESKTOP, PHONE]) {
     await go(page, `/?step=${tasks.running.workflow_step_id}`, 'Needs permission');
     await inspect(page, 'board');
     await inspectDialog(page, button(page, 'New task'), 'create');
+    await button(page, 'Account').click();
+    await inspectDialog(page, button(page, 'Keyboard shortcuts'), 'shortcuts');
     await inspectDialog(page, card(page, tasks.asking.title), 'preview');
   });
 
@@ -85,6 +98,8 @@ for (const size of [DESKTOP, PHONE]) {
     await inspect(page, 'running');
     await go(page, `/tasks/${tasks.unstarted.id}`, 'Start agent');
     await inspect(page, 'unstarted');
+    await button(page, 'Task actions').click();
+    await inspectDialog(page, button(page, 'Delete'), 'delete-task');
     await go(page, `/tasks/${tasks.inTerminal.id}`, 'ready>');
     await inspect(page, 'terminal');
     await go(page, `/tasks/${tasks.crashed.id}`, /^Retry$/);
@@ -114,3 +129,18 @@ for (const size of [DESKTOP, PHONE]) {
     await inspectDialog(page, button(page, 'New profile'), 'profile');
   });
 }
+
+test('the other forms of the settings are sound', async (t) => {
+  const page = await open(t, '/settings', { size: PHONE });
+  for (const [section, openers] of Object.entries({
+    workflows: ['New workflow', 'Import', 'Delete Review'],
+    repositories: ['New repository'],
+    tokens: ['New token'],
+    views: ['New view'],
+  })) {
+    await go(page, `/settings/${section}`, openers[0]);
+    for (const opener of openers) {
+      await inspectDialog(page, button(page, opener), opener.toLowerCase().replace(' ', '-'));
+    }
+  }
+});

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { useStack } from '../support/index.js';
+import { waitFor } from '../support/wait.js';
 import { button, field, openTab, region, useBrowser, waitForCount } from './support/browser.js';
 import { addExampleView } from './support/example-view.js';
 
@@ -81,6 +82,19 @@ test('a long transcript opens at its end, and is read back through a bounded win
   await transcript.getByText('You said: more').waitFor();
 });
 
+test("a permission request can be answered from outside the transcript's window", async (t) => {
+  const task = await stack.launch(agent, '@ask proceed\n@hang');
+  await api.waitForTask(task.id, { waiting_for: 'permission' });
+  const path = `/tasks/${task.id}/messages`;
+  await Promise.all(Array.from({ length: 60 }, (_, n) => api.post(path, { text: `later ${n}` })));
+  const page = await open(t, `/tasks/${task.id}`);
+  await button(page, 'Earlier messages').waitFor();
+
+  await button(page, 'Allow').click();
+
+  await api.waitForTask(task.id, { state: 'running' });
+});
+
 test("an edit of the plan survives a change of tab, and warns before it replaces another's", async (t) => {
   const task = await api.post('/tasks', { title: 'planned' });
   const page = await open(t, `/tasks/${task.id}?tab=plan`);
@@ -113,6 +127,34 @@ test('a passthrough session is a terminal that takes typing', async (t) => {
     await page.locator('.xterm-rows').evaluate((rows) => getComputedStyle(rows).fontFamily),
     /mono/,
   );
+});
+
+test('a terminal in a hidden tab lets go of its connection, and catches up when shown', async (t) => {
+  const terminal = await stack.addTerminal();
+  const task = await stack.launch(terminal, 'hello');
+  await api.waitForTask(task.id, { waiting_for: 'input' });
+  const page = await open(t, `/tasks/${task.id}?tab=history`);
+  const reads = new Set();
+  page.on('request', (request) => request.url().includes('/terminal?') && reads.add(request));
+  page.on('requestfinished', (request) => reads.delete(request));
+  page.on('requestfailed', (request) => reads.delete(request));
+  const setHidden = (value) =>
+    page.evaluate((hidden) => {
+      Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange', { bubbles: true }));
+    }, value);
+  await openTab(page, terminal.name);
+  await page.getByText('Live.').waitFor();
+
+  await setHidden(true);
+  await api.post(`/tasks/${task.id}/messages`, { text: 'while hidden' });
+  await terminal.waitFor({ text: 'while hidden' });
+
+  await waitFor('no read of the terminal', () => reads.size === 0);
+  const echo = page.locator('.xterm-rows').getByText('while hidden');
+  assert.equal(await echo.count(), 0);
+  await setHidden(false);
+  await echo.first().waitFor();
 });
 
 test("a plugin view is told the task's id, and cannot reach the token", async (t) => {

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 
-import { takeTokenFromLink } from './api/credentials';
+import { takeTokenFromLink } from './api/signInLink';
 import { App } from './shell/App';
 import { applyTheme } from './state/theme';
 

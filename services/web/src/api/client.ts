@@ -22,6 +22,11 @@ export function problemOf(error: unknown): Problem {
   return error instanceof ApiError ? error.problem : { status: 0, detail: String(error) };
 }
 
+/** No verdict came back, so the request may have taken effect. */
+export function isOutcomeUnknown({ status }: Problem): boolean {
+  return status === 0 || status >= 500;
+}
+
 async function readProblem(response: Response): Promise<Problem> {
   // A proxy in front of the gateway may answer with a page of its own.
   return response.headers.get('content-type')?.includes('problem+json')
@@ -51,14 +56,20 @@ function toHttp(name: keyof Operations, request: object, file?: Blob) {
   return { url: `${path}?${query}`, method, body };
 }
 
+interface SendOptions {
+  signal?: AbortSignal;
+  file?: Blob;
+  /** A token to use instead of the saved one. */
+  secret?: string;
+}
+
 /** The response of an operation that succeeded. Anything else throws an ApiError. */
 export async function send<Name extends keyof Operations>(
   name: Name,
   request: Request<Name>,
-  { signal, file }: { signal?: AbortSignal; file?: Blob } = {},
+  { signal, file, secret = token.value }: SendOptions = {},
 ): Promise<Response> {
   const { url, method, body } = toHttp(name, request, file);
-  const secret = token.value;
   const headers = { authorization: `Bearer ${secret}`, 'content-type': 'application/json' };
   const response = await fetch(url, { method, body, headers, signal }).catch(() => {
     throw new ApiError(UNREACHABLE);

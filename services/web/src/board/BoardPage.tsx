@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 
 import { byId, useCatalog } from '../state/catalog';
 import { setQuery, useAddress } from '../state/router';
-import { savedStore, useStore } from '../state/store';
+import { tabStore, useStore } from '../state/store';
 import { TaskPreview } from '../task/TaskPreview';
 import { Button } from '../ui/Button';
 import { Link } from '../ui/Link';
@@ -14,7 +14,7 @@ import { CreateDialog } from './CreateDialog';
 import { Toolbar, clearFilters, filtersOf } from './Toolbar';
 import { BoardFeed } from './feed';
 
-const lastWorkflow = savedStore('workflow');
+const lastWorkflow = tabStore('workflow');
 
 function NoTasks({ filtered, onCreate }: { filtered: boolean; onCreate?: () => void }) {
   if (filtered) {
@@ -33,11 +33,11 @@ function NoTasks({ filtered, onCreate }: { filtered: boolean; onCreate?: () => v
 }
 
 function Board({ workflow }: { workflow: Workflow }) {
-  const { can } = useCatalog();
+  const { can, reload } = useCatalog();
   const query = useAddress().searchParams;
   const filters = { ...filtersOf(query), search: useSettled(filtersOf(query).search) };
   const filtered = Object.values(filters).some(Boolean);
-  const feed = useMemo(() => new BoardFeed(workflow.steps), [JSON.stringify(workflow.steps)]);
+  const feed = useMemo(() => new BoardFeed(workflow, reload), [JSON.stringify(workflow.steps)]);
   const { pages, problem } = useStore(feed);
   const [creating, setCreating] = useState(false);
   const create = can('create_task') ? () => setCreating(true) : undefined;

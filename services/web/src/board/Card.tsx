@@ -31,7 +31,7 @@ function CardContent({ task, first, catalog }: Props & { catalog: LiveCatalog })
       class={`card card-${status.tone}`}
       data-task={task.id}
       tabIndex={first ? 0 : -1}
-      draggable={catalog.can('move_task')}
+      draggable={catalog.can('move_task') && !task.archived_at}
       onDragStart={(event) => event.dataTransfer?.setData(TASK_DRAG_TYPE, task.id)}
       onFollow={() => setQuery({ preview: task.id }, { replace: false })}
     >

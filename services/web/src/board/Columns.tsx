@@ -53,7 +53,8 @@ export function Columns({ feed, pages, filtered }: Props) {
   }, [pages]);
 
   function move(taskId: string, step?: Step) {
-    if (step && movable && !byId(tasksOf(step), taskId)) {
+    const archived = byId(steps.flatMap(tasksOf), taskId)?.archived_at;
+    if (step && movable && !archived && !byId(tasksOf(step), taskId)) {
       action.run(async () => {
         await call('move_task', { task_id: taskId, workflow_step_id: step.id });
         announce(`Moved to ${step.name}`);
@@ -72,7 +73,10 @@ export function Columns({ feed, pages, filtered }: Props) {
     const row = tasksOf(steps[column]).findIndex(({ id }) => id === taskId);
     const [sideways, vertical] = [SIDEWAYS[event.key], VERTICAL[event.key]];
     if (sideways && event.shiftKey) {
-      move(taskId, steps[column + sideways]);
+      // Every move can start an agent, so a key that is held down makes only one.
+      if (!event.repeat) {
+        move(taskId, steps[column + sideways]);
+      }
     } else if (sideways) {
       const beyond = sideways > 0 ? steps.slice(column + 1) : steps.slice(0, column).reverse();
       const tasks = beyond.map(tasksOf).find((found) => found.length > 0);

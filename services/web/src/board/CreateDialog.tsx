@@ -1,9 +1,9 @@
 import type { Task, Workflow } from '@schema';
 import { useState } from 'preact/hooks';
 
-import { call, newRequestKey } from '../api/client';
+import { call } from '../api/client';
 import { byId, useCatalog } from '../state/catalog';
-import { useDraft } from '../state/drafts';
+import { useRequestDraft } from '../state/drafts';
 import { Button } from '../ui/Button';
 import { AreaField, SelectField, TextField, type Values } from '../ui/Form';
 import { FormDialog } from '../ui/FormDialog';
@@ -18,21 +18,20 @@ interface Props {
 export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
   const { workflows, profiles, caller } = useCatalog();
   const [workflow, setWorkflow] = useState(initial);
-  const [prompt = '', setPrompt] = useDraft<string>('new task');
-  const [requestKey] = useState(newRequestKey);
+  const prompt = useRequestDraft('new task');
 
   async function create(values: Values) {
     const task = await call('create_task', {
-      description: prompt,
+      description: prompt.text,
       title: values.text('title'),
       workflow_id: workflow.id,
       workflow_step_id: values.text('step'),
       agent_profile_id: values.text('profile'),
       repositories: readRepositoryRows(values),
       start_agent: !values.checked('later'),
-      external_id: requestKey,
+      external_id: prompt.key,
     });
-    setPrompt();
+    prompt.markSent();
     onCreated(task);
   }
 
@@ -46,13 +45,14 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
       label="New task"
       verb="Start agent"
       alternative={later}
+      keepsDraft
       onSubmit={create}
       onClose={onClose}
     >
       <AreaField
         label="Prompt"
-        value={prompt}
-        onInput={(event) => setPrompt(event.currentTarget.value)}
+        value={prompt.text}
+        onInput={(event) => prompt.setText(event.currentTarget.value)}
         rows={4}
         placeholder="What should the agent do?"
         required

@@ -46,6 +46,7 @@ function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
             name={name}
             repositoryId={repositoryId}
             placeholder={start === 'base' ? 'The default' : 'Search'}
+            required={start === 'checkout'}
           />
         )}
       </div>

@@ -1,9 +1,10 @@
 // Keeps the board's columns current. An event only says which columns to read again, so filters,
 // counts and places in line are always the server's, and a storm costs a few small reads a second.
-import type { Problem, Step, Task } from '@schema';
+import type { Problem, Step, Task, Workflow } from '@schema';
 
 import { type Request, call, problemOf } from '../api/client';
 import { watch } from '../api/events';
+import { byId } from '../state/catalog';
 import { Store } from '../state/store';
 
 export const PAGE_SIZE = 30;
@@ -31,14 +32,22 @@ export interface BoardState {
 }
 
 export class BoardFeed extends Store<BoardState> {
+  readonly steps: Step[];
   readonly #stale = new Set<Step>();
   readonly #trails = new Map<Step, string[]>();
+  /** The ids of steps that have come or gone, for which the catalog was asked. */
+  readonly #doubted = new Set<string>();
   #filters: Filters = {};
   #reading?: AbortController;
   #rest = 0;
+  #stopped = false;
 
-  constructor(readonly steps: Step[]) {
+  constructor(
+    readonly workflow: Workflow,
+    readonly reloadCatalog: () => void,
+  ) {
     super({ pages: {} });
+    this.steps = workflow.steps;
   }
 
   /** Returns the function that stops it. */
@@ -48,6 +57,7 @@ export class BoardFeed extends Store<BoardState> {
       (event, data) => this.#onEvent(event, data),
     );
     return () => {
+      this.#stopped = true;
       stop();
       this.#interrupt();
     };
@@ -76,25 +86,36 @@ export class BoardFeed extends Store<BoardState> {
     this.#reading = undefined;
   }
 
+  #doubt(stepId: string) {
+    if (!this.#doubted.has(stepId)) {
+      this.#doubted.add(stepId);
+      this.reloadCatalog();
+    }
+  }
+
   #onEvent(event: string, data: string) {
+    const task = JSON.parse(data) as Partial<Task>;
+    const stepId = task.workflow_step_id;
+    if (stepId && task.workflow_id === this.workflow.id && !byId(this.steps, stepId)) {
+      this.#doubt(stepId);
+    }
     if (this.#stale.size === this.steps.length) {
       return;
     }
-    const task = JSON.parse(data) as Partial<Task>;
     // Until a read has landed, its column may hold the task without our knowing.
     const mayHold = (page?: ColumnPage) =>
       !page || page.total > page.tasks.length || page.tasks.some(({ id }) => id === task.id);
     const unsure = event === 'reset' || this.#reading;
     this.#markStale(
       this.steps.filter(
-        (step) => unsure || step.id === task.workflow_step_id || mayHold(this.value.pages[step.id]),
+        (step) => unsure || step.id === stepId || mayHold(this.value.pages[step.id]),
       ),
     );
   }
 
   #markStale(steps: Step[]) {
     steps.forEach((step) => this.#stale.add(step));
-    if (!this.#reading && this.#stale.size > 0) {
+    if (!this.#stopped && !this.#reading && this.#stale.size > 0) {
       void this.#readStale();
     }
   }
@@ -105,7 +126,7 @@ export class BoardFeed extends Store<BoardState> {
     this.#stale.clear();
     const beganMs = performance.now();
     const outcome = await Promise.all(
-      steps.map(async (step) => [step.id, await this.#readPage(step, signal)] as const),
+      steps.map(async (step) => [step.id, await this.#readColumn(step, signal)] as const),
     ).then(
       (pages) => ({ pages: Object.fromEntries(pages), problem: undefined }),
       (error) => ({ pages: {}, problem: problemOf(error) }),
@@ -121,6 +142,19 @@ export class BoardFeed extends Store<BoardState> {
       this.#markStale(outcome.problem ? steps : []);
     };
     this.#rest = setTimeout(resume, outcome.problem ? RETRY_MS : Math.min(restMs, RETRY_MS));
+  }
+
+  /** A step that was deleted is empty until the catalog drops it, and holds up no other. */
+  async #readColumn(step: Step, signal: AbortSignal): Promise<ColumnPage> {
+    try {
+      return await this.#readPage(step, signal);
+    } catch (error) {
+      if (problemOf(error).status !== 404) {
+        throw error;
+      }
+      this.#doubt(step.id);
+      return { tasks: [], total: 0, queued: 0, trail: [] };
+    }
   }
 
   async #readPage(step: Step, signal: AbortSignal): Promise<ColumnPage> {

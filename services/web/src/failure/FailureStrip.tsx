@@ -1,7 +1,7 @@
 import type { Failure } from '@schema';
 import { useState } from 'preact/hooks';
 
-import { useCatalog } from '../state/catalog';
+import { useCanAdvance } from '../task/feed';
 import { Dialog } from '../ui/Dialog';
 import { Hint } from '../ui/Hint';
 import { Icon } from '../ui/Icon';
@@ -19,7 +19,7 @@ const TITLES: Partial<Record<string, string>> = {
 /** The failure that the whole task shares. It stays until it is resolved. */
 export function FailureStrip({ failure }: { failure: Failure }) {
   const [open, setOpen] = useState(false);
-  const fixable = useCatalog().can('recover_task') && failure.recovery_actions.length > 0;
+  const fixable = useCanAdvance('recover_task') && failure.recovery_actions.length > 0;
   const close = () => setOpen(false);
   return (
     <section class="strip" aria-label="Task failure">

@@ -2,9 +2,9 @@ import type { Failure } from '@schema';
 import { useState } from 'preact/hooks';
 
 import { call, problemOf } from '../api/client';
-import { byId, useCatalog } from '../state/catalog';
+import { byId } from '../state/catalog';
 import { Status } from '../task/Status';
-import { useTask } from '../task/feed';
+import { useCanAdvance, useTask } from '../task/feed';
 import { BranchField } from '../ui/BranchField';
 import { Button } from '../ui/Button';
 import { Form } from '../ui/Form';
@@ -33,7 +33,7 @@ interface Props {
 
 export function RecoveryControls({ failure, onAnswered }: Props) {
   const { task, feed } = useTask();
-  const allowed = useCatalog().can('recover_task');
+  const allowed = useCanAdvance('recover_task');
   const request = useAction();
   const [picking, setPicking] = useState(false);
 
@@ -48,8 +48,10 @@ export function RecoveryControls({ failure, onAnswered }: Props) {
       if (!reason) {
         throw error;
       }
-      await feed.refresh();
-      feed.tell(`${reason} This is the task as it is now.`);
+      const view = (await feed.refresh())
+        ? 'This is the task as it is now.'
+        : 'The task could not be read again, so this view may be behind.';
+      feed.tell(`${reason} ${view}`);
     }
     onAnswered?.();
   }
@@ -79,6 +81,7 @@ export function RecoveryControls({ failure, onAnswered }: Props) {
           name="base"
           repositoryId={repositoryId}
           placeholder="Search branches"
+          required
           alwaysOpen
         />
         <ProblemNote problem={request.problem} />

@@ -9,6 +9,7 @@ import { TaskPage } from '../task/TaskPage';
 import { Loading, ProblemNote } from '../ui/Note';
 import { useLoad } from '../ui/hooks';
 import { lazy } from '../ui/lazy';
+import { LinkDialog } from './LinkDialog';
 import { SignIn } from './SignIn';
 import { TopBar } from './TopBar';
 
@@ -61,5 +62,10 @@ function Workspace() {
 export function App() {
   const secret = useStore(token);
   const chosen = useStore(workspace);
-  return secret ? <Workspace key={`${secret} ${chosen}`} /> : <SignIn />;
+  return (
+    <>
+      {secret ? <Workspace key={`${secret} ${chosen}`} /> : <SignIn />}
+      <LinkDialog />
+    </>
+  );
 }

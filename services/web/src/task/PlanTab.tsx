@@ -1,15 +1,14 @@
 import type { TaskPlan } from '@schema';
 
 import { call } from '../api/client';
-import { useCatalog } from '../state/catalog';
-import { useDraft } from '../state/drafts';
+import { type ChangeDraft, useDraft } from '../state/drafts';
 import { Age } from '../ui/Age';
 import { Button } from '../ui/Button';
 import { AreaField, Form } from '../ui/Form';
 import { Markdown } from '../ui/Markdown';
 import { Empty, Loading, Note, ProblemNote } from '../ui/Note';
 import { useAction, useLoad } from '../ui/hooks';
-import { useTask } from './feed';
+import { useCanAdvance, useTask } from './feed';
 
 interface Draft {
   text: string;
@@ -20,48 +19,62 @@ interface Draft {
 interface EditorProps {
   draft: Draft;
   current?: TaskPlan;
-  onChange: (draft?: Draft) => void;
+  onChange: ChangeDraft<Draft>;
 }
 
 function Editor({ draft, current, onChange }: EditorProps) {
   const { task, feed } = useTask();
+  const editable = useCanAdvance('update_task_plan');
   const action = useAction();
   const overtaken = current && current.revision > draft.revision && !action.busy;
 
-  async function save() {
+  /** Slipway refuses this unless the plan is still at the revision that it is meant to replace. */
+  async function save(revision: number) {
     const request = { task_id: task.id, text: draft.text };
     try {
-      await (current
-        ? call('update_task_plan', { ...request, revision: current.revision })
+      const saved = await (revision
+        ? call('update_task_plan', { ...request, revision })
         : call('create_task_plan', request));
-      onChange();
+      onChange((latest) =>
+        latest && latest.text !== draft.text ? { ...latest, revision: saved.revision } : undefined,
+      );
     } finally {
       await feed.refresh();
     }
   }
 
   return (
-    <Form onSubmit={() => action.run(save)}>
+    <Form onSubmit={() => action.run(() => save(draft.revision))}>
       <AreaField
         label="Plan, in Markdown"
         class="mono"
         rows={16}
         value={draft.text}
-        onInput={(event) => onChange({ ...draft, text: event.currentTarget.value })}
+        onInput={(event) => onChange(() => ({ ...draft, text: event.currentTarget.value }))}
         required
       />
       {overtaken && (
         <Note>
-          {current.author} changed the plan while you were editing. Saving replaces their version:
+          {current.author} changed the plan while you were editing. This is their version:
           <Markdown text={current.text ?? ''} />
         </Note>
       )}
       <ProblemNote problem={action.problem} />
       <div class="actions">
-        <Button type="submit" look={overtaken ? 'danger' : 'primary'} aria-busy={action.busy}>
-          {overtaken ? 'Replace their version' : 'Save plan'}
+        <Button
+          type="submit"
+          look="primary"
+          disabled={overtaken || !editable}
+          aria-busy={action.busy}
+        >
+          Save plan
         </Button>
-        <Button onClick={() => onChange()}>Discard my edit</Button>
+        <Button onClick={() => onChange(() => undefined)}>Discard my edit</Button>
+        {overtaken && editable && (
+          <Button look="danger" onClick={() => action.run(() => save(current.revision))}>
+            Replace their version
+          </Button>
+        )}
       </div>
     </Form>
   );
@@ -69,8 +82,8 @@ function Editor({ draft, current, onChange }: EditorProps) {
 
 export function PlanTab() {
   const { task } = useTask();
-  const editable = useCatalog().can('update_task_plan');
-  const [draft, setDraft] = useDraft<Draft>(`plan ${task.id}`);
+  const editable = useCanAdvance('update_task_plan');
+  const [draft, changeDraft] = useDraft<Draft>(`plan ${task.id}`);
   const {
     data: plan,
     problem,
@@ -80,7 +93,7 @@ export function PlanTab() {
       task.plan_revision ? call('get_task_plan', { task_id: task.id }, signal) : undefined,
     [task.plan_revision],
   );
-  const edit = () => setDraft({ text: plan?.text ?? '', revision: plan?.revision ?? 0 });
+  const edit = () => changeDraft(() => ({ text: plan?.text ?? '', revision: plan?.revision ?? 0 }));
 
   if (!draft && task.plan_revision === 0) {
     return (
@@ -93,7 +106,7 @@ export function PlanTab() {
   return (
     <div class="page" tabIndex={0}>
       <ProblemNote problem={problem} onRetry={reload} />
-      {draft && <Editor draft={draft} current={plan} onChange={setDraft} />}
+      {draft && <Editor draft={draft} current={plan} onChange={changeDraft} />}
       {!draft && !plan && !problem && <Loading />}
       {!draft && plan && (
         <>

@@ -6,15 +6,16 @@ import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { Menu } from '../ui/Menu';
 import { StepDot } from '../ui/StepDot';
-import { useTask } from './feed';
+import { useCanAdvance, useTask } from './feed';
 
 /** Not a <select>, whose arrow keys would move the task, and so start agents, at every press. */
 export function StepMenu({ onChange }: { onChange: (work: () => Promise<Task>) => void }) {
   const { task } = useTask();
-  const { workflows, can } = useCatalog();
+  const { workflows } = useCatalog();
+  const movable = useCanAdvance('move_task');
   const steps = byId(workflows, task.workflow_id)?.steps ?? [];
   const current = byId(steps, task.workflow_step_id);
-  if (!current || !can('move_task') || task.archived_at) {
+  if (!current || !movable) {
     return <span class="pill clip">{task.workflow_step_name}</span>;
   }
   const face = (

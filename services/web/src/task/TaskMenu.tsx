@@ -1,7 +1,7 @@
 import type { Task } from '@schema';
 import { useState } from 'preact/hooks';
 
-import { call } from '../api/client';
+import { ApiError, call, isOutcomeUnknown, problemOf } from '../api/client';
 import { useCatalog } from '../state/catalog';
 import { navigate, setQuery } from '../state/router';
 import { Button } from '../ui/Button';
@@ -42,9 +42,22 @@ function EditDialog({ onClose }: DialogProps) {
 function SessionDialog({ onClose }: DialogProps) {
   const { task, feed } = useTask();
   const { profiles } = useCatalog();
+
+  // This request has no key, so sending it again could start a second agent.
+  async function warnIfUnsure(error: unknown): Promise<never> {
+    const problem = problemOf(error);
+    if (!isOutcomeUnknown(problem)) {
+      throw error;
+    }
+    await feed.refresh();
+    const hint = "The session may have started. Look at the task's tabs before you try again.";
+    throw new ApiError({ ...problem, hint });
+  }
+
   async function start(values: Values) {
     const fields = { agent_profile_id: values.text('profile'), text: values.text('text') };
-    const started = await call('start_task', { task_id: task.id, new_session: true, ...fields });
+    const request = { task_id: task.id, new_session: true, ...fields };
+    const started = await call('start_task', request).catch(warnIfUnsure);
     feed.take(started);
     setQuery({ tab: started.sessions.at(-1)?.id ?? '' });
   }

@@ -15,7 +15,7 @@ import { PluginTab } from './PluginTab';
 import { StatusIcon, statusOfSession } from './Status';
 import { TaskFrame } from './TaskFrame';
 import { useTask } from './feed';
-import { leadingSession, sessionName } from './sessions';
+import { conversationKey, sessionName, useLeadingSession } from './sessions';
 
 const FilesTab = lazy<object>(async () => (await import('../work/FilesTab')).FilesTab);
 const PullRequestTab = lazy<object>(
@@ -26,13 +26,15 @@ function useSessionTabs(): Tab[] {
   const { task } = useTask();
   const catalog = useCatalog();
   if (task.sessions.length === 0) {
-    return [{ id: 'conversation', name: 'Agent', content: <SessionView /> }];
+    const contentKey = conversationKey(task);
+    return [{ id: 'conversation', name: 'Agent', content: <SessionView />, contentKey }];
   }
   return task.sessions.map((session) => ({
     id: session.id,
     name: sessionName(catalog, task, session),
     badge: task.sessions.length > 1 && <StatusIcon {...statusOfSession(session)} />,
     content: <SessionView session={session} />,
+    contentKey: conversationKey(task, session),
   }));
 }
 
@@ -47,10 +49,9 @@ function TaskTabs() {
     ...views.map((view) => ({ id: view.id, name: view.name, content: <PluginTab view={view} /> })),
     { id: 'history', name: 'History', content: <HistoryTab /> },
   ];
+  const leading = useLeadingSession(task);
   const selected =
-    byId(tabs, useAddress().searchParams.get('tab') ?? '') ??
-    byId(tabs, leadingSession(task)?.id) ??
-    tabs[0];
+    byId(tabs, useAddress().searchParams.get('tab') ?? '') ?? byId(tabs, leading?.id) ?? tabs[0];
   useTitle(task.title);
 
   // A token that reaches every workspace may follow a link into another than the chosen one.

@@ -5,11 +5,12 @@ import { Icon } from '../ui/Icon';
 import { Link } from '../ui/Link';
 import { TaskFrame } from './TaskFrame';
 import { useTask } from './feed';
-import { leadingSession } from './sessions';
+import { conversationKey, useLeadingSession } from './sessions';
 
 function LeadingConversation() {
-  const session = leadingSession(useTask().task);
-  return <SessionView key={session?.id} session={session} />;
+  const { task } = useTask();
+  const session = useLeadingSession(task);
+  return <SessionView key={conversationKey(task, session)} session={session} />;
 }
 
 export function TaskPreview({ id, onClose }: { id: string; onClose: () => void }) {

@@ -1,11 +1,11 @@
 // Follows one task: its state, and the entries of its transcript.
-import type { Message, Problem, Task, TaskRepository } from '@schema';
+import type { Message, Operations, Problem, Task, TaskRepository } from '@schema';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 
 import { call, problemOf } from '../api/client';
 import { watch } from '../api/events';
-import { type Catalog, byId } from '../state/catalog';
+import { type Catalog, byId, useCatalog } from '../state/catalog';
 import { Store } from '../state/store';
 
 export interface TaskState {
@@ -25,8 +25,8 @@ export class TaskFeed extends Store<TaskState> {
     super({});
   }
 
-  /** Reads the task, and follows it from there if that has not begun. */
-  async refresh(): Promise<void> {
+  /** Reads the task, and follows it from there if that has not begun. Says if it could. */
+  async refresh(): Promise<boolean> {
     try {
       const task = await call('get_task', { task_id: this.id });
       this.take(task);
@@ -37,8 +37,10 @@ export class TaskFeed extends Store<TaskState> {
           (event, data) => this.#onEvent(event, data),
         );
       }
+      return true;
     } catch (error) {
       this.set({ ...this.value, problem: problemOf(error) });
+      return false;
     }
   }
 
@@ -81,6 +83,12 @@ export const TaskContext = createContext<OpenTask | undefined>(undefined);
 
 export function useTask(): OpenTask {
   return useContext(TaskContext) as OpenTask;
+}
+
+/** Whether to offer an operation that an archived task refuses. */
+export function useCanAdvance(operation: keyof Operations): boolean {
+  const { task } = useTask();
+  return useCatalog().can(operation) && !task.archived_at;
 }
 
 export function repositoryName(catalog: Catalog, row: TaskRepository): string {

@@ -14,6 +14,7 @@ function decode(base64: string): Uint8Array {
 
 export class TerminalLink extends Store<{ live?: boolean; problem?: Problem }> {
   readonly #closing = new AbortController();
+  #reading?: AbortController;
   #unsent: number[] = [];
   #size?: { columns: number; rows: number };
   #sending = false;
@@ -25,13 +26,23 @@ export class TerminalLink extends Store<{ live?: boolean; problem?: Problem }> {
 
   close(): void {
     this.#closing.abort();
+    this.#reading?.abort();
   }
 
-  /** Shows the program's output until the link is closed. */
+  /**
+   * Shows the program's output until the link is closed. A hidden tab lets go of its read, because
+   * browsers allow only six connections to a host.
+   */
   async show(terminal: Terminal): Promise<void> {
-    const { signal } = this.#closing;
+    const closing = this.#closing.signal;
+    addEventListener('visibilitychange', () => this.#reading?.abort(), { signal: closing });
     let after: number | undefined;
-    while (!signal.aborted) {
+    while (!closing.aborted) {
+      const { signal } = (this.#reading = new AbortController());
+      if (document.hidden) {
+        await new Promise((resolve) => signal.addEventListener('abort', resolve));
+        continue;
+      }
       try {
         const output = await call('read_terminal', { ...this.target, after }, signal);
         // The terminal answers questions in the output, and old ones must not be answered again.
@@ -47,8 +58,10 @@ export class TerminalLink extends Store<{ live?: boolean; problem?: Problem }> {
           await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         }
       } catch (error) {
-        this.set({ live: false, problem: problemOf(error) });
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        if (!signal.aborted) {
+          this.set({ live: false, problem: problemOf(error) });
+          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        }
       }
     }
   }

@@ -1,10 +1,9 @@
 import type { Session } from '@schema';
-import { useMemo } from 'preact/hooks';
 
-import { call, newRequestKey } from '../api/client';
-import { useDraft } from '../state/drafts';
+import { call } from '../api/client';
+import { useRequestDraft } from '../state/drafts';
 import { useTask } from '../task/feed';
-import { isBusy } from '../task/sessions';
+import { conversationKey, isBusy } from '../task/sessions';
 import { Button } from '../ui/Button';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
@@ -12,10 +11,23 @@ import { useAction } from '../ui/hooks';
 /** A touch keyboard has no Shift+Enter, so there Enter makes a new line. */
 const TOUCH = matchMedia('(pointer: coarse)');
 
+function Ended({ unsent, onDiscard }: { unsent: string; onDiscard: () => void }) {
+  return (
+    <div class="composer">
+      <p class="muted">This session has ended.{unsent && ' Your draft is here to copy.'}</p>
+      {unsent && (
+        <div class="composer-box">
+          <textarea aria-label="Draft" rows={1} value={unsent} readOnly />
+          <Button icon="trash" label="Discard the draft" onClick={onDiscard} />
+        </div>
+      )}
+    </div>
+  );
+}
+
 export function Composer({ session }: { session?: Session }) {
   const { task, feed } = useTask();
-  const [text = '', setText] = useDraft<string>(`message ${session?.id ?? task.id}`);
-  const requestKey = useMemo(newRequestKey, [text]);
+  const { text, key, setText, markSent } = useRequestDraft(conversationKey(task, session));
   const action = useAction();
   const busy = isBusy(session);
   const target = { task_id: task.id, session_id: session?.id };
@@ -27,8 +39,8 @@ export function Composer({ session }: { session?: Session }) {
     event.preventDefault();
     if (text.trim()) {
       action.run(async () => {
-        await call('message_task', { ...target, text, external_id: requestKey });
-        setText();
+        await call('message_task', { ...target, text, external_id: key });
+        markSent();
       });
     }
   }
@@ -40,7 +52,7 @@ export function Composer({ session }: { session?: Session }) {
   }
 
   if (session?.state === 'completed') {
-    return <p class="composer muted">This session has ended.</p>;
+    return <Ended unsent={text} onDiscard={() => setText('')} />;
   }
   return (
     <form class="composer" onSubmit={send}>

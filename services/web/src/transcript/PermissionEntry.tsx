@@ -1,8 +1,7 @@
 import type { Message, Session } from '@schema';
 
 import { call } from '../api/client';
-import { useCatalog } from '../state/catalog';
-import { useTask } from '../task/feed';
+import { useCanAdvance, useTask } from '../task/feed';
 import { Button } from '../ui/Button';
 import { Icon } from '../ui/Icon';
 import { ProblemNote } from '../ui/Note';
@@ -11,7 +10,7 @@ import { ToolText } from './ToolText';
 
 export function PermissionEntry({ message, session }: { message: Message; session?: Session }) {
   const { task, feed } = useTask();
-  const answerable = useCatalog().can('answer_permission');
+  const answerable = useCanAdvance('answer_permission');
   const action = useAction();
   const title = message.tool_call?.title ?? message.text;
   const pending = message.status === 'pending' || session?.pending_permissions.includes(message.id);

@@ -2,8 +2,7 @@ import type { Session } from '@schema';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 
 import { FailureEntry } from '../failure/FailureEntry';
-import { useCatalog } from '../state/catalog';
-import { useTask } from '../task/feed';
+import { useCanAdvance, useTask } from '../task/feed';
 import { Disclosure } from '../ui/Disclosure';
 import { lazy } from '../ui/lazy';
 import { Composer } from './Composer';
@@ -17,7 +16,7 @@ const TerminalView = lazy<{ session: Session }>(
 /** One session, or the messages of a task that has none yet. */
 export function SessionView({ session }: { session?: Session }) {
   const { task, feed } = useTask();
-  const writable = useCatalog().can('message_task') && !task.archived_at;
+  const writable = useCanAdvance('message_task');
   const transcript = useMemo(() => new TranscriptWindow(feed, session?.id), [session?.id]);
 
   useLayoutEffect(() => transcript.follow(), [transcript]);

@@ -5,6 +5,7 @@ import { useStore } from '../state/store';
 import { useTask } from '../task/feed';
 import { Button } from '../ui/Button';
 import { Loading, ProblemNote } from '../ui/Note';
+import { DistantPermissions } from './DistantPermissions';
 import { Entry } from './Entry';
 import { NotStarted, TurnStatus } from './TurnStatus';
 import { useScrolling } from './scrolling';
@@ -54,6 +55,9 @@ export function Transcript({ source, session, omitActiveFailure }: Props) {
           {/* Its entry is outside the window, and its controls must stay in reach. */}
           {loaded && active && !activeEntry && !omitActiveFailure && (
             <FailureEntry failure={active} active={active} />
+          )}
+          {session && (hasEarlier || hasLater) && (
+            <DistantPermissions session={session} shown={messages} />
           )}
           {loaded && !hasLater && <TurnStatus session={session} />}
           <ProblemNote problem={problem} onRetry={() => source.showLatest()} />

@@ -1,9 +1,8 @@
 import type { Session, Task } from '@schema';
 
 import { call } from '../api/client';
-import { useCatalog } from '../state/catalog';
 import { Status, statusOfSession, statusOfTask } from '../task/Status';
-import { useTask } from '../task/feed';
+import { useCanAdvance, useTask } from '../task/feed';
 import { Button } from '../ui/Button';
 import { Markdown } from '../ui/Markdown';
 import { Empty, ProblemNote } from '../ui/Note';
@@ -11,9 +10,9 @@ import { useAction } from '../ui/hooks';
 import { count } from '../ui/wording';
 
 function StartButton({ words, start }: { words: string; start: () => Promise<Task> }) {
-  const { task, feed } = useTask();
+  const { feed } = useTask();
   const action = useAction();
-  if (!useCatalog().can('start_task') || task.archived_at) {
+  if (!useCanAdvance('start_task')) {
     return null;
   }
   return (

@@ -13,12 +13,20 @@ interface Props {
   name: string;
   repositoryId: string;
   placeholder?: string;
-  /** Makes the choice required, and shows the branches from the start. */
+  required?: boolean;
+  /** Shows the branches from the start. */
   alwaysOpen?: boolean;
 }
 
 /** Searches the remote's branches. Any name can still be typed, so a silent remote blocks nobody. */
-export function BranchField({ label, name, repositoryId, placeholder, alwaysOpen }: Props) {
+export function BranchField({
+  label,
+  name,
+  repositoryId,
+  placeholder,
+  required,
+  alwaysOpen,
+}: Props) {
   const [text, setText] = useState('');
   // It stays open until a choice: closing on blur would move the button that is being clicked.
   const [searching, setSearching] = useState(false);
@@ -69,7 +77,8 @@ export function BranchField({ label, name, repositoryId, placeholder, alwaysOpen
             autocapitalize="off"
             spellcheck={false}
             placeholder={placeholder}
-            required={alwaysOpen}
+            required={required}
+            pattern={required ? '.*\\S.*' : undefined}
             ref={alwaysOpen ? focusOnce : undefined}
             value={text}
             onInput={(event) => {

@@ -9,23 +9,37 @@ interface ModalProps {
   onClose: () => void;
   /** A click outside leaves it open, so that a slip does not lose what was typed. */
   holdsInput?: boolean;
+  /** Called instead of closing it on Escape, or on a phone's back gesture. */
+  onEscape?: () => void;
   children: ComponentChildren;
 }
 
 /** Open for as long as it is rendered. A sheet is centred, or a bottom drawer on a phone. */
-export function Modal({ label, look, onClose, holdsInput, children }: ModalProps) {
+export function Modal({ label, look, onClose, holdsInput, onEscape, children }: ModalProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
     return () => element?.close();
   }, []);
+
+  function holdOpen(event: Event) {
+    if (onEscape) {
+      event.preventDefault();
+      onEscape();
+    }
+  }
+
   return (
     <dialog
       ref={dialog}
       class={look}
       aria-label={label}
       onClose={onClose}
+      // Browsers let a page refuse only one `cancel` in a row, but every press of the key.
+      onKeyDown={(event) => event.key === 'Escape' && !event.isComposing && holdOpen(event)}
+      // A file field's own `cancel` bubbles up to here.
+      onCancel={(event) => event.target === dialog.current && holdOpen(event)}
       onClick={(event) => !holdsInput && event.target === dialog.current && onClose()}
     >
       {children}

@@ -25,15 +25,17 @@ export class Values {
 
 interface FormProps {
   onSubmit: (values: Values) => void;
+  onEdit?: () => void;
   children: ComponentChildren;
 }
 
 /** Ctrl+Enter submits it, even from a text area. */
-export function Form({ onSubmit, children }: FormProps) {
+export function Form({ onSubmit, onEdit, children }: FormProps) {
   return (
     <form
       class="stack"
       autocomplete="off"
+      onInput={onEdit}
       onSubmit={(event) => {
         event.preventDefault();
         event.stopPropagation();

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
 
 import { Button } from './Button';
 import { Dialog } from './Dialog';
 import { Form, type Values } from './Form';
-import { ProblemNote } from './Note';
+import { Note, ProblemNote } from './Note';
 import { useAction } from './hooks';
 
 interface Props {
@@ -16,6 +17,8 @@ interface Props {
   onClose: () => void;
   /** A second button that submits. */
   alternative?: ComponentChildren;
+  /** What is typed outlasts the dialog, so Escape may close it even after an edit. */
+  keepsDraft?: boolean;
   children: ComponentChildren;
 }
 
@@ -26,14 +29,22 @@ export function FormDialog({
   onSubmit,
   onClose,
   alternative,
+  keepsDraft,
   children,
 }: Props) {
   const action = useAction();
+  const [edited, setEdited] = useState(false);
+  const [warned, setWarned] = useState(false);
+  const warn = edited && !keepsDraft ? () => setWarned(true) : undefined;
   return (
-    <Dialog label={label} onClose={onClose} holdsInput>
-      <Form onSubmit={(values) => action.run(() => onSubmit(values).then(onClose))}>
+    <Dialog label={label} onClose={onClose} onEscape={warn} holdsInput>
+      <Form
+        onEdit={() => setEdited(true)}
+        onSubmit={(values) => action.run(() => onSubmit(values).then(onClose))}
+      >
         {children}
         <div class="form-foot stack">
+          {warned && <Note>This form has changes. To discard them, choose Cancel.</Note>}
           <ProblemNote problem={action.problem} />
           <div class="actions reversed">
             <Button type="submit" look={danger ? 'danger' : 'primary'} aria-busy={action.busy}>

@@ -6,6 +6,8 @@ export interface Tab {
   name: string;
   badge?: ComponentChildren;
   content: ComponentChildren;
+  /** Keeps the content mounted when the tab's id changes. */
+  contentKey?: string;
 }
 
 interface Props {
@@ -54,7 +56,7 @@ export function Tabs({ label, tabs, selected, onSelect }: Props) {
         ))}
       </div>
       <div
-        key={selected?.id}
+        key={selected?.contentKey ?? selected?.id}
         id={prefix}
         class="tab-panel"
         role="tabpanel"
