@@ -149,6 +149,10 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(LAUNCHER_LOST), SITE_ANY, GENERIC, .message = "the launcher that ran {agent} was lost",
      .hint = "Make sure that the launcher is running, then retry the launch. The checkout stays on "
              "its disk."},
+    {CAUSE(LAUNCHER_GONE), SITE_ANY, GENERIC, .shared = true,
+     .message = "the launcher that has the task's work is not running",
+     .hint = "Work that was not pushed is only on that machine. Start its launcher and retry the "
+             "launch, or start afresh without that work."},
     {CAUSE(DELIVERY_UNCERTAIN), SITE_ANY, GENERIC,
      .message = "{agent} may or may not have received the prompt",
      .hint = "Slipway never sends a prompt twice by itself. Look at the checkout for signs of "

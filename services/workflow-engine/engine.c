@@ -105,6 +105,7 @@ static void on_database_ready(void *context)
     engine->launchers =
         bus_listen(engine->service, BUS_DOOR_LAUNCHERS,
                    (bus_handlers_t){.on_envelope = on_launcher_envelope, .context = engine});
+    roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
     log_info("ready");
 }

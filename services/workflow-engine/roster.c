@@ -23,6 +23,7 @@ struct roster {
     LauncherRecord **launchers;
     int64_t *renewed_ms; /* when each one's counter was first seen at its value */
     size_t count;
+    int64_t watching_since_us;
 };
 
 typedef struct {
@@ -65,7 +66,8 @@ static size_t index_of(const roster_t *roster, int64_t epoch)
 
 void roster_update(roster_t *roster, const db_query_t *launchers)
 {
-    roster_t updated = {.engine = roster->engine, .arena = arena_new()};
+    roster_t updated = *roster;
+    updated.arena = arena_new();
     updated.count = db_row_count(launchers);
     updated.launchers = db_rows(launchers, updated.arena, &launcher_record__descriptor);
     updated.renewed_ms = ARENA_ARRAY(updated.arena, int64_t, updated.count);
@@ -133,8 +135,14 @@ void roster_expire(roster_t *roster, db_batch_t *batch)
     }
 }
 
+int64_t roster_watching_since_us(const roster_t *roster)
+{
+    return roster->watching_since_us;
+}
+
 void roster_restart_watch(roster_t *roster)
 {
+    roster->watching_since_us = clock_now_us();
     for (size_t i = 0; i < roster->count; i++) {
         roster->renewed_ms[i] = clock_monotonic_ms();
     }

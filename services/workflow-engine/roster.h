@@ -20,3 +20,4 @@ void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);
 void roster_expire(roster_t *roster, db_batch_t *batch);
 /* While the database is away nobody can renew, so that time must not count. */
 void roster_restart_watch(roster_t *roster);
+int64_t roster_watching_since_us(const roster_t *roster);

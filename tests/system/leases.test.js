@@ -1,8 +1,17 @@
 // A launcher's slots and its lease, and a database that goes away.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { test } from 'node:test';
 
-import { childrenOf, isAlive, startStack, useStack, waitFor } from '../support/index.js';
+import {
+  Repository,
+  childrenOf,
+  isAlive,
+  startStack,
+  useStack,
+  waitFor,
+} from '../support/index.js';
 
 const IN_REVIEW = { state: 'waiting', workflow_step_name: 'Review' };
 const stack = await useStack({ settings: { launcher_slots: 1, start_timeout_s: 5 } });
@@ -88,4 +97,38 @@ test('a frozen launcher loses its lease, and its agent is dead before the task i
   assert.equal(failed.status_summary.active_error.cause, 'launcher_lost');
   await leased.api.post(`/tasks/${task.id}/continue`);
   await leased.api.waitForTask(task.id, IN_REVIEW);
+});
+
+test('tasks whose launcher is gone for good say so, and can wait or start afresh', async (t) => {
+  const moved = await startStack(t, { settings: { lease_s: 3, launcher_slots: 1 } });
+  const agent = await moved.addAgent();
+  const repositories = [{ repository_id: (await moved.addRepository(Repository.origin().url)).id }];
+  const { id } = await moved.launch(agent, '@write old.txt old', { repositories });
+  await moved.api.waitForTask(id, IN_REVIEW);
+  await moved.launch(agent, '@say busy\n@hang');
+  await agent.waitForPrompt(2);
+  await moved.api.post(`/tasks/${id}/messages`, { text: 'go on' });
+  const recover = (action, { stamp }) =>
+    moved.api.post(`/tasks/${id}/recover`, { action, error_stamp: stamp });
+  const failure = async () =>
+    (await moved.api.waitForTask(id, { state: 'failed' })).status_summary.task_error;
+
+  await moved.stop();
+  const disk = path.join(moved.dataDir, 'launchers');
+  fs.renameSync(path.join(disk, '1'), path.join(disk, 'gone'));
+  await moved.start();
+
+  const first = await failure();
+  assert.equal(first.cause, 'launcher_gone');
+  assert.deepEqual(first.recovery_actions, ['retry_launch', 'start_afresh']);
+  await recover('retry_launch', first);
+  const second = await failure();
+  assert.notEqual(second.stamp, first.stamp);
+  await recover('start_afresh', second);
+  const task = await moved.api.waitForTask(id, IN_REVIEW);
+  const { text, cwd } = agent.prompts()[2];
+  assert.equal(text, 'go on');
+  assert.equal(fs.existsSync(path.join(cwd, 'old.txt')), false);
+  assert.ok(task.repositories[0].branch);
+  assert.deepEqual(task.status_summary, {});
 });

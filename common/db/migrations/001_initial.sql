@@ -160,6 +160,7 @@ CREATE TABLE tasks (
     launcher_epoch      bigint NOT NULL,
     plan_revision       bigint NOT NULL,
     checking_at         timestamptz,
+    stranded_at         timestamptz,
     proposed_row_id     uuid,
     message_count       bigint NOT NULL,
     event_count         bigint NOT NULL,

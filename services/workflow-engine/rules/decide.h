@@ -41,6 +41,9 @@ typedef struct {
     StepLoad *const *step_loads;
     size_t step_load_count;
     int64_t max_automatic_starts;
+    int64_t lease_us;
+    /* Since when launchers have been able to renew through this engine. */
+    int64_t watching_since_us;
 } moment_t;
 
 typedef struct {

@@ -85,6 +85,7 @@ static Failure *describe(decision_t *decision, const SessionRecord *session,
         .repository_name = repository ? repository->name : "",
         .profile_name = profile ? profile->name : "",
         .session_id = session ? session->id : "",
+        .stranded = facts->cause == FAILURE_FACTS__CAUSE__LAUNCHER_GONE,
         .review_can_end = workflow_terminal_step(decision->workflow) != NULL,
     };
     Failure *failure = failure_describe(decision->arena, &checked, &context);

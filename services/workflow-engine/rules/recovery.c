@@ -5,6 +5,7 @@
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/sessions.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/stranding.h"
 
 static Problem *refuse(decision_t *decision, const char *code, const char *field,
                        const char *detail)
@@ -125,6 +126,13 @@ Problem *task_recover(decision_t *decision, const RecoverTaskRequest *request)
         return problem;
     }
     history_add(decision, EVENT__KIND__RECOVERY_STARTED)->detail = request->action;
+    if (text_equal(request->action, "start_afresh")) {
+        if (task_live_executions(decision->task)) {
+            return refuse(decision, "action_not_available", "action",
+                          "the task's launcher is back, and runs one of its agents");
+        }
+        stranding_start_afresh(decision);
+    }
     if (!text_equal(request->action, "mark_review_done")) {
         relaunch(decision, failure, request->action, base);
     } else if (workflow_terminal_step(decision->workflow) &&

@@ -10,6 +10,7 @@
 #include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/stranding.h"
 
 #define REPEAT_ORDERS_US (2 * MICROSECONDS_PER_SECOND)
 #define REPEAT_ARRANGEMENT_US (15 * MICROSECONDS_PER_SECOND)
@@ -94,7 +95,8 @@ static int64_t auto_archive_time_us(const decision_t *decision)
 static void schedule_wake(decision_t *decision)
 {
     TaskRecord *record = decision->record;
-    int64_t wake_at = auto_archive_time_us(decision);
+    int64_t wake_at =
+        record->stranded_at ? stranding_deadline_us(decision) : auto_archive_time_us(decision);
     bool unconfirmed = orders_unconfirmed(decision) || record->check;
     if (unconfirmed || record->arrangement_owed) {
         wake_at =
@@ -115,7 +117,7 @@ void task_settle(decision_t *decision)
     }
     step_run_on_enter(decision);
     prompts_route(decision);
-    bool needs_slot = executions_advance(decision);
+    bool needs_slot = stranding_review(decision, executions_advance(decision));
     failures_end_abandoned_retries(decision);
 
     standing_t standing = standing_of(decision, needs_slot);

@@ -35,6 +35,13 @@ static const db_statement_t SELECT_DUE = {
            "                          LIMIT $2) orphan"
            "  WHERE in_use.epoch NOT IN (SELECT epoch FROM launchers))"
            "UNION ALL"
+           "(SELECT stranded.id"
+           "   FROM launchers l, LATERAL (SELECT id FROM tasks"
+           "                               WHERE queued_at IS NOT NULL AND admitted"
+           "                                 AND launcher_id = l.id AND stranded_at IS NULL"
+           "                               ORDER BY priority DESC, queued_at LIMIT $2) stranded"
+           "  WHERE l.epoch = 0)"
+           "UNION ALL"
            "(SELECT id FROM tasks WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2)"};
 
 #define LINE_FOR(launcher)                                                                         \

@@ -135,6 +135,7 @@ outcome_t *world_try(world_t *world, size_t task, const input_t *input)
         .step_loads = loads,
         .step_load_count = world->workflow->n_steps,
         .max_automatic_starts = 5,
+        .lease_us = INT64_C(60000000),
     };
     return task_decide(world->arena, world->tasks[task], input, &moment);
 }
