@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { GitHub, Repository, useStack } from '../support/index.js';
+import { GitHub, Repository, startStack, useStack } from '../support/index.js';
 import {
   DESKTOP,
   PHONE,
@@ -223,4 +223,26 @@ test('a viewer sees a failure, and is offered nothing that changes anything', as
   await button(page, 'Export').waitFor();
   assert.deepEqual(await labels(page.getByRole('main')), ['Export']);
   assert.equal(await page.getByRole('link', { name: 'Tokens' }).count(), 0);
+});
+
+test('a task whose launcher is gone starts afresh, at each width', async (t) => {
+  const other = await startStack(t, { settings: { lease_s: 5 } });
+  const instant = await other.addInstantAgent();
+  const strand = async () => {
+    const { id } = await other.launch(instant, 'go');
+    await other.api.waitForTask(id, { state: 'waiting', sessions: [{ live: false }] });
+    await other.sql("UPDATE tasks SET launcher_id = gen_random_uuid() WHERE id = :'id'", { id });
+    await other.api.post(`/tasks/${id}/messages`, { text: 'go on' });
+    return other.api.waitForTask(id, { state: 'failed' });
+  };
+  const tasks = await Promise.all(SIZES.map(strand));
+
+  for (const [index, size] of SIZES.entries()) {
+    const options = { size, url: other.url, token: other.token };
+    const page = await open(t, `/tasks/${tasks[index].id}`, options);
+    await recoverWith(page, 'Start afresh');
+    await strip(page).waitFor({ state: 'detached' });
+    await waitForCount(region(page, 'Transcript').getByText('done', { exact: true }), 2);
+    await page.close();
+  }
 });
