@@ -137,19 +137,19 @@ export class Load {
     });
   }
 
-  /** One launch at a time. Returns when each POST was sent and answered, in ms since 1970. */
-  probe(count) {
-    return this.#withClients(1, async ([client]) => {
-      const posts = [];
-      while (posts.length < count) {
-        const sentAtMs = performance.timeOrigin + performance.now();
-        await this.#post(client);
-        posts.push({ sentAtMs, answeredAtMs: performance.timeOrigin + performance.now() });
-        await sleep(PROBE_SETTLE_MS);
-        await this.#untilFinished();
-        await sleep(PROBE_PAUSE_MS);
-      }
-      return posts;
-    });
+  /** Each `probe()` makes one launch, and gives when its POST was sent and answered. */
+  async openProber() {
+    const client = await openClient(this.#system.endpoint.port);
+    const nowMs = () => performance.timeOrigin + performance.now();
+    const probe = async () => {
+      const sentAtMs = nowMs();
+      await this.#post(client);
+      const answeredAtMs = nowMs();
+      await sleep(PROBE_SETTLE_MS);
+      await this.#untilFinished();
+      await sleep(PROBE_PAUSE_MS);
+      return { sentAtMs, answeredAtMs };
+    };
+    return { probe, close: client.close };
   }
 }

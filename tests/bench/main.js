@@ -2,23 +2,19 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 
-import { measureLimit, measurePeer } from './measure.js';
+import { measureLatencies, measureLimit, measurePeer } from './measure.js';
 import * as mcp from './peers/mcp.js';
 import * as river from './peers/river.js';
 import * as slipway from './peers/slipway.js';
 import { formatFigures, formatHeading, formatSummary, summarize } from './report.js';
 
-const SYSTEMS = {
-  slipway: (settings) => measurePeer(slipway, settings),
-  mcp: (settings) => measurePeer(mcp, settings),
-  river: (settings) => measurePeer(river, settings),
-  limit: measureLimit,
-};
+const PEERS = { slipway, mcp, river };
+const SYSTEMS = [...Object.keys(PEERS), 'limit'];
 const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 96 };
 
 const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 
-Runs a launch storm on each SYSTEM in turn: ${Object.keys(SYSTEMS).join(', ')}; by default all.
+Runs a launch storm on each SYSTEM in turn: ${SYSTEMS.join(', ')}; by default all.
 \`tests/bench/run failures\` measures failing launches instead.
 \`tests/bench/run wip\` measures freeing a WIP slot behind a short line and a long one.
 
@@ -39,14 +35,14 @@ function readArguments() {
       throw new Error(`--${name} must be a positive integer`);
     }
   }
-  const unknown = positionals.find((name) => !Object.hasOwn(SYSTEMS, name));
+  const unknown = positionals.find((name) => !SYSTEMS.includes(name));
   if (unknown) {
     throw new Error(`there is no system "${unknown}"`);
   }
   return {
     ...values,
     settings,
-    names: positionals.length > 0 ? positionals : Object.keys(SYSTEMS),
+    names: positionals.length > 0 ? positionals : SYSTEMS,
   };
 }
 
@@ -57,8 +53,14 @@ async function runRounds(names, settings) {
     // The order alternates, so that a drift in the machine's speed favours nobody.
     const order = rounds.length % 2 === 0 ? names : [...names].reverse();
     const round = {};
+    const peers = order.filter((name) => PEERS[name]);
+    const latencies = await measureLatencies(
+      peers.map((name) => PEERS[name]),
+      settings,
+    );
     for (const name of order) {
-      round[name] = await SYSTEMS[name](settings);
+      const storm = PEERS[name] ? measurePeer(PEERS[name], settings) : measureLimit(settings);
+      round[name] = { ...(await storm), ...latencies[peers.indexOf(name)] };
       console.error(formatFigures(`${rounds.length + 1}: ${name}`, round[name]));
     }
     rounds.push(round);

@@ -21,10 +21,14 @@ export function percentile(values, fraction) {
   return [...values].sort((a, b) => a - b)[Math.ceil(fraction * values.length) - 1];
 }
 
-async function measureLatency(load, agent, probes) {
-  const earlier = load.posted;
-  const posts = await load.probe(probes);
-  const prompts = agent.prompts().slice(earlier);
+/** Fills pools, caches and query plans. */
+async function warmUp(load, launches) {
+  await load.storm(Math.ceil(launches / 4));
+  await sleep(REST_MS);
+}
+
+function latenciesOf({ agent, posts }) {
+  const prompts = agent.prompts().slice(-posts.length);
   const latencies = posts.map(
     ({ sentAtMs }, i) => Number(prompts[i].timeNs / 1000n) / 1000 - sentAtMs,
   );
@@ -34,6 +38,34 @@ async function measureLatency(load, agent, probes) {
     idle_p50_ms: percentile(latencies, 0.5),
     idle_p99_ms: percentile(latencies, 0.99),
   };
+}
+
+/**
+ * The idle figures of each peer. They all run at once and take turns, one launch at a time, because
+ * a shared machine's speed drifts from second to second by more than the peers differ.
+ */
+export async function measureLatencies(peers, { launches, probes, concurrency }) {
+  const entrants = [];
+  try {
+    for (const peer of peers) {
+      const agent = new InstantAgent({ logsText: false });
+      const system = await peer.start(agent, concurrency);
+      const load = new Load(system, agent);
+      entrants.push({ agent, system, load, prober: await load.openProber(), posts: [] });
+      await warmUp(load, launches);
+    }
+    for (let i = 0; i < probes; i++) {
+      for (const { prober, posts } of entrants) {
+        posts.push(await prober.probe());
+      }
+    }
+    return entrants.map(latenciesOf);
+  } finally {
+    for (const { prober, system } of entrants) {
+      prober.close();
+      await system.stop();
+    }
+  }
 }
 
 async function measureStorm(load, system, launches) {
@@ -54,24 +86,21 @@ async function measureStorm(load, system, launches) {
   };
 }
 
-export async function measurePeer(peer, { launches, probes, concurrency }) {
+export async function measurePeer(peer, { launches, concurrency }) {
   const agent = new InstantAgent({ logsText: false });
   const system = await peer.start(agent, concurrency);
   try {
     const load = new Load(system, agent);
     await sleep(REST_MS);
     const idlePssMb = pssMb(system.ownPids());
-    // Warms pools, caches and query plans.
-    await load.storm(Math.ceil(launches / 4));
-    await sleep(REST_MS);
-    const latency = await measureLatency(load, agent, probes);
+    await warmUp(load, launches);
     const storm = await measureStorm(load, system, launches);
     await sleep(REST_MS);
     const memory = { idle_pss_mb: idlePssMb, pss_after_storm_mb: pssMb(system.ownPids()) };
 
     await system.verify(load.posted);
     assert.equal(agent.prompts().length, load.posted, 'the agents must log one prompt per task');
-    return { ...storm, ...latency, ...memory };
+    return { ...storm, ...memory };
   } finally {
     await system.stop();
   }
