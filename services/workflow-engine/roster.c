@@ -81,6 +81,14 @@ void roster_update(roster_t *roster, const db_query_t *launchers)
     *roster = updated;
 }
 
+void roster_use_slots(roster_t *roster, const LauncherRecord *change)
+{
+    size_t index = index_of(roster, change->epoch);
+    if (index < roster->count) {
+        roster->launchers[index]->used_slots += change->used_slots;
+    }
+}
+
 static void on_renewed(void *context, db_outcome_t outcome)
 {
     const renewing_t *renewing = context;

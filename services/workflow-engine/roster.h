@@ -13,6 +13,8 @@ void roster_destroy(roster_t **roster);
 LauncherRecord *const *roster_launchers(const roster_t *roster, size_t *count);
 /* Takes the rows of launcher_store_read. */
 void roster_update(roster_t *roster, const db_query_t *launchers);
+/* Adds a committed difference in `used_slots`. Other engines' show at the next update. */
+void roster_use_slots(roster_t *roster, const LauncherRecord *change);
 
 /* Commits the renewal, and answers it with a Lease. */
 void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);

@@ -68,6 +68,8 @@ typedef struct {
     int32_t *slots_taken;    /* for each of the moment's launchers */
     StepLoad **step_changes; /* differences in `admitted_tasks` */
     size_t step_change_count;
+    LauncherRecord **slot_changes; /* differences in `used_slots` */
+    size_t slot_change_count;
 } batch_t;
 
 /* In plan.c. The batch owns its letters. */

@@ -75,7 +75,8 @@ static void write_launchers(batch_t *batch, db_batch_t *statements)
         }
     }
     launcher_store_use_slots(statements, changes, count);
-    batch->launchers = count ? launcher_store_read(statements) : NULL;
+    batch->slot_changes = changes;
+    batch->slot_change_count = count;
 
     int64_t checked_epoch = 0;
     for (size_t i = 0; i < batch->item_count; i++) {
@@ -180,7 +181,7 @@ void batch_publish(const batch_t *batch, task_cache_t *cache)
             remember(batch->engine, cache, subject);
         }
     }
-    if (batch->launchers) {
-        roster_update(batch->engine->roster, batch->launchers);
+    for (size_t i = 0; i < batch->slot_change_count; i++) {
+        roster_use_slots(batch->engine->roster, batch->slot_changes[i]);
     }
 }
