@@ -9,7 +9,8 @@
 
 enum {
     EXIT_USAGE = 2,
-    MAX_INSTANCE_BYTES = 64
+    MAX_INSTANCE_BYTES = 64,
+    TEARDOWN_LIMIT_S = 4
 };
 
 typedef struct {
@@ -115,7 +116,18 @@ void service_run(service_t *service, service_stop_fn *on_stop, void *context)
     event_free(terminate);
 }
 
+static void abandon_teardown(UNUSED int signal_number)
+{
+    static const char NOTE[] =
+        "releasing its sockets and memory took too long, so the service exits now\n";
+    UNUSED ssize_t written = write(STDERR_FILENO, NOTE, sizeof NOTE - 1);
+    _exit(EXIT_SUCCESS);
+}
+
 void service_finish(service_t *service)
 {
+    /* Nothing that is left matters to anyone, and the libraries' exit hooks wait without limit. */
+    signal(SIGALRM, abandon_teardown);
+    alarm(TEARDOWN_LIMIT_S);
     event_base_loopexit(service->loop, NULL);
 }

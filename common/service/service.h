@@ -26,4 +26,5 @@ void service_insist(const service_t *service, bool holds, const char *flag, cons
 /* Runs the loop until service_finish. SIGINT and SIGTERM call `on_stop`, which must lead to
  * service_finish; without one, they finish at once. */
 void service_run(service_t *service, service_stop_fn *on_stop, void *context);
+/* Ends the loop. The process then has a few seconds to exit, after which it is made to. */
 void service_finish(service_t *service);
