@@ -24,6 +24,7 @@ typedef struct {
     const char *bus_dir;
     const char *instance;
     const char *log_level;
+    const char *metrics_listen;
     const char *listen;
     const char *allowed_hosts;
     const char *operator_token;

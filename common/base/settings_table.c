@@ -33,6 +33,8 @@ const setting_t SETTINGS[] = {
      .help = "Name of this replica; by default the host name and process id"},
     {"log-level", TEXT(log_level), .programs = PROGRAM_UP | PROGRAM_SERVICES, .fallback = "info",
      .help = "debug, info, warning or error"},
+    {"metrics-listen", TEXT(metrics_listen), .programs = PROGRAM_SERVICES,
+     .help = "HOST:PORT for this replica's /metrics, /healthz and /readyz, which need no token"},
     {"operator-token", TEXT(operator_token), .programs = PROGRAM_GATEWAY,
      .help = "The token that reaches every workspace"},
     {"request-timeout-s", NUMBER(request_timeout_s, 1, DAY_S),

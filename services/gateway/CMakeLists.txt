@@ -1,9 +1,10 @@
 slipway_library(slipway_gateway
-  SUBFOLDERS app calls diagnostics events http mcp reads rest
-  LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_service PkgConfig::microhttpd)
+  SUBFOLDERS app calls diagnostics events mcp reads rest
+  LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_http)
 
 find_program(AWK awk REQUIRED)
 set(public_schemas ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)
+list(APPEND public_schemas ${PROJECT_SOURCE_DIR}/proto/monitoring.proto)
 add_custom_command(
   OUTPUT comments.c
   COMMAND ${AWK} -f ${CMAKE_CURRENT_SOURCE_DIR}/rest/comments.awk ${public_schemas} > comments.c

@@ -12,6 +12,7 @@ const COMMON_LAYERS = [
   'workflow-file',
   'api',
   'service',
+  'http',
   'bus',
   'db',
 ];

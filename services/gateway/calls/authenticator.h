@@ -1,8 +1,8 @@
 /* Finds the token that a request bears. */
 #pragma once
 
+#include "common/http/http.h"
 #include "proto/domain.pb-c.h"
-#include "services/gateway/http/http.h"
 #include "services/gateway/reads/pool.h"
 
 typedef struct authenticator authenticator_t;

@@ -1,8 +1,8 @@
 /* Server-sent events. Whatever they say is read from PostgreSQL: the bus only says when to look. */
 #pragma once
 
+#include "common/http/http.h"
 #include "services/gateway/calls/call.h"
-#include "services/gateway/http/http.h"
 
 typedef struct events events_t;
 

@@ -1,8 +1,8 @@
 /* One client's stream, and the text of the events that it is sent. */
 #pragma once
 
+#include "common/http/http.h"
 #include "common/service/table.h"
-#include "services/gateway/http/http.h"
 
 #include <sys/queue.h>
 

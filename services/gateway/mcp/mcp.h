@@ -1,8 +1,8 @@
 /* The MCP endpoint. It keeps no sessions, so any gateway can serve any request. */
 #pragma once
 
+#include "common/http/http.h"
 #include "services/gateway/gateway.h"
-#include "services/gateway/http/http.h"
 
 typedef struct mcp mcp_t;
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/api/mcp_names.h"
+#include "common/http/http.h"
 #include "services/gateway/gateway.h"
-#include "services/gateway/http/http.h"
 
 #define RPC_SERVER_INFO                                                                            \
     "{\"name\":\"" MCP_SERVER_NAME "\",\"title\":\"Slipway\",\"version\":\"" SLIPWAY_VERSION "\"}"

@@ -1,8 +1,8 @@
 /* The REST API: authenticates, routes, and turns a request into a call. */
 #pragma once
 
+#include "common/http/http.h"
 #include "services/gateway/gateway.h"
-#include "services/gateway/http/http.h"
 
 /* For a request whose path starts with API_PREFIX. */
 void rest_serve(gateway_t *gateway, http_request_t *request);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/api/operations.h"
-#include "services/gateway/http/http.h"
+#include "common/http/http.h"
 
 typedef struct {
     const operation_t *operation; /* NULL if there is none */

@@ -1,11 +1,11 @@
 /* libmicrohttpd on the service's loop. A request that waits is suspended, and libmicrohttpd never
  * ends a suspended one, so whoever holds it may rely on it until they answer. */
-#include "services/gateway/http/exchange.h"
+#include "common/http/exchange.h"
 
 #include "common/base/log.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
-#include "services/gateway/http/listener.h"
+#include "common/http/listener.h"
 
 #include <stdlib.h>
 #include <string.h>

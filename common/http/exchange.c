@@ -1,5 +1,5 @@
 /* Reading one request, and answering it. */
-#include "services/gateway/http/exchange.h"
+#include "common/http/exchange.h"
 
 #include "common/base/text.h"
 #include "common/json/transcoder.h"

@@ -1,5 +1,5 @@
 /* Bodies that are written piece by piece. A stream with nothing to send is suspended. */
-#include "services/gateway/http/exchange.h"
+#include "common/http/exchange.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What the files of this folder share. Nothing outside it includes this. */
 #pragma once
 
+#include "common/http/http.h"
 #include "common/service/alarm.h"
-#include "services/gateway/http/http.h"
 
 #include <microhttpd.h>
 #include <sys/queue.h>

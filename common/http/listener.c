@@ -1,4 +1,4 @@
-#include "services/gateway/http/listener.h"
+#include "common/http/listener.h"
 
 #include "common/base/log.h"
 #include "common/base/text.h"
