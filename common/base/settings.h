@@ -33,6 +33,7 @@ typedef struct {
     const char *launcher_dir;
     int64_t launcher_slots;
     int64_t lease_s;
+    int64_t shutdown_grace_s;
     int64_t start_timeout_s;
     int64_t git_timeout_s;
     int64_t setup_timeout_s;

@@ -49,6 +49,10 @@ const setting_t SETTINGS[] = {
     {"lease-s", NUMBER(lease_s, 1, DAY_S),
      .programs = PROGRAM_UP | PROGRAM_ENGINE | PROGRAM_LAUNCHER, .fallback = "60",
      .help = "Longest outage that running agents survive, and that a task waits for its launcher"},
+    {"shutdown-grace-s", NUMBER(shutdown_grace_s, 0, DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "300",
+     .help =
+         "Time that a launcher gives its turns after SIGTERM; stopping `slipway up` gives none"},
     {"start-timeout-s", NUMBER(start_timeout_s, 1, DAY_S),
      .programs = PROGRAM_UP | PROGRAM_LAUNCHER, .fallback = "120",
      .help = "Time for an agent to become ready for its prompt"},

@@ -94,9 +94,11 @@ void service_insist(const service_t *service, bool holds, const char *flag, cons
     }
 }
 
-static void on_signal(UNUSED evutil_socket_t signal_number, UNUSED short what, void *context)
+static void on_signal(evutil_socket_t signal_number, UNUSED short what, void *context)
 {
     const stopper_t *stopper = context;
+    stopper->service->hurried = stopper->service->stopping || signal_number == SIGINT;
+    stopper->service->stopping = true;
     if (stopper->on_stop) {
         stopper->on_stop(stopper->context);
     } else {

@@ -12,6 +12,8 @@ typedef struct {
     settings_t settings;
     struct event_base *loop;
     arena_t *arena; /* lives as long as the process */
+    bool stopping;
+    bool hurried; /* by SIGINT or a second signal: work in progress gets no more time */
 } service_t;
 
 /* Reads the settings and makes the loop. It starts no thread. Exits on a mistake in the settings.

@@ -13,11 +13,11 @@
 #include <stdlib.h>
 
 enum {
-    GRACE_MS = 2000,
+    HURRIED_GRACE_MS = 2000,
     GRACE_CHECK_MS = 10
 };
 
-/* A stop gives the requests in flight a moment to get their answers. */
+/* A stop gives the requests in flight the time that they would have had anyway. */
 typedef struct {
     service_t *service;
     http_t *http;
@@ -36,11 +36,15 @@ static void finish_when_idle(void *context)
 static void on_stop(void *context)
 {
     stop_t *stop = context;
-    if (!stop->deadline_ms) {
-        stop->deadline_ms = clock_monotonic_ms() + GRACE_MS;
-        http_drain(stop->http);
-        alarm_every(stop->check, GRACE_CHECK_MS);
+    const service_t *service = stop->service;
+    int64_t grace_ms =
+        service->hurried ? HURRIED_GRACE_MS : service->settings.request_timeout_s * 1000;
+    int64_t deadline_ms = clock_monotonic_ms() + grace_ms;
+    if (!stop->deadline_ms || deadline_ms < stop->deadline_ms) {
+        stop->deadline_ms = deadline_ms;
     }
+    http_drain(stop->http);
+    alarm_every(stop->check, GRACE_CHECK_MS);
 }
 
 int main(int argc, char **argv)

@@ -21,6 +21,7 @@ enum {
 typedef enum {
     PHASE_SERVING,
     PHASE_BETWEEN_EPOCHS, /* the last epoch's agents are dying */
+    PHASE_FINISHING,      /* told to stop, it waits for the turns in progress */
     PHASE_DRAINING,
     PHASE_LEAVING,
 } phase_t;
@@ -83,7 +84,7 @@ static void on_roster_empty(void *context)
     launcher_t *launcher = context;
     if (launcher->phase == PHASE_BETWEEN_EPOCHS) {
         alarm_after(launcher->next_phase, REGISTER_AGAIN_MS);
-    } else if (launcher->phase == PHASE_DRAINING) {
+    } else if (launcher->phase == PHASE_FINISHING || launcher->phase == PHASE_DRAINING) {
         alarm_after(launcher->next_phase, 0);
     }
 }
@@ -110,10 +111,19 @@ static void leave(launcher_t *launcher)
     }
 }
 
+static void drain(launcher_t *launcher)
+{
+    launcher->phase = PHASE_DRAINING;
+    alarm_after(launcher->next_phase, DRAIN_TIMEOUT_MS);
+    roster_close(launcher->roster);
+}
+
 static void on_next_phase(void *context)
 {
     launcher_t *launcher = context;
-    if (launcher->phase == PHASE_DRAINING) {
+    if (launcher->phase == PHASE_FINISHING) {
+        drain(launcher);
+    } else if (launcher->phase == PHASE_DRAINING) {
         leave(launcher);
     } else if (launcher->phase == PHASE_LEAVING) {
         service_finish(launcher->service);
@@ -127,11 +137,21 @@ static void on_next_phase(void *context)
 static void on_stop(void *context)
 {
     launcher_t *launcher = context;
-    if (launcher->phase < PHASE_DRAINING) {
-        launcher->phase = PHASE_DRAINING;
-        alarm_after(launcher->next_phase, DRAIN_TIMEOUT_MS);
-        lease_drain(launcher->host.lease);
-        roster_close(launcher->roster);
+    if (launcher->phase >= PHASE_DRAINING) {
+        return;
+    }
+    lease_drain(launcher->host.lease);
+    int64_t grace_s = launcher->service->settings.shutdown_grace_s;
+    if (launcher->service->hurried || launcher->phase != PHASE_SERVING) {
+        drain(launcher);
+        return;
+    }
+    launcher->phase = PHASE_FINISHING;
+    alarm_after(launcher->next_phase, grace_s * 1000);
+    roster_wind_down(launcher->roster);
+    if (roster_has_live(launcher->roster, NULL)) {
+        log_info("taking no new work; turns have %d s to finish, or until a second signal",
+                 (int)grace_s);
     }
 }
 

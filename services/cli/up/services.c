@@ -128,7 +128,7 @@ static child_spec_t service_spec(arena_t *arena, const plan_t *plan, const servi
                   .prepare = plan->confined && kind->program == PROGRAM_LAUNCHER ? confine : NULL,
                   .context = &plan->home,
                   .orphan_signal = SIGKILL},
-        .stop_signal = SIGTERM,
+        .stop_signal = SIGINT, /* SIGTERM would wait for the turns in progress */
         .log_path = arena_printf(arena, "%s/" HOME_LOGS "/%s-%s.log", plan->home.path, kind->name,
                                  instance),
         .is_alarming = is_alarming,

@@ -82,6 +82,14 @@ void execution_stop(execution_t *execution)
     ending_begin(execution, at_rest ? STOP_BY_CLOSING : STOP_BY_TERMINATING);
 }
 
+void execution_stop_after_turn(execution_t *execution)
+{
+    execution->in_last_turn = true;
+    if (execution->state != EXECUTION_WORKING) {
+        execution_stop(execution);
+    }
+}
+
 void execution_abandon(execution_t *execution)
 {
     outbox_discard(&execution->outbox);

@@ -47,6 +47,7 @@ typedef struct execution {
     int64_t typed_line_number; /* of the LineTyped that awaits its acknowledgement */
     int64_t quiet_since_ms;
     bool was_idle;
+    bool in_last_turn;
     bool cancelling;
     bool silence_noticed;
 
@@ -68,5 +69,6 @@ void execution_take_acknowledgement(execution_t *execution, int64_t number);
 int64_t execution_idle_since_ms(const execution_t *execution);
 /* Ends it without a failure. */
 void execution_stop(execution_t *execution);
+void execution_stop_after_turn(execution_t *execution);
 /* Kills the agent, and reports nothing more. */
 void execution_abandon(execution_t *execution);

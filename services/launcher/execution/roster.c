@@ -193,6 +193,12 @@ static void end_all(const roster_t *roster, void (*end)(execution_t *execution))
     notify_if_empty(roster);
 }
 
+void roster_wind_down(roster_t *roster)
+{
+    roster->closed = true;
+    end_all(roster, execution_stop_after_turn);
+}
+
 void roster_close(roster_t *roster)
 {
     roster->closed = true;

@@ -22,6 +22,8 @@ void roster_reroute(roster_t *roster);
 /* Whether an execution of this task, or of any if it is NULL, has yet to end. */
 bool roster_has_live(const roster_t *roster, const char *task_id);
 
+/* Stops each execution once it is not in a turn, and from now on answers each Start with Ended. */
+void roster_wind_down(roster_t *roster);
 /* Stops every execution, and from now on answers each Start with Ended. */
 void roster_close(roster_t *roster);
 /* The epoch is over: kills every agent, and drops every report. */

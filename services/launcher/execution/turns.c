@@ -19,7 +19,7 @@ static const settings_t *settings_of(const execution_t *execution)
 
 static bool leaves_when_idle(const execution_t *execution)
 {
-    return execution->start->profile->idle_timeout_s <= 0;
+    return execution->in_last_turn || execution->start->profile->idle_timeout_s <= 0;
 }
 
 static void become_idle(execution_t *execution)
