@@ -22,6 +22,11 @@ typedef enum {
 typedef struct {
     const char *database_url;
     const char *bus_dir;
+    const char *bus_secret;
+    const char *bus_listen;
+    const char *bus_advertise;
+    const char *engines;
+    const char *join_token;
     const char *instance;
     const char *log_level;
     const char *metrics_listen;

@@ -1,6 +1,7 @@
 /* slipway-error-projector: keeps each task's error summary current, and tells the gateways. */
 #include "common/base/log.h"
 #include "common/bus/bus.h"
+#include "common/db/membership.h"
 #include "common/service/alarm.h"
 #include "services/error-projector/projector.h"
 
@@ -45,6 +46,7 @@ static int serve(service_t *service)
     bus_t *engines =
         bus_dial(service, BUS_DOOR_COMMANDS, name,
                  (bus_handlers_t){.on_envelope = on_engine_envelope, .context = projector});
+    membership_t *membership = membership_new(service, "");
     alarm_t *sweeper = alarm_new(service->loop, sweep, projector);
     alarm_every(sweeper, SWEEP_PERIOD_MS);
     projector_wake(projector);
@@ -55,6 +57,7 @@ static int serve(service_t *service)
     bus_destroy(&engines);
     projector_destroy(&projector);
     bus_destroy(&gateways);
+    membership_destroy(&membership);
     return EXIT_SUCCESS;
 }
 

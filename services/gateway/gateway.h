@@ -6,6 +6,7 @@
 typedef struct {
     const service_t *service;
     struct pool *pool;
+    struct membership *membership;
     struct authenticator *authenticator;
     struct dispatcher *dispatcher;
     struct events *events;

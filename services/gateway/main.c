@@ -1,7 +1,9 @@
-/* slipway-gateway: serves the API. It decides nothing about a task and writes nothing. */
+/* slipway-gateway: serves the API. It decides nothing about a task and writes only its
+ * heartbeat. */
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/db/membership.h"
 #include "common/service/alarm.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/calls/dispatcher.h"
@@ -60,6 +62,7 @@ int main(int argc, char **argv)
     gateway.authenticator = authenticator_new(gateway.pool, operator_secret);
     gateway.events = events_new(service, gateway.pool);
     gateway.mcp = mcp_new();
+    gateway.membership = membership_new(service, "");
     links_t *links = links_new(&gateway);
     gateway.dispatcher = dispatcher_new(service, links_engines(links));
     stop_t stop = {.service = service};
@@ -74,6 +77,7 @@ int main(int argc, char **argv)
     alarm_destroy(&stop.check);
     dispatcher_destroy(&gateway.dispatcher);
     links_destroy(&links);
+    membership_destroy(&gateway.membership);
     mcp_destroy(&gateway.mcp);
     events_destroy(&gateway.events);
     authenticator_destroy(&gateway.authenticator);

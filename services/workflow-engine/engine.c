@@ -105,6 +105,7 @@ static void on_database_ready(void *context)
     engine->launchers =
         bus_listen(engine->service, BUS_DOOR_LAUNCHERS,
                    (bus_handlers_t){.on_envelope = on_launcher_envelope, .context = engine});
+    engine->membership = membership_new(engine->service, "");
     roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
     log_info("ready");
@@ -160,6 +161,7 @@ void engine_destroy(engine_t **engine)
     waiting_line_destroy(&self->line);
     roster_destroy(&self->roster);
     bus_destroy(&self->launchers);
+    membership_destroy(&self->membership);
     free(self);
     *engine = NULL;
 }

@@ -8,13 +8,14 @@
 #pragma once
 
 #include "common/bus/bus.h"
-#include "common/db/db.h"
+#include "common/db/membership.h"
 
 typedef struct engine {
     const service_t *service;
     db_t *db;
     bus_t *commands;
     bus_t *launchers;
+    membership_t *membership;
     struct configurator *configurator;
     struct github *github;
     struct roster *roster;

@@ -136,6 +136,17 @@ CREATE TABLE launchers (
     used_slots  integer NOT NULL CHECK (used_slots >= 0)
 ) WITH (fillfactor = 20);
 
+-- Gateways, engines and projectors, each of which writes its own row once a second.
+CREATE TABLE replicas (
+    service      text NOT NULL,
+    instance     text NOT NULL,
+    bus_address  text NOT NULL,
+    version      text NOT NULL,
+    started_at   timestamptz NOT NULL,
+    last_seen_at timestamptz NOT NULL,
+    PRIMARY KEY (service, instance)
+) WITH (fillfactor = 20);
+
 -- Tasks
 
 CREATE TABLE tasks (
