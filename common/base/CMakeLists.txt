@@ -1,2 +1,2 @@
-slipway_library(slipway_base LINKS slipway_proto PkgConfig::sodium)
+slipway_library(slipway_base LINKS slipway_proto PkgConfig::jansson PkgConfig::sodium)
 target_compile_definitions(slipway_base PUBLIC SLIPWAY_VERSION="${PROJECT_VERSION}")

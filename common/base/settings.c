@@ -6,6 +6,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     EXIT_USAGE = 2,
@@ -35,7 +36,7 @@ const char *setting_value(arena_t *arena, const settings_t *settings, const sett
     return *(const char *const *)value;
 }
 
-log_level_t settings_log_level(const settings_t *settings)
+log_options_t settings_log_options(const settings_t *settings)
 {
     log_level_t level = LOG_LEVEL_INFO;
     if (!log_level_parse(settings->log_level, &level)) {
@@ -43,7 +44,12 @@ log_level_t settings_log_level(const settings_t *settings)
                 settings->log_level);
         exit(EXIT_USAGE);
     }
-    return level;
+    bool json = strcasecmp(settings->log_format, "json") == 0;
+    if (!json && strcasecmp(settings->log_format, "text") != 0) {
+        fprintf(stderr, "--log-format must be text or json, not \"%s\"\n", settings->log_format);
+        exit(EXIT_USAGE);
+    }
+    return (log_options_t){.least = level, .json = json};
 }
 
 /* `source` is the flag or variable that gave the text. */
@@ -140,6 +146,6 @@ settings_t settings_read(program_t program, const char *usage, int argc, char **
         fprintf(stderr, "Run `%s --help` for the flags.\n", usage);
         exit(EXIT_USAGE);
     }
-    settings_log_level(&settings); /* so that `up` refuses what its services would */
+    settings_log_options(&settings); /* so that `up` refuses what its services would */
     return settings;
 }

@@ -29,6 +29,7 @@ typedef struct {
     const char *join_token;
     const char *instance;
     const char *log_level;
+    const char *log_format;
     const char *metrics_listen;
     const char *listen;
     const char *allowed_hosts;
@@ -79,8 +80,8 @@ extern const size_t SETTING_COUNT;
  * mistake. `usage` is the command as a person types it. */
 settings_t settings_read(program_t program, const char *usage, int argc, char **argv);
 
-/* It prints and exits if `log_level` names none. */
-log_level_t settings_log_level(const settings_t *settings);
+/* It prints and exits if `log_level` or `log_format` names none. */
+log_options_t settings_log_options(const settings_t *settings);
 
 /* SLIPWAY_LEASE_S, for lease-s. */
 const char *setting_variable(arena_t *arena, const setting_t *setting);

@@ -46,6 +46,8 @@ const setting_t SETTINGS[] = {
      .help = "Name of this replica; by default the host name and process id"},
     {"log-level", TEXT(log_level), .programs = PROGRAM_UP | PROGRAM_SERVICES, .fallback = "info",
      .help = "debug, info, warning or error"},
+    {"log-format", TEXT(log_format), .programs = PROGRAM_UP | PROGRAM_SERVICES, .fallback = "text",
+     .help = "text, or json for one object a line"},
     {"metrics-listen", TEXT(metrics_listen), .programs = PROGRAM_SERVICES,
      .help = "HOST:PORT for this replica's /metrics, /healthz and /readyz, which need no token"},
     {"operator-token", TEXT(operator_token), .programs = PROGRAM_GATEWAY,

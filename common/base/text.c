@@ -144,6 +144,13 @@ char *text_repair(arena_t *arena, const char *bytes, size_t size)
 
 char *text_printable(arena_t *arena, const char *text, bool keep_lines)
 {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~') {
+        plain++;
+    }
+    if (!text[plain]) {
+        return arena_copy(arena, text, plain);
+    }
     buffer_t printable = {0};
     const unsigned char *at = (const unsigned char *)text_repair(arena, text, strlen(text));
     for (; *at; at++) {

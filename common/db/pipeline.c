@@ -111,7 +111,7 @@ static void note_error(pipeline_t *pipeline, const PGresult *result)
     /* The primary message only: the detail can quote a row, and so a prompt. */
     const char *message = text_or(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), "");
     log_level_t level = pipeline->outcome == DB_REFUSED ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG;
-    log_write(text_starts_with(state, "53") ? LOG_LEVEL_WARNING : level,
+    log_write(text_starts_with(state, "53") ? LOG_LEVEL_WARNING : level, LOG_NO_SUBJECT,
               "the database answered %s: %s, to: %.100s", text_or(state, "nothing"), message,
               pipeline->awaited ? pipeline->awaited->statement->sql : "COMMIT");
 }

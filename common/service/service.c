@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/service/alarm.h"
 
 #include <czmq.h>
 #include <sodium.h>
@@ -9,6 +10,7 @@
 
 enum {
     EXIT_USAGE = 2,
+    LOG_DELAY_MS = 100,
     MAX_INSTANCE_BYTES = 64,
     TEARDOWN_LIMIT_S = 4
 };
@@ -52,8 +54,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     service->name = name;
     service->settings = settings_read(program, arena_printf(arena, "slipway-%s", name), argc, argv);
     service->settings.instance = instance_name(arena, service->settings.instance);
-    log_configure(arena_printf(arena, "%s/%s", name, service->settings.instance),
-                  settings_log_level(&service->settings));
+    log_configure(name, service->settings.instance, settings_log_options(&service->settings));
 
     raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);
@@ -106,6 +107,16 @@ static void on_signal(evutil_socket_t signal_number, UNUSED short what, void *co
     }
 }
 
+static void flush_log(UNUSED void *context)
+{
+    log_flush();
+}
+
+static void remind_of_log(void *alarm)
+{
+    alarm_after(alarm, LOG_DELAY_MS);
+}
+
 void service_run(service_t *service, service_stop_fn *on_stop, void *context)
 {
     stopper_t stopper = {service, on_stop, context};
@@ -113,7 +124,11 @@ void service_run(service_t *service, service_stop_fn *on_stop, void *context)
     struct event *terminate = evsignal_new(service->loop, SIGTERM, on_signal, &stopper);
     event_add(interrupt, NULL);
     event_add(terminate, NULL);
+    alarm_t *log_alarm = alarm_new(service->loop, flush_log, NULL);
+    log_hold_task_lines(remind_of_log, log_alarm);
     event_base_dispatch(service->loop);
+    log_hold_task_lines(NULL, NULL);
+    alarm_destroy(&log_alarm);
     event_free(interrupt);
     event_free(terminate);
 }

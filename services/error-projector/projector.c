@@ -1,5 +1,6 @@
 #include "services/error-projector/projector.h"
 
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/db/db.h"
 #include "common/failure/failure.h"
@@ -98,11 +99,21 @@ static void end_batch(projector_t *projector, db_outcome_t outcome)
     }
 }
 
+static void log_summary(const ErrorSummary *summary)
+{
+    const char *newest = summary->n_active ? summary->active[summary->n_active - 1]->stamp : NULL;
+    log_write(LOG_LEVEL_INFO, (log_subject_t){.task_id = summary->task_id, .error_stamp = newest},
+              "projected: %zu active", summary->n_active);
+}
+
 static void on_written(void *context, db_outcome_t outcome)
 {
     projector_t *projector = context;
     const projector_handlers_t *handlers = &projector->handlers;
     if (outcome == DB_OK && handlers->on_projected) {
+        for (size_t i = 0; i < projector->summary_count; i++) {
+            log_summary(projector->summaries[i]);
+        }
         for (size_t i = 0; i < db_row_count(projector->query); i++) {
             handlers->on_projected(handlers->context, db_row(projector->query, i, projector->arena,
                                                              &errors_projected__descriptor));

@@ -68,13 +68,14 @@ static bool append(arena_t *arena, const service_t *service, const buffer_t *rec
     return (!full || rotate(arena, service)) && written;
 }
 
-void failure_output_keep(const service_t *service, const FailureFacts *facts, const char *subject,
+void failure_output_keep(const service_t *service, const FailureFacts *facts, log_subject_t subject,
                          const char *const *lines, size_t count)
 {
     arena_t *arena = arena_new();
     const char *stamp = facts->error_stamp;
+    subject.error_stamp = stamp;
     const char *heading =
-        arena_printf(arena, "%s: %s at stage %s", subject,
+        arena_printf(arena, "%s at stage %s",
                      proto_enum_name(arena, &failure_facts__cause__descriptor, (int)facts->cause),
                      proto_enum_name(arena, &failure_facts__stage__descriptor, (int)facts->stage));
     const char *time = clock_format(arena, clock_now_us());
@@ -82,10 +83,11 @@ void failure_output_keep(const service_t *service, const FailureFacts *facts, co
     for (size_t i = 0; i <= count; i++) {
         const char *line = i == 0 ? heading : lines[i - 1];
         /* No warning: the launcher is well, and the task tells whoever it concerns. */
-        log_info("failure %s: %s", stamp, line);
+        log_write(LOG_LEVEL_INFO, subject, "%s", line);
         /* Each line begins with its break, so a write that was cut short spoils no later one. */
         buffer_printf(&record, "\n%s %s %s", time, stamp, line);
     }
+    log_flush();
     if (!append(arena, service, &record)) {
         log_warning("could not keep the output of failure %s: %s", stamp, strerror(errno));
     }

@@ -17,9 +17,8 @@ enum {
 size_t failure_output_lines(arena_t *arena, const char *printed, const char *const *secrets,
                             size_t secret_count, const char ***lines);
 
-/* `subject` is what was being worked on, such as "task ID". A disk that refuses loses the output
- * alone. */
-void failure_output_keep(const service_t *service, const FailureFacts *facts, const char *subject,
+/* Logs the lines too. A disk that refuses loses the output alone. */
+void failure_output_keep(const service_t *service, const FailureFacts *facts, log_subject_t subject,
                          const char *const *lines, size_t count);
 /* NULL if nothing is kept under the stamp. */
 const char *failure_output_find(arena_t *arena, const service_t *service, const char *stamp);

@@ -39,7 +39,9 @@ typedef struct {
 static void take_order(launcher_t *launcher, const Order *order)
 {
     if (!lease_admit(launcher->host.lease, order)) {
-        log_debug("dropped a stale order for task %s", order->task_id);
+        log_write(LOG_LEVEL_DEBUG,
+                  (log_subject_t){.task_id = order->task_id, .stamp = order->stamp},
+                  "dropped a stale order");
     } else if (order->kind_case != ORDER__KIND_ARRANGE) {
         roster_take_order(launcher->roster, order);
     } else if (launcher->phase == PHASE_SERVING &&

@@ -95,7 +95,7 @@ test('a banner and junk are logged up to a cap, and never taken for a reply', as
 
   await api.waitForTask(task.id, REVIEWED);
   await api.waitForMessage(task.id, { kind: 'agent', text: 'ok' });
-  const logged = stack.logs('launcher').match(new RegExp(`${task.id}: ignored.*`, 'g'));
+  const logged = stack.logs('launcher').match(new RegExp(`task=${task.id} .*: ignored.*`, 'g'));
   assert.equal(logged.length, 10);
   assert.match(logged[0], /Welcome aboard/);
 });

@@ -106,8 +106,7 @@ static const char *const *environment_for(arena_t *arena, const plan_t *plan,
 /* A line is a time, a level and a message. Anything else, such as a crash report, is shown too. */
 static bool is_alarming(const char *line)
 {
-    const char *level = strchr(line, ' ');
-    return !text_starts_with(level, " info ") && !text_starts_with(level, " debug ");
+    return !log_line_is_routine(line);
 }
 
 static Problem *confine(arena_t *arena, const void *home)

@@ -119,7 +119,9 @@ int up_main(int argc, char **argv)
     arena_t *arena = arena_new();
     plan.settings.database_url = take_secret(arena, plan.settings.database_url);
     plan.settings.github_token = take_secret(arena, plan.settings.github_token);
-    log_configure("up", LOG_LEVEL_INFO);
+    log_configure("up", "",
+                  (log_options_t){.least = LOG_LEVEL_INFO,
+                                  .json = settings_log_options(&plan.settings).json});
     Problem *problem = make_plan(arena, &plan);
     if (!problem) {
         problem = run(arena, &plan);

@@ -3,6 +3,7 @@
 #include "common/api/token_secret.h"
 #include "common/base/clock.h"
 #include "common/base/id.h"
+#include "common/base/log.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
@@ -65,6 +66,20 @@ static call_t *retire(dispatcher_t *dispatcher, errand_t *errand)
     return errand->call;
 }
 
+static void log_outcome(const errand_t *errand, const Problem *problem)
+{
+    if (!errand->command) {
+        return;
+    }
+    const call_t *call = errand->call;
+    bool creates = errand->command->request_case == COMMAND__REQUEST_CREATE_TASK;
+    const char *task_id = creates ? errand->id : proto_text(call->request, "task_id");
+    const char *outcome = call->existed ? "done before" : "done";
+    /* Only the code: a problem's words may quote the request. */
+    log_task(task_id, NULL, "%s by \"%s\": %s", call->operation->name, call->token->name,
+             problem ? problem->code : outcome);
+}
+
 static Problem *timed_out(const errand_t *errand)
 {
     arena_t *arena = errand->call->arena;
@@ -89,7 +104,9 @@ static void review(void *context)
     for (errand_t *errand = TAILQ_FIRST(&dispatcher->errands), *next; errand; errand = next) {
         next = TAILQ_NEXT(errand, link);
         if (now_ms >= errand->deadline_ms) {
-            call_fail(retire(dispatcher, errand), timed_out(errand));
+            const Problem *problem = timed_out(errand);
+            log_outcome(errand, problem);
+            call_fail(retire(dispatcher, errand), problem);
         } else if (now_ms >= errand->resend_ms) {
             try_sending(dispatcher, errand, now_ms);
         }
@@ -211,6 +228,7 @@ static void settle(dispatcher_t *dispatcher, const char *id, const Problem *prob
     }
     call_t *call = retire(dispatcher, errand);
     call->existed = existed;
+    log_outcome(errand, problem);
     if (problem) {
         call_fail(call, problem);
         return;

@@ -43,19 +43,20 @@ static size_t lines_without_secrets(arena_t *arena, const Order__Start *start, c
     return failure_output_lines(arena, text, secrets, count, lines);
 }
 
-void agent_log(const Order__Start *start, const char *heading, const char *words, size_t size)
+void agent_log_junk(const Order__Start *start, log_subject_t subject, const char *words,
+                    size_t size)
 {
     arena_t *arena = arena_new();
     const char **lines = NULL;
     size_t count = lines_without_secrets(arena, start, excerpt(arena, words, size), &lines);
     for (size_t i = 0; i < count; i++) {
-        log_warning("%s: %s", heading, lines[i]);
+        log_write(LOG_LEVEL_WARNING, subject, "ignored the agent's output: %s", lines[i]);
     }
     arena_destroy(&arena);
 }
 
 void agent_log_failure(const service_t *service, const Order__Start *start,
-                       const FailureFacts *facts, const char *subject, const char *evidence,
+                       const FailureFacts *facts, log_subject_t subject, const char *evidence,
                        const char *last_words)
 {
     arena_t *arena = arena_new();

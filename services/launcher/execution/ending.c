@@ -20,8 +20,7 @@ static void finish(execution_t *execution, const char *last_words)
 {
     if (execution->failure && execution->evidence && !execution->outbox.discarding) {
         agent_log_failure(execution->host->service, execution->start, execution->failure,
-                          arena_printf(execution->arena, "task %s", execution->outbox.task_id),
-                          execution->evidence, last_words);
+                          execution_subject(execution), execution->evidence, last_words);
     }
     if (execution->preparation) {
         preparation_abandon(&execution->preparation);
@@ -31,6 +30,7 @@ static void finish(execution_t *execution, const char *last_words)
     }
     alarm_stop(execution->deadline);
     execution->state = EXECUTION_ENDED;
+    log_task(execution->outbox.task_id, execution->outbox.stamp, "execution ended");
     Report__Ended report = REPORT__ENDED__INIT;
     report.failure = execution->failure;
     execution_report(execution, &report);

@@ -11,6 +11,11 @@ enum {
     MAX_LOGGED_JUNK_LINES = 10
 };
 
+log_subject_t execution_subject(const execution_t *execution)
+{
+    return (log_subject_t){.task_id = execution->outbox.task_id, .stamp = execution->outbox.stamp};
+}
+
 void execution_report(execution_t *execution, const void *fact)
 {
     transcript_flush(&execution->transcript);
@@ -42,9 +47,7 @@ static void on_junk(void *context, const char *line, size_t size)
 {
     execution_t *execution = context;
     if (execution->junk_lines++ < MAX_LOGGED_JUNK_LINES) {
-        const char *heading = arena_printf(execution->arena, "task %s: ignored the agent's output",
-                                           execution->outbox.task_id);
-        agent_log(execution->start, heading, line, size);
+        agent_log_junk(execution->start, execution_subject(execution), line, size);
     }
 }
 

@@ -67,8 +67,7 @@ static void finish(probe_t *probe, const char *last_words)
         check_add_failure(arena, report, CHECK__SUBJECT__AGENT, name, failure);
     }
     if (failure) {
-        agent_log_failure(probe->host->service, probe->start, failure,
-                          arena_printf(arena, "check of profile %s", probe->start->profile->id),
+        agent_log_failure(probe->host->service, probe->start, failure, LOG_NO_SUBJECT,
                           probe->evidence, last_words);
     }
     probe->done(probe->context, report);

@@ -3,6 +3,7 @@
 
 #include "services/launcher/execution/execution.h"
 
+log_subject_t execution_subject(const execution_t *execution);
 /* Reports a copy of `fact`, one of Report's kinds, after the entries that precede it. */
 void execution_report(execution_t *execution, const void *fact);
 /* Sends gathered entries when it is their turn, and pauses an agent that is too far ahead. */

@@ -1,5 +1,6 @@
 /* From a started agent to its turns: offers, grants, cancels, silence and idleness. */
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "services/launcher/execution/states.h"
 
@@ -42,6 +43,7 @@ static void end_turn(execution_t *execution, const char *stop_reason)
     Report__TurnEnded report = REPORT__TURN_ENDED__INIT;
     report.stop_reason = stop_reason;
     execution_report(execution, &report);
+    log_task(execution->outbox.task_id, execution->outbox.stamp, "turn ended: %.64s", stop_reason);
     execution->cancelling = false;
     become_idle(execution);
 }
@@ -110,6 +112,8 @@ void turns_take_grant(execution_t *execution, const Order *order)
     execution->written_generation = execution->generation;
     end_silence(execution);
     watch_turn(execution, 0);
+    log_task(execution->outbox.task_id, execution->outbox.stamp, "writing prompt %" PRId64,
+             execution->generation);
     execution->driver->type->prompt(execution->driver, order->grant->text);
 }
 

@@ -138,8 +138,8 @@ bool job_fail(job_t *job, FailureFacts__Cause cause, const char *ref, const char
     job->failure = failure;
     const char **lines = NULL;
     size_t count = failure_output_lines(job->arena, output, NULL, 0, &lines);
-    failure_output_keep(job->yard->service, failure,
-                        arena_printf(job->arena, "task %s", job->task_id), lines, count);
+    failure_output_keep(job->yard->service, failure, (log_subject_t){.task_id = job->task_id},
+                        lines, count);
     return false;
 }
 

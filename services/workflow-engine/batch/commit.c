@@ -1,7 +1,7 @@
 /* Writing a batch's decisions, and acting on them once they are committed. */
-#include "common/base/log.h"
 #include "common/base/proto.h"
 #include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/batch/narration.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
@@ -9,8 +9,6 @@
 #include "services/workflow-engine/store/step_store.h"
 #include "services/workflow-engine/store/task_writer.h"
 #include "services/workflow-engine/waiting_line.h"
-
-#include <inttypes.h>
 
 static void write_tasks(batch_t *batch, db_batch_t *statements)
 {
@@ -116,10 +114,7 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
     if (outcome->acknowledgement) {
         bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
     }
-    if (outcome->stale) {
-        log_debug("ignored a stale report on execution %" PRId64 " of task %s",
-                  item->input.report->stamp->execution_number, item->subject->task_id);
-    }
+    narrate(batch->arena, item->subject->task_id, &item->input, outcome);
     if (item->input.command) {
         Reply reply = REPLY__INIT;
         reply.command_id = item->input.command->id;

@@ -32,7 +32,7 @@ static const char *keep(arena_t *arena, const service_t *service, const char *co
     facts.cause = FAILURE_FACTS__CAUSE__GIT_FAILED;
     facts.stage = FAILURE_FACTS__STAGE__FETCH;
     facts.error_stamp = id_new(arena);
-    failure_output_keep(service, &facts, "task 1", lines, count);
+    failure_output_keep(service, &facts, LOG_NO_SUBJECT, lines, count);
     return facts.error_stamp;
 }
 
@@ -45,7 +45,7 @@ static void output_is_found_under_its_own_stamp_until_it_is_old(void **state)
     failure_output_prune(service, clock_now_us() + 13 * DAY_US);
 
     assert_string_equal(failure_output_find(*state, service, first),
-                        "task 1: git_failed at stage fetch\none\ntwo\n");
+                        "git_failed at stage fetch\none\ntwo\n");
     assert_null(failure_output_find(*state, service, id_new(*state)));
     assert_emptied_by_age(service);
 }
@@ -93,7 +93,7 @@ static void only_the_last_lines_are_kept_and_none_controls_a_terminal(void **sta
 
 int main(void)
 {
-    log_configure("test", LOG_LEVEL_ERROR);
+    log_configure("test", "", (log_options_t){.least = LOG_LEVEL_ERROR});
     const struct CMUnitTest tests[] = {
         ARENA_TEST(output_is_found_under_its_own_stamp_until_it_is_old),
         ARENA_TEST(a_storm_pushes_out_the_oldest_output),
