@@ -1,5 +1,7 @@
 #include "common/api/operations.h"
 
+#include "proto/storm.pb-c.h"
+
 #define TYPES(from, to) .request = &from##__descriptor, .result = &to##__descriptor
 #define SERVED(how, role, success)                                                                 \
     .kind = OPERATION_##how, .least_role = TOKEN__ROLE__##role, .status = (success)
@@ -178,6 +180,15 @@ const operation_t OPERATIONS[] = {
      SERVED(COMMAND, OPERATOR, 200), .summary = "Change the given fields of a plugin view"},
     {"delete_plugin_view", "DELETE", "/plugin-views/{id}", TYPES(object_request, empty),
      SERVED(COMMAND, OPERATOR, 200), .summary = "Delete a plugin view"},
+
+    {"list_storm_launchers", "GET", "/storms/launchers", TYPES(empty, storm_launcher_list),
+     SERVED(READ, OPERATOR, 200), .summary = "List the launchers that may keep a storm's journal"},
+    {"read_storm_journal", "GET", "/storms/{id}/journal",
+     TYPES(storm_journal_request, storm_journal), SERVED(QUERY, OPERATOR, 200),
+     .summary = "Read what a storm's agents on one launcher have observed"},
+    {"remove_storm_folder", "DELETE", "/storms/{id}/folder", TYPES(storm_folder_request, empty),
+     SERVED(QUERY, OPERATOR, 200),
+     .summary = "Remove a storm's journal and repositories from one launcher"},
 
     {"get_caller", "GET", "/me", TYPES(caller_request, caller), SERVED(READ, VIEWER, 200),
      .summary = "Get the name, role and workspace of the token, and what it may do"},

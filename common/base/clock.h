@@ -12,6 +12,7 @@
 int64_t clock_now_us(void);
 /* For deadlines. It stands still while the machine sleeps, so a sleep runs out no lease. */
 int64_t clock_monotonic_ms(void);
+int64_t clock_monotonic_us(void);
 
 /* RFC 3339 in UTC, with microseconds. */
 const char *clock_format(arena_t *arena, int64_t time_us);

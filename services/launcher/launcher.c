@@ -6,6 +6,7 @@
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
 #include "services/launcher/gateway_access.h"
+#include "services/launcher/storms.h"
 
 #include <stdlib.h>
 
@@ -67,6 +68,7 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
     }
     for (size_t i = 0; i < envelope->n_queries; i++) {
         if (!screens_answer(launcher->host.screens, engine, envelope->queries[i]) &&
+            !storms_answer(&launcher->host, engine, envelope->queries[i]) &&
             !diagnostics_answer(launcher->diagnostics, engine, envelope->queries[i])) {
             errands_answer(launcher->errands, engine, envelope->queries[i]);
         }

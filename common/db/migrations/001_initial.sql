@@ -29,6 +29,7 @@ CREATE TABLE workspaces (
     name                     text NOT NULL UNIQUE,
     default_workflow_id      uuid,
     default_agent_profile_id uuid,
+    storm                    boolean NOT NULL DEFAULT false,
     created_at               timestamptz NOT NULL
 );
 

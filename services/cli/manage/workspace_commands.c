@@ -10,6 +10,7 @@ static void print_workspace(invocation_t *invocation, const void *result)
     grid_t grid = {.arena = invocation->arena};
     grid_add_field(&grid, "Workspace", workspace->name);
     grid_add_field(&grid, "Id", workspace->id);
+    grid_add_field(&grid, "Storm", workspace->storm ? "only the storm agent runs here" : "");
     grid_add_field(&grid, "Default workflow",
                    objects_name(workflows, workspace->default_workflow_id));
     grid_add_field(&grid, "Default agent",

@@ -7,6 +7,7 @@
 #include "services/gateway/calls/agents.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/calls/query.h"
+#include "services/gateway/calls/storm_query.h"
 #include "services/gateway/diagnostics/diagnostics.h"
 #include "services/gateway/reads/reads.h"
 
@@ -84,6 +85,8 @@ void call_run(call_t *call)
         check_run(call);
     } else if (call->operation->request == &failure_output_request__descriptor) {
         failure_output_run(call);
+    } else if (storm_query_is_for(call)) {
+        storm_query_run(call);
     } else if (call->operation->kind == OPERATION_QUERY) {
         query_run(call);
     } else {

@@ -22,6 +22,7 @@ static const struct {
     {"get_plugin_view", read_object},
     {"list_plugin_views", read_objects},
     {"get_caller", read_caller},
+    {"list_storm_launchers", read_storm_launchers},
     {"get_workflow", read_object},
     {"export_workflow", read_workflow_file},
     {"list_workflows", read_objects},

@@ -13,3 +13,4 @@ read_step_fn read_caller;
 /* These two serve every collection of the catalog. */
 read_step_fn read_object, read_objects;
 read_step_fn read_workflow_file;
+read_step_fn read_storm_launchers;

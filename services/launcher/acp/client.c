@@ -1,8 +1,10 @@
 /* The JSON-RPC connection to an agent, and its turns. */
 #include "services/launcher/acp/client.h"
 
+#include "common/api/storm.h"
 #include "common/base/text.h"
 #include "services/launcher/acp/errors.h"
+#include "services/launcher/storms.h"
 
 enum {
     METHOD_NOT_FOUND = -32601,
@@ -224,6 +226,9 @@ static driver_t *start(const driver_spec_t *spec)
     const char **arguments = ARENA_ARRAY(arena, const char *, profile->n_command + 1);
     for (size_t i = 0; i < profile->n_command; i++) {
         arguments[i] = profile->command[i];
+    }
+    if (storm_is_agent(profile)) {
+        arguments[0] = storms_equip_agent(spec->host, profile, arena, &client->spec.environment);
     }
     process_spec_t process = {.arguments = arguments,
                               .environment = client->spec.environment.variables,

@@ -3,6 +3,7 @@
 #include "common/base/problem.h"
 #include "services/launcher/git/branch_page.h"
 #include "services/launcher/git/remote.h"
+#include "services/launcher/git/synthetic.h"
 
 enum {
     MAX_WAITING_LISTS = 256
@@ -23,7 +24,8 @@ Problem *branches_answer(job_t *job, const ListBranchesRequest *request, BranchL
     }
     job->yard->waiting_lists++;
     const Repository *repository = job->workbench->checkouts[0]->repository;
-    clone_t *clone = clone_open(job, clone_name(job, repository), repository->url);
+    clone_t *clone =
+        clone_open(job, clone_name(job, repository), synthetic_resolve(job, repository));
     visit_t visit = remote_arrive(job, clone, repository->name, false);
     const char *listing = remote_list(&visit);
     if (listing) {

@@ -4,6 +4,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/launcher/git/disk.h"
+#include "services/launcher/git/synthetic.h"
 
 #include <sys/stat.h>
 
@@ -16,7 +17,8 @@ const char *checkout_task_folder(job_t *job)
 static const char *record_path(const checkout_t *checkout)
 {
     job_t *job = checkout->job;
-    return arena_printf(job->arena, "%s/records/%s", job->yard->root, checkout->key);
+    return arena_printf(job->arena, CHECKOUT_RECORD_FORMAT, job->yard->root,
+                        checkout->plan->row->id, job->workbench->generation);
 }
 
 static bool load_record(checkout_t *checkout)
@@ -65,7 +67,7 @@ static void locate(checkout_t *checkout)
     CheckoutRecord *record = checkout->record;
     if (!record->phase) {
         record->clone_name = clone_name(job, checkout->plan->repository);
-        record->url = checkout->plan->repository->url;
+        record->url = synthetic_resolve(job, checkout->plan->repository);
     }
     checkout->clone = clone_open(job, record->clone_name, record->url);
     checkout->place = (place_t){

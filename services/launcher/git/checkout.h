@@ -11,6 +11,8 @@
 
 /* Takes the launcher's folder, the task's id and the generation. */
 #define TASK_FOLDER_FORMAT "%s/tasks/%s.%d"
+/* Likewise, with the row's id. */
+#define CHECKOUT_RECORD_FORMAT "%s/records/%s.%d"
 
 typedef struct {
     job_t *job;

@@ -1,14 +1,19 @@
 #include "services/launcher/git/clone.h"
 
+#include "common/api/storm.h"
 #include "common/base/text.h"
 #include "common/service/table.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/names.h"
+#include "services/launcher/git/synthetic.h"
 
 const char *clone_name(job_t *job, const Repository *repository)
 {
     const char *identity = arena_printf(job->arena, "%s %s", repository->id, repository->url);
-    return name_digest(job->arena, identity);
+    const char *digest = name_digest(job->arena, identity);
+    return storm_synthetic_files(repository->url)
+               ? arena_printf(job->arena, STORM_CLONE_FORMAT, repository->workspace_id, digest)
+               : digest;
 }
 
 bool clone_exists(const clone_t *clone)

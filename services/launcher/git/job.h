@@ -19,6 +19,7 @@ typedef struct {
     struct _zhashx_t *clones; /* by name */
     gate_t local_commands;
     gate_t remote_commands;
+    gate_t synthesizing;
     bundles_t *bundles;
     size_t waiting_lists; /* of branches */
 } yard_t;

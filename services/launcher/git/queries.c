@@ -7,6 +7,7 @@
 #include "services/launcher/git/changes.h"
 #include "services/launcher/git/commit.h"
 #include "services/launcher/git/push.h"
+#include "services/launcher/git/synthetic.h"
 
 static Problem *serve(job_t *job, const Query *query, void **result)
 {
@@ -30,6 +31,9 @@ static Problem *serve(job_t *job, const Query *query, void **result)
     case QUERY__REQUEST_PUSH_TASK:
         *result = PROTO_NEW(job->arena, pushed);
         return push_answer(job, query, *result);
+    case QUERY__REQUEST_REMOVE_STORM_FOLDER:
+        *result = PROTO_NEW(job->arena, empty);
+        return synthetic_remove_storm(job, query->remove_storm_folder->id);
     default:
         return problem_new(job->arena, 501, "not_implemented",
                            "the launcher does not know this request");

@@ -3,6 +3,7 @@
 #include "common/base/proto.h"
 #include "common/failure/check.h"
 #include "services/launcher/git/start_point.h"
+#include "services/launcher/git/synthetic.h"
 
 typedef struct {
     CheckoutPlan *plan;
@@ -15,7 +16,8 @@ static void check_steps(job_t *job)
 {
     remote_check_t *check = job->request;
     const Repository *repository = check->plan->repository;
-    clone_t *clone = clone_open(job, clone_name(job, repository), repository->url);
+    clone_t *clone =
+        clone_open(job, clone_name(job, repository), synthetic_resolve(job, repository));
     check->base = start_point_find_base(job, clone, check->plan);
 }
 

@@ -13,6 +13,7 @@
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/shelf.h"
 #include "services/launcher/git/spare_folder.h"
+#include "services/launcher/git/synthetic.h"
 
 struct workbenches {
     yard_t yard;
@@ -90,6 +91,11 @@ void workbenches_destroy(workbenches_t **workbenches)
     free(self->root);
     free(self);
     *workbenches = NULL;
+}
+
+const char *workbenches_root(const workbenches_t *workbenches)
+{
+    return workbenches->root;
 }
 
 static bool make_task_folder(job_t *job)
@@ -230,9 +236,10 @@ static void on_arrange_finished(job_t *job)
 void workbench_arrange(workbenches_t *workbenches, const char *task_id,
                        const Order__Arrange *arrange, arranged_fn *done, void *context)
 {
-    job_t *job =
-        job_start_unless_busy(&workbenches->yard, task_id, arrange->workbench,
-                              arrange->shelved ? shelve_steps : restore_steps, on_arrange_finished);
+    job_fn *steps = arrange->shelved ? shelve_steps : restore_steps;
+    job_t *job = job_start_unless_busy(&workbenches->yard, task_id, arrange->workbench,
+                                       arrange->discarded ? synthetic_discard_checkouts : steps,
+                                       on_arrange_finished);
     job->request = arena_copy(job->arena, &(arrangement_t){done, context}, sizeof(arrangement_t));
 }
 

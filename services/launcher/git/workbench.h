@@ -12,6 +12,8 @@ typedef struct preparation preparation_t;
 
 workbenches_t *workbenches_new(const service_t *service, guardian_t *guardian);
 void workbenches_destroy(workbenches_t **workbenches);
+/* The launcher's folder, as an absolute path. */
+const char *workbenches_root(const workbenches_t *workbenches);
 
 /* Lasts only for the callback. */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
@@ -147,7 +148,7 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
     }
     return FIRST_PROBLEM(
         check_choices(arena, profile), check_command(arena, profile),
-        check_environment(arena, profile),
+        check_environment(arena, profile), storms_check_profile(edit, profile),
         check_text(arena, "description", profile->description, MAX_DESCRIPTION_BYTES),
         check_line(arena, "model", profile->model, MAX_LINE_BYTES),
         check_line(arena, "mode", profile->mode, MAX_LINE_BYTES),

@@ -2,6 +2,7 @@
 #include "common/base/checks.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/configuration/kind.h"
+#include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/rules/catalog.h"
 
 enum {
@@ -33,6 +34,9 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
     arena_t *arena = edit->arena;
     Repository *repository = object;
     repository->url = text_trim(arena, repository->url);
+    if (storms_include(edit, repository->workspace_id)) {
+        return storms_check_repository(edit, repository);
+    }
     if (github_follows_url(edit, repository, before)) {
         repository->github = git_github_repository(arena, repository->url);
     }

@@ -1,5 +1,6 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
+#include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
@@ -48,7 +49,8 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
         !text_equal(workspace->name, earlier->name)) {
         return refuse_for_default(edit, "name", "rename");
     }
-    Problem *problem = resolve_defaults(edit, workspace);
+    Problem *problem = storms_check_workspace(edit, workspace, earlier);
+    problem = problem ? problem : resolve_defaults(edit, workspace);
     if (!earlier) {
         workspace->default_workflow_id = edit_new_id(edit);
     }

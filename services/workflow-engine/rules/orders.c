@@ -150,6 +150,17 @@ void order_permit(decision_t *decision, const SessionRecord *session,
     add_order(decision, session, ORDER__KIND_PERMIT)->permit = permit;
 }
 
+static bool belongs_to_storm(const decision_t *decision)
+{
+    const Catalog *catalog = decision->moment->catalog;
+    for (size_t i = 0; i < catalog->n_workspaces; i++) {
+        if (text_equal(catalog->workspaces[i]->id, decision->record->workspace_id)) {
+            return catalog->workspaces[i]->storm;
+        }
+    }
+    return false;
+}
+
 void order_arrangement(decision_t *decision)
 {
     if (decision->record->arrangement_owed && task_launcher(decision) &&
@@ -157,6 +168,7 @@ void order_arrangement(decision_t *decision)
         Order__Arrange *arrange = PROTO_NEW(decision->arena, order__arrange);
         arrange->workbench = workbench_of(decision);
         arrange->shelved = decision->record->archived_at != 0;
+        arrange->discarded = decision->record->deleted_at && belongs_to_storm(decision);
         add_order(decision, NULL, ORDER__KIND_ARRANGE)->arrange = arrange;
     }
 }
