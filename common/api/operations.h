@@ -4,6 +4,8 @@
 
 #include "common/base/arena.h"
 #include "proto/api.pb-c.h"
+#include "proto/incidents.pb-c.h"
+#include "proto/webhooks.pb-c.h"
 
 #include <stdbool.h>
 

@@ -3,7 +3,8 @@ slipway_library(slipway_gateway
   LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_http)
 
 find_program(AWK awk REQUIRED)
-set(public_schemas ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)
+set(public_schemas ${PROJECT_SOURCE_DIR}/proto/incidents.proto ${PROJECT_SOURCE_DIR}/proto/webhooks.proto
+  ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)
 list(APPEND public_schemas ${PROJECT_SOURCE_DIR}/proto/monitoring.proto)
 add_custom_command(
   OUTPUT comments.c

@@ -13,6 +13,7 @@ const COMMON_LAYERS = [
   'api',
   'service',
   'http',
+  'http-client',
   'bus',
   'db',
 ];

@@ -343,6 +343,8 @@ CREATE TABLE failure_states (
     hint               text NOT NULL,
     details            text NOT NULL CHECK (octet_length(details) <= 4096),
     resource           text NOT NULL,
+    resource_kind      text,
+    launcher_id        uuid,
     recovery_actions   jsonb,
     PRIMARY KEY (task_id, seq)
 );
@@ -360,3 +362,111 @@ CREATE TABLE error_summaries (
     failure_count bigint NOT NULL,
     active        jsonb
 );
+
+-- Incidents. The first two tables are projections of the summaries.
+
+CREATE TABLE incidents (
+    id               uuid PRIMARY KEY,
+    workspace_id     uuid,
+    launcher_id      uuid,
+    active_count     bigint NOT NULL,
+    recovering_count bigint NOT NULL,
+    storm            boolean NOT NULL,
+    category         text NOT NULL,
+    cause            text NOT NULL,
+    resource_kind    text NOT NULL,
+    resource         text NOT NULL
+);
+
+-- `seq` is that of the failure's latest state.
+CREATE TABLE incident_failures (
+    task_id           uuid NOT NULL,
+    failure_id        uuid NOT NULL,
+    incident_id       uuid NOT NULL,
+    workspace_id      uuid NOT NULL,
+    seq               bigint NOT NULL,
+    first_occurred_at timestamptz NOT NULL,
+    occurred_at       timestamptz NOT NULL,
+    recovering        boolean NOT NULL,
+    PRIMARY KEY (task_id, failure_id)
+);
+CREATE INDEX incident_failures_in_order ON incident_failures (incident_id, failure_id);
+CREATE INDEX incident_failures_by_first ON incident_failures (incident_id, first_occurred_at);
+CREATE INDEX incident_failures_by_last ON incident_failures (incident_id, occurred_at);
+
+CREATE TABLE incident_retries (
+    id           uuid PRIMARY KEY,
+    incident_id  uuid NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    next_send_at timestamptz NOT NULL DEFAULT now(),
+    finished_at  timestamptz,
+    rate_per_s   integer NOT NULL,
+    state        text NOT NULL DEFAULT 'sending',
+    created_by   text NOT NULL,
+    role         text NOT NULL,
+    external_id  text NOT NULL,
+    CHECK ((state = 'sending') = (finished_at IS NULL))
+);
+CREATE INDEX retries_by_incident ON incident_retries (incident_id, id);
+CREATE UNIQUE INDEX retries_by_external_id ON incident_retries (incident_id, external_id)
+    WHERE external_id <> '';
+CREATE UNIQUE INDEX retries_sending ON incident_retries (incident_id) WHERE state = 'sending';
+
+-- `id` is that of the recovery's Command, so sending it again changes nothing.
+CREATE TABLE retry_outcomes (
+    id         uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    retry_id   uuid NOT NULL,
+    seq        bigint NOT NULL,
+    task_id    uuid NOT NULL,
+    failure_id uuid NOT NULL,
+    sends      integer NOT NULL DEFAULT 0,
+    stamp      text NOT NULL,
+    outcome    text NOT NULL,
+    reason     text NOT NULL,
+    result     text NOT NULL DEFAULT 'recovering',
+    UNIQUE (retry_id, seq)
+);
+CREATE INDEX outcomes_pending ON retry_outcomes (retry_id, seq) WHERE outcome = 'pending';
+CREATE INDEX outcomes_open ON retry_outcomes (task_id)
+    WHERE outcome IN ('pending', 'accepted') AND result IN ('recovering', 'interrupted');
+
+-- Webhooks
+
+CREATE TABLE webhooks (
+    id                         uuid PRIMARY KEY,
+    name                       text NOT NULL UNIQUE,
+    url                        text NOT NULL,
+    events                     jsonb,
+    workspace_ids              jsonb,
+    disabled                   boolean NOT NULL,
+    created_at                 timestamptz NOT NULL,
+    secret                     text NOT NULL,
+    previous_secret            text NOT NULL,
+    previous_secret_expires_at timestamptz
+);
+
+-- A deleted webhook's rows are cleared away by the projector, a few at a time.
+CREATE TABLE webhook_deliveries (
+    id              uuid PRIMARY KEY,
+    webhook_id      uuid NOT NULL,
+    created_at      timestamptz NOT NULL,
+    -- When it was made or last re-sent, and its failed attempts since.
+    queued_at       timestamptz NOT NULL DEFAULT now(),
+    setbacks        integer NOT NULL DEFAULT 0,
+    attempts        integer NOT NULL DEFAULT 0,
+    next_attempt_at timestamptz DEFAULT now(),
+    -- Until then, the projector that began the latest attempt may still be sending.
+    claimed_until   timestamptz NOT NULL DEFAULT '-infinity',
+    last_attempt_at timestamptz,
+    finished_at     timestamptz,
+    status          text NOT NULL DEFAULT 'pending',
+    event           text NOT NULL,
+    last_error      text NOT NULL DEFAULT '',
+    data            jsonb NOT NULL,
+    CHECK ((status = 'pending') = (finished_at IS NULL))
+);
+CREATE INDEX deliveries_by_webhook ON webhook_deliveries (webhook_id, id);
+CREATE INDEX deliveries_due ON webhook_deliveries (webhook_id, next_attempt_at)
+    WHERE status = 'pending';
+CREATE INDEX deliveries_pending ON webhook_deliveries (queued_at) WHERE status = 'pending';
+CREATE INDEX deliveries_finished ON webhook_deliveries (finished_at) WHERE finished_at IS NOT NULL;

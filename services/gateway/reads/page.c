@@ -68,3 +68,17 @@ const char *page_cursor(arena_t *arena, page_key_t key, const db_query_t *rows, 
     return key == PAGE_BY_ID ? db_text(rows, count - 1, 0, arena)
                              : arena_printf(arena, "%" PRId64, db_integer(rows, count - 1, 0));
 }
+
+void *page_list(const call_t *call, const page_t *page, page_key_t key, const db_query_t *rows)
+{
+    const ProtobufCMessageDescriptor *type = call->operation->result;
+    const ProtobufCFieldDescriptor *items = &type->fields[0];
+    const ProtobufCFieldDescriptor *cursor =
+        protobuf_c_message_descriptor_get_field_by_name(type, "next_cursor");
+    size_t count = page_count(page, rows);
+    void *list = proto_new(call->arena, type);
+    *(void **)proto_field(list, items) = db_rows(rows, call->arena, items->descriptor);
+    *proto_field_count(list, items) = count;
+    *(const char **)proto_field(list, cursor) = page_cursor(call->arena, key, rows, count);
+    return list;
+}

@@ -33,3 +33,5 @@ size_t page_count(const page_t *page, const db_query_t *rows);
 size_t page_count_by_size(const page_t *page, const db_query_t *rows, int size_column);
 /* The `next_cursor` after `count` rows whose first column is their key, or "". */
 const char *page_cursor(arena_t *arena, page_key_t key, const db_query_t *rows, size_t count);
+/* The operation's result: its first field gets the page's rows, and it gets its `next_cursor`. */
+void *page_list(const call_t *call, const page_t *page, page_key_t key, const db_query_t *rows);

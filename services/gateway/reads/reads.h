@@ -10,6 +10,9 @@ read_step_fn *reads_first_step(const char *operation_name);
 
 read_step_fn read_task, read_tasks, read_conversation, read_history, read_plan;
 read_step_fn read_caller;
+read_step_fn read_incidents, read_incident, read_incident_tasks;
+read_step_fn read_incident_retry, read_retry_outcomes;
+read_step_fn read_webhooks, read_webhook, read_webhook_deliveries, read_webhook_delivery;
 /* These two serve every collection of the catalog. */
 read_step_fn read_object, read_objects;
 read_step_fn read_workflow_file;

@@ -1,1 +1,1 @@
-slipway_library(slipway_github LINKS slipway_api slipway_service PkgConfig::curl PkgConfig::jansson)
+slipway_library(slipway_github LINKS slipway_api slipway_http_client PkgConfig::curl PkgConfig::jansson)

@@ -1,7 +1,7 @@
 /* When GitHub may be asked again. It bans clients that go on asking while they are limited. */
 #pragma once
 
-#include "services/workflow-engine/github/transport.h"
+#include "common/http-client/transport.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
  * An entry is only ever used once GitHub has said that it is still current. */
 #pragma once
 
-#include "services/workflow-engine/github/transport.h"
+#include "common/http-client/transport.h"
 
 enum {
     REPLY_CACHE_MAX_BYTES = 4 << 20

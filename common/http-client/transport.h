@@ -20,6 +20,8 @@ typedef struct {
     const char *const *headers;
     size_t header_count;
     const char *body; /* to POST, or NULL to GET */
+    /* Only the status and headers matter: the exchange ends, whole, with the body's first bytes. */
+    bool ignore_body;
 } http_request_t;
 
 /* Text that is absent is empty. */

@@ -1,4 +1,4 @@
-#include "services/workflow-engine/github/transport.h"
+#include "common/http-client/transport.h"
 
 #include "common/base/text.h"
 #include "common/service/alarm.h"
@@ -19,6 +19,7 @@ struct transfer {
     struct curl_slist *headers;
     buffer_t body;
     bool too_large;
+    bool ignore_body;
     transfer_fn *done;
     void *context;
 };
@@ -45,7 +46,7 @@ static void finish(transfer_t *transfer, CURLcode result)
         .limit_reset = header_of(arena, transfer, "X-RateLimit-Reset"),
     };
     reply.body = buffer_finish(&transfer->body, arena);
-    if (result == CURLE_OK) {
+    if (result == CURLE_OK || (result == CURLE_WRITE_ERROR && transfer->ignore_body)) {
         curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &reply.status);
     }
     transfer_fn *done = transfer->done;
@@ -138,6 +139,9 @@ void transport_destroy(transport_t **transport)
 static size_t take_bytes(const char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     transfer_t *transfer = context;
+    if (transfer->ignore_body) {
+        return 0;
+    }
     if (transfer->body.size + size > TRANSPORT_MAX_REPLY_BYTES) {
         transfer->too_large = true;
         return 0;
@@ -154,6 +158,7 @@ transfer_t *transfer_start(transport_t *transport, const http_request_t *request
     transfer_t *transfer = memory_new(sizeof *transfer);
     *transfer =
         (transfer_t){.transport = transport, .easy = easy, .done = done, .context = context};
+    transfer->ignore_body = request->ignore_body;
     for (size_t i = 0; i < request->header_count; i++) {
         transfer->headers = curl_slist_append(transfer->headers, request->headers[i]);
     }

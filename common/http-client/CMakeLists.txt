@@ -1,0 +1,1 @@
+slipway_library(slipway_http_client LINKS slipway_service PkgConfig::curl)
