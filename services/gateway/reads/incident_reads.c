@@ -18,7 +18,7 @@ enum {
 /* The launcher's name is looked up now, since a failure has none for a launcher that was gone. */
 #define SELECT_INCIDENTS(which)                                                                    \
     "SELECT incident.id, workspace_id, category, cause, resource_kind, active_count,"              \
-    "  recovering_count, storm, newest.*,"                                                                \
+    "  recovering_count, storm, newest.*,"                                                         \
     "  coalesce((SELECT name FROM launchers WHERE id = launcher_id), launcher_id::text, resource)" \
     "    AS resource,"                                                                             \
     "  (SELECT name FROM workspaces WHERE id = workspace_id) AS workspace_name,"                   \
@@ -36,7 +36,7 @@ enum {
 static const db_statement_t LIST_INCIDENTS = {
     .sql = SELECT_INCIDENTS(
         "WHERE ($1::uuid IS NULL AND NOT storm) OR workspace_id = $1"
-" OR ($1 IS NOT NULL AND workspace_id IS NULL AND EXISTS ("
+        " OR ($1 IS NOT NULL AND workspace_id IS NULL AND EXISTS ("
         "  SELECT FROM incident_failures WHERE incident_id = incidents.id AND workspace_id = $1))"
         " ORDER BY active_count DESC, id OFFSET $2::bigint LIMIT $3::bigint")};
 
