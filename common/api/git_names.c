@@ -6,6 +6,8 @@
 #include <strings.h>
 
 enum {
+    /* Shorter than the tokens of GitHub and Gitea, so that one is never stored as a name. */
+    MAX_CREDENTIAL_NAME_BYTES = 32,
     MAX_BRANCH_BYTES = 255,
     MAX_URL_BYTES = 2048,
     MAX_GITHUB_PART_BYTES = 100
@@ -255,4 +257,44 @@ const char *git_github_repository(arena_t *arena, const char *url)
         }
     }
     return git_github_repository_fault(repository) ? "" : repository;
+}
+
+git_remote_t git_remote(arena_t *arena, const char *url)
+{
+    address_t address;
+    if (!address_parse(url, &address)) {
+        return (git_remote_t){"", "", ""};
+    }
+    return (git_remote_t){
+        .scheme = arena_copy(arena, address.scheme.start, address.scheme.size),
+        .user = arena_copy(arena, address.user.start, address.user.size),
+        .host = arena_copy(arena, address.host.start, address.host.size),
+    };
+}
+
+const char *git_credential_name_fault(const char *name)
+{
+    size_t size = strlen(name);
+    if (size > MAX_CREDENTIAL_NAME_BYTES || name[0] == '.' ||
+        strspn(name, LETTERS_AND_DIGITS "._-") != size) {
+        return "must be a file's name, not the secret: at most 32 letters, digits, dots, dashes "
+               "and underscores, with no dot first";
+    }
+    return text_equal(name, GIT_KNOWN_HOSTS) ? "must not be the file of host keys" : NULL;
+}
+
+const char *git_credential_url_fault(arena_t *arena, const char *url)
+{
+    static const char *const LOOPBACK[] = {"127.0.0.1", "localhost", "[::1]"};
+    git_remote_t remote = git_remote(arena, url);
+    if (text_equal(remote.scheme, "https") || text_equal(remote.scheme, "ssh")) {
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(LOOPBACK) && text_equal(remote.scheme, "http"); i++) {
+        if (text_equal(remote.host, LOOPBACK[i]) ||
+            text_starts_with(remote.host, arena_printf(arena, "%s:", LOOPBACK[i]))) {
+            return NULL;
+        }
+    }
+    return "needs a repository with an https or ssh address";
 }

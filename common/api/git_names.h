@@ -17,3 +17,17 @@ const char *git_plain_branch(const char *name);
 
 /* "owner/name" if the address is that of a repository on github.com, or else "". */
 const char *git_github_repository(arena_t *arena, const char *url);
+
+/* All three are empty for a path. A short SSH address has the scheme "ssh". */
+typedef struct {
+    const char *scheme;
+    const char *user;
+    const char *host; /* with its port */
+} git_remote_t;
+git_remote_t git_remote(arena_t *arena, const char *url);
+
+/* The file beside the credentials that has the keys of SSH hosts. */
+#define GIT_KNOWN_HOSTS "known_hosts"
+const char *git_credential_name_fault(const char *name);
+/* Why no credential may be sent to that address, as a reason that reads on from "credential". */
+const char *git_credential_url_fault(arena_t *arena, const char *url);

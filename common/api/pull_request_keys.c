@@ -1,5 +1,6 @@
 #include "common/api/pull_request_keys.h"
 
+#include "common/api/git_names.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 
@@ -15,5 +16,7 @@ PullRequestKey *pull_request_key(arena_t *arena, const TaskRepository *row,
     key->github = repository->github;
     key->pr_number = row->pr_number;
     key->branch = row->pr_number ? "" : branch;
+    key->credential = repository->credential;
+    key->credential_host = *repository->credential ? git_remote(arena, repository->url).host : "";
     return key;
 }

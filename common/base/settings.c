@@ -1,5 +1,6 @@
 #include "common/base/settings.h"
 
+#include "common/base/secret_file.h"
 #include "common/base/text.h"
 
 #include <ctype.h>
@@ -82,7 +83,9 @@ static void print_help(arena_t *arena, program_t program, const char *usage)
 {
     static const char *const ARGUMENTS[] = {
         [SETTING_TEXT] = " TEXT", [SETTING_NUMBER] = " N", [SETTING_SWITCH] = ""};
-    printf("Usage: %s [flags]\n\nA flag overrides its variable.\n", usage);
+    printf("Usage: %s [flags]\n\nA flag overrides its variable. VARIABLE_FILE names a file that "
+           "holds the value.\n",
+           usage);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         if (setting->programs & program) {
             printf("\n  --%s%s, %s\n      %s", setting->flag, ARGUMENTS[setting->kind],
@@ -110,13 +113,38 @@ static struct option *options_for(arena_t *arena, program_t program)
     return options;
 }
 
+/* The variable's value, or the text of the file that VARIABLE_FILE names. */
+static const char *value_from_environment(arena_t *arena, const char *variable)
+{
+    /* Settings last as long as the process. */
+    static arena_t *file_texts;
+    const char *value = getenv(variable);
+    const char *path = getenv(arena_printf(arena, "%s_FILE", variable));
+    if (text_empty(path)) {
+        return value;
+    }
+    if (!text_empty(value)) {
+        fprintf(stderr, "%s and %s_FILE are both set: keep one\n", variable, variable);
+        exit(EXIT_USAGE);
+    }
+    file_texts = file_texts ? file_texts : arena_new();
+    const char *reason = NULL;
+    value = secret_file_read(file_texts, path, &reason);
+    if (!value) {
+        fprintf(stderr, "cannot read \"%s\", which %s_FILE names: %s\n", path, variable, reason);
+        exit(EXIT_USAGE);
+    }
+    return value;
+}
+
 settings_t settings_read(program_t program, const char *usage, int argc, char **argv)
 {
     settings_t settings = {0};
     arena_t *arena = arena_new();
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         const char *variable = setting_variable(arena, setting);
-        const char *given = setting->programs & program ? getenv(variable) : NULL;
+        const char *given =
+            setting->programs & program ? value_from_environment(arena, variable) : NULL;
         assign(&settings, setting, text_or(given, text_or(setting->fallback, "")), variable);
     }
 

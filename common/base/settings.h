@@ -49,6 +49,7 @@ typedef struct {
     const char *github_api_url;
     const char *github_api_version;
     const char *github_token;
+    const char *credentials_dir;
     const char *data_dir;
     int64_t replicas;
     bool demo;
@@ -76,8 +77,8 @@ typedef struct {
 extern const setting_t SETTINGS[];
 extern const size_t SETTING_COUNT;
 
-/* Reads defaults, then variables, then flags. It prints and exits on --help, --version or a
- * mistake. `usage` is the command as a person types it. */
+/* Reads defaults, then variables or the files that SLIPWAY_*_FILE name, then flags. It prints and
+ * exits on --help, --version or a mistake. `usage` is the command as a person types it. */
 settings_t settings_read(program_t program, const char *usage, int argc, char **argv);
 
 /* It prints and exits if `log_level` or `log_format` names none. */

@@ -92,6 +92,9 @@ const setting_t SETTINGS[] = {
      .fallback = "2022-11-28", .help = "Version of GitHub's API to ask for"},
     {"github-token", TEXT(github_token), .programs = PROGRAM_UP | PROGRAM_ENGINE,
      .help = "Token for reading and opening pull requests; without it, only public ones are seen"},
+    {"credentials-dir", TEXT(credentials_dir), .programs = PROGRAM_UP | PROGRAM_ENGINE,
+     .help = "Folder with a file for each credential that a repository names; under `slipway up`, "
+             "private/credentials in the data folder by default"},
     {"rebuild-summaries", SWITCH(rebuild_summaries), .programs = PROGRAM_PROJECTOR,
      .help = "Writes every error summary anew from the failure records, then exits"},
 };

@@ -42,8 +42,24 @@ const failure_cause_t FAILURE_CAUSES[] = {
              "repository also looks missing to an account that may not read it."},
     {CAUSE(AUTHENTICATION_REQUIRED), SITE_GIT, CHECKOUT,
      .message = "{repository} needs credentials that git does not have",
-     .hint = "Give the launcher's user a git credential helper or an SSH key that works without a "
-             "prompt, then retry the launch."},
+     .hint = "Name a credential with `slipway repo update --credential`, or give the launcher's "
+             "user a credential helper or SSH key that needs no prompt, then retry the launch."},
+    {CAUSE(CREDENTIAL_MISSING), SITE_GIT, CHECKOUT,
+     .message = "the credential{ref} of {repository} is not among the deployment's secrets",
+     .hint = "Put a file of that name in every workflow engine's SLIPWAY_CREDENTIALS_DIR, or name "
+             "another with `slipway repo update --credential`, then retry the launch."},
+    {CAUSE(CREDENTIAL_UNUSABLE), SITE_GIT, CHECKOUT,
+     .message = "the credential{ref} of {repository} cannot be used",
+     .hint = "Make its file readable by the workflow engines, with a token on one line for an "
+             "https address or a private key for an ssh one, then retry the launch."},
+    {CAUSE(CREDENTIAL_REFUSED), SITE_GIT, CHECKOUT,
+     .message = "the host of {repository} refused its credential{ref}",
+     .hint = "It may have expired, been revoked or lack access, or be a key with a passphrase. "
+             "Replace its file, which needs no restart, then retry the launch."},
+    {CAUSE(HOST_KEY_UNKNOWN), SITE_GIT, CHECKOUT,
+     .message = "the SSH host key of {repository} is unknown or has changed",
+     .hint = "Verify the host's key and put it in the file known_hosts in "
+             "SLIPWAY_CREDENTIALS_DIR, then retry the launch."},
     {CAUSE(PERMISSION_DENIED), SITE_GIT, CHECKOUT, .message = "access to {repository} was denied",
      .hint = "Let the launcher's user, or the account that its git signs in with, read the "
              "repository, then retry the launch."},
@@ -184,6 +200,16 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(AUTHENTICATION_REQUIRED), SITE_GITHUB, GATE, .message = "GitHub wants a valid token",
      .hint = "Set SLIPWAY_GITHUB_TOKEN to one that has not expired and restart Slipway, then try "
              "again."},
+    {CAUSE(CREDENTIAL_MISSING), SITE_GITHUB, GATE,
+     .message = "the credential of {repository} is not among the deployment's secrets",
+     .hint = "Put its file in every workflow engine's SLIPWAY_CREDENTIALS_DIR, then try again."},
+    {CAUSE(CREDENTIAL_UNUSABLE), SITE_GITHUB, GATE,
+     .message = "the credential of {repository} cannot be used",
+     .hint = "Correct its file, as the workflow engine's log says, then try again."},
+    {CAUSE(CREDENTIAL_REFUSED), SITE_GITHUB, GATE,
+     .message = "GitHub refused the credential of {repository}",
+     .hint = "Put a token in its file that may read pull requests, and write them if Slipway is to "
+             "open any, then try again."},
     {CAUSE(PERMISSION_DENIED), SITE_GITHUB, GATE,
      .message = "GitHub denied access to the pull requests of {repository}",
      .hint = "Let the token in SLIPWAY_GITHUB_TOKEN read them, and write them if Slipway is to "

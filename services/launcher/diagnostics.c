@@ -131,7 +131,7 @@ static void check(inquiry_t *inquiry, const Probe *probe)
                                                "the launcher is busy with other checks");
         finish(inquiry, NULL);
     } else if (probe->repository) {
-        workbench_check(host->workbenches, probe->repository, on_checked, inquiry);
+        workbench_check(host->workbenches, probe, on_checked, inquiry);
     } else {
         /* If it cannot be made, the agent cannot start, and the check says so. */
         const char *folder = arena_printf(inquiry->arena, "%s/checks", root);

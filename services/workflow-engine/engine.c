@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/configuration/configurator.h"
+#include "services/workflow-engine/credentials.h"
 #include "services/workflow-engine/github/client.h"
 #include "services/workflow-engine/github_probe.h"
 #include "services/workflow-engine/pull_requests.h"
@@ -43,10 +44,11 @@ void engine_relay_query(engine_t *engine, const char *peer, const Query *query)
 {
     Query relayed = *query;
     relayed.asker = peer;
-    if (send_query(engine, &relayed)) {
+    arena_t *arena = arena_new();
+    if (send_query(engine, credentials_add_to_query(arena, &engine->service->settings, &relayed))) {
+        arena_destroy(&arena);
         return;
     }
-    arena_t *arena = arena_new();
     Answer answer = ANSWER__INIT;
     answer.query_id = query->id;
     bool for_any = text_empty(query->launcher_id);

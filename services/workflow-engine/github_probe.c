@@ -1,5 +1,6 @@
 #include "services/workflow-engine/github_probe.h"
 
+#include "common/api/git_names.h"
 #include "common/base/proto.h"
 #include "common/failure/check.h"
 #include "services/workflow-engine/github/lookup.h"
@@ -43,6 +44,9 @@ bool github_probe_take_query(engine_t *engine, const char *peer, const Query *qu
     asking_t *asking = ARENA_NEW(arena, asking_t);
     *asking = (asking_t){engine, arena, arena_text(arena, peer), arena_text(arena, query->id),
                          proto_copy(arena, query->probe->repository)};
-    github_check(engine->github, asking->repository->github, on_checked, asking);
+    const Repository *repository = asking->repository;
+    github_t *github =
+        github_for(engine->github, repository->credential, git_remote(arena, repository->url).host);
+    github_check(github, repository->github, on_checked, asking);
     return true;
 }

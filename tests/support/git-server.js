@@ -1,7 +1,10 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
 import path from 'node:path';
+import { buffer, json } from 'node:stream/consumers';
 
 import { GIT_ENVIRONMENT } from './git.js';
 
@@ -11,18 +14,28 @@ export class GitServer {
   credentials;
   /** An HTTP status to answer with, "hang" to answer nothing, or "reset" to drop the connection. */
   failure;
+  /** An origin, such as http://127.0.0.1:1, to which every request is redirected. */
+  movedTo;
+  /** Git LFS objects, by their ids. */
+  largeFiles = new Map();
   /** Each request so far, as {method, url, authorization}. */
   requests = [];
   #repository;
-  #server = http.createServer((request, response) => this.#answer(request, response));
+  #server;
 
-  static async start(repository, { credentials, failure } = {}) {
+  /** With a `certificate` of certificates.js, it speaks HTTPS. */
+  static async start(repository, { credentials, failure, certificate } = {}) {
     const server = Object.assign(new GitServer(), { credentials, failure });
+    const answer = (request, response) => server.#answer(request, response);
+    const [cert, key] = [certificate?.file, certificate?.keyFile].map(
+      (f) => f && fs.readFileSync(f),
+    );
+    server.#server = cert ? https.createServer({ cert, key }, answer) : http.createServer(answer);
     server.#repository = repository;
     server.#server.on('connection', (socket) => socket.unref());
     await once(server.#server.listen(0, '127.0.0.1').unref(), 'listening');
     const { port } = server.#server.address();
-    server.url = `http://127.0.0.1:${port}/${path.basename(repository.path)}`;
+    server.url = `${cert ? 'https' : 'http'}://127.0.0.1:${port}/${path.basename(repository.path)}`;
     return server;
   }
 
@@ -42,10 +55,31 @@ export class GitServer {
       request.socket.destroy();
     } else if (this.failure) {
       response.writeHead(this.failure).end();
+    } else if (this.movedTo) {
+      response.writeHead(302, { location: this.movedTo + request.url }).end();
     } else if (this.credentials && authorization !== `Basic ${btoa(this.credentials)}`) {
       response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+    } else if (request.url.includes('/info/lfs/')) {
+      this.#serveLargeFiles(request, response);
     } else {
       this.#runBackend(request, response);
+    }
+  }
+
+  async #serveLargeFiles(request, response) {
+    const name = path.basename(request.url);
+    if (name === 'batch') {
+      const { operation, objects } = await json(request);
+      const actionsOf = ({ oid }) => ({ [operation]: { href: `${this.url}/info/lfs/${oid}` } });
+      response.writeHead(200, { 'content-type': 'application/vnd.git-lfs+json' });
+      response.end(
+        JSON.stringify({ objects: objects.map((one) => ({ ...one, actions: actionsOf(one) })) }),
+      );
+    } else if (request.method === 'PUT') {
+      this.largeFiles.set(name, await buffer(request));
+      response.end();
+    } else {
+      response.writeHead(this.largeFiles.has(name) ? 200 : 404).end(this.largeFiles.get(name));
     }
   }
 

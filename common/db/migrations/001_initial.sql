@@ -52,6 +52,7 @@ CREATE TABLE repositories (
     github         text NOT NULL,
     setup_command  text NOT NULL,
     created_at     timestamptz NOT NULL,
+    credential     text NOT NULL,
     UNIQUE (workspace_id, name)
 );
 

@@ -23,6 +23,7 @@ static void print_repository(invocation_t *invocation, const void *result)
     grid_add_field(&grid, "URL", repository->url);
     grid_add_field(&grid, "Default branch", repository->default_branch);
     grid_add_field(&grid, "GitHub", repository->github);
+    grid_add_field(&grid, "Credential", repository->credential);
     grid_add_field(&grid, "Set-up", repository->setup_command);
     grid_print(&grid);
 }
@@ -74,6 +75,8 @@ static Problem *limit_branches(invocation_t *invocation, call_t *call)
     {"--default-branch", "BRANCH", .field = "default_branch", \
      .help = "The base of tasks that name none; without it, git is asked each time"}, \
     {"--github", "OWNER/NAME", .field = "github", .help = "Its name on GitHub"}, \
+    {"--credential", "NAME", .field = "credential", \
+     .help = "The file in the credentials folder that has its token or SSH key"}, \
     {"--setup", "COMMAND", .field = "setup_command", \
      .help = "A shell command that runs once in each new checkout"}
 /* clang-format on */

@@ -20,11 +20,12 @@
 
 static Problem *cover_secrets(arena_t *arena, const home_t *home)
 {
-    static const char *const FOLDERS[] = {HOME_PRIVATE, HOME_LOGS};
+    const char *const folders[] = {home->credentials, home_file(arena, home, HOME_PRIVATE),
+                                   home_file(arena, home, HOME_LOGS)};
     /* Whoever can write the url file is sent the token by the operator's next command. */
     static const char *const FILES[] = {DATA_FILE_TOKEN, DATA_FILE_URL};
-    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
-        const char *path = home_file(arena, home, FOLDERS[i]);
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *path = folders[i];
         if (mount("hidden", path, "tmpfs", MS_RDONLY, "mode=0") != 0 && errno != ENOENT) {
             return system_problem(arena, "could not hide \"%s\"", path);
         }

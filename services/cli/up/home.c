@@ -20,6 +20,24 @@ const char *home_file(arena_t *arena, const home_t *home, const char *name)
     return arena_printf(arena, "%s/%s", home->path, name);
 }
 
+Problem *home_find_credentials(arena_t *arena, const char *flag, home_t *home)
+{
+    const char *given = text_or(flag, home_file(arena, home, HOME_CREDENTIALS));
+    char resolved[PATH_MAX];
+    /* The slash makes a file that is no folder an error. */
+    if (!realpath(arena_printf(arena, "%s/", given), resolved)) {
+        return system_problem(arena, "cannot use \"%s\" as the folder of credentials", given);
+    }
+    home->credentials = arena_text(arena, resolved);
+    if (text_starts_with(arena_printf(arena, "%s/", home->path),
+                         arena_printf(arena, "%s/", resolved))) {
+        return problem_new(arena, 400, "invalid_setting",
+                           "the folder of credentials is hidden from agents, so it cannot hold the "
+                           "data folder");
+    }
+    return NULL;
+}
+
 static Problem *lock(arena_t *arena, const home_t *home)
 {
     if (data_folder_lock(arena, home->path) >= 0) {
@@ -40,6 +58,7 @@ static Problem *make_layout(arena_t *arena, const home_t *home)
         HOME_PRIVATE_BUS "/commands",
         HOME_PRIVATE_BUS "/projections",
         HOME_LAUNCHER_BUS "/launchers",
+        HOME_CREDENTIALS,
         HOME_LAUNCHERS,
         HOME_LOGS,
     };

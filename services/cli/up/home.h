@@ -7,6 +7,7 @@
 
 /* What no agent may reach: the database and the doors that take Commands. */
 #define HOME_PRIVATE "private"
+#define HOME_CREDENTIALS HOME_PRIVATE "/credentials"
 #define HOME_POSTGRES HOME_PRIVATE "/postgres"
 #define HOME_DATABASE_URL HOME_PRIVATE "/database-url"
 #define HOME_PRIVATE_BUS HOME_PRIVATE "/bus"
@@ -19,11 +20,14 @@
 typedef struct {
     const char *path; /* absolute, and free of links */
     const char *token;
-    bool was_killed; /* the previous `slipway up` here never cleaned up */
+    const char *credentials; /* their folder, like `path` */
+    bool was_killed;         /* the previous `slipway up` here never cleaned up */
 } home_t;
 
 /* Makes what is missing, and locks the folder for as long as the process lives. */
 MUST_CHECK Problem *home_open(arena_t *arena, const char *flag, home_t *home);
+/* `flag` may be empty, for the usual folder. */
+MUST_CHECK Problem *home_find_credentials(arena_t *arena, const char *flag, home_t *home);
 const char *home_file(arena_t *arena, const home_t *home, const char *name);
 
 /* Lets the other commands find this instance, until home_withdraw. */

@@ -78,6 +78,7 @@ static const char *const *environment_for(arena_t *arena, const plan_t *plan,
     const home_t *home = &plan->home;
     settings_t settings = plan->settings;
     settings.operator_token = home->token;
+    settings.credentials_dir = home->credentials;
     settings.listen = address_listen(arena, &plan->address, replica);
     settings.gateway_url = address_url(arena, &plan->address, replica);
     settings.launcher_dir =

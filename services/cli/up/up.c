@@ -59,6 +59,9 @@ static Problem *make_plan(arena_t *arena, plan_t *plan)
         problem = home_open(arena, settings->data_dir, &plan->home);
     }
     if (!problem) {
+        problem = home_find_credentials(arena, settings->credentials_dir, &plan->home);
+    }
+    if (!problem) {
         int patience_ms = plan->home.was_killed ? PORT_PATIENCE_MS : 0;
         problem = address_check_free(arena, &plan->address, patience_ms);
     }

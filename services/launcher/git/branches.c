@@ -26,7 +26,7 @@ Problem *branches_answer(job_t *job, const ListBranchesRequest *request, BranchL
     const Repository *repository = job->workbench->checkouts[0]->repository;
     clone_t *clone =
         clone_open(job, clone_name(job, repository), synthetic_resolve(job, repository));
-    visit_t visit = remote_arrive(job, clone, repository->name, false);
+    visit_t visit = remote_arrive(job, clone, job->workbench->checkouts[0], false);
     const char *listing = remote_list(&visit);
     if (listing) {
         *list = *branch_page(job->arena, listing, clone->is_local, request);

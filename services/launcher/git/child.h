@@ -23,7 +23,8 @@ typedef struct {
     bool overflowed;
     char *output; /* followed by a NUL */
     size_t output_size;
-    const char *messages; /* the last whole lines of its standard error */
+    const char *messages;        /* the last whole lines of its standard error */
+    const char *credential_name; /* that it signed in with, or NULL */
 } outcome_t;
 
 /* The outcome lives in the job's arena. A job that is not ok runs nothing. */

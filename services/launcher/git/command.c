@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Counted apart, so that slow remotes never hold up work on the disk. */
@@ -115,7 +116,8 @@ static int open_input(job_t *job, const place_t *place)
         return -1;
     }
     int input = memfd_create("input", MFD_CLOEXEC);
-    if (input < 0 ||
+    /* ssh refuses a key that others could read. */
+    if (input < 0 || fchmod(input, S_IRUSR | S_IWUSR) != 0 ||
         pwrite(input, place->input, place->input_size, 0) < (ssize_t)place->input_size) {
         job_fail_on_disk(job, "a command's input");
     }
@@ -147,6 +149,9 @@ static outcome_t run(job_t *job, const place_t *place, const char *const *argume
 outcome_t git_run(job_t *job, const place_t *place, const char *const *arguments)
 {
     words_t words = {0};
+    if (place->wrapper) {
+        add_words(job->arena, &words, place->wrapper);
+    }
     add_words(job->arena, &words, WORDS("git", "--no-optional-locks"));
     for (size_t i = 0; i < COUNT_OF(FIXED_SETTINGS); i++) {
         add_words(job->arena, &words, WORDS("-c", FIXED_SETTINGS[i]));
@@ -203,6 +208,10 @@ bool command_fail(job_t *job, const outcome_t *outcome)
 {
     int error = outcome->end.start_error;
     FailureFacts__Cause cause = error ? diagnose_errno(error) : diagnose_git(outcome->messages);
+    if (outcome->credential_name && diagnose_sign_in(outcome->messages)) {
+        return command_fail_as(job, outcome, diagnose_sign_in(outcome->messages),
+                               outcome->credential_name);
+    }
     return command_fail_as(job, outcome, cause, NULL);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     bool has_files;               /* the folder is the working tree of `git_dir` */
     const char *index;            /* in place of the usual one */
     const char *const *variables; /* further NAME=value, which win over the usual ones */
+    const char *const *wrapper;   /* a command that takes git's as its further arguments */
     bool remote;                  /* it may wait for a network */
     int64_t timeout_s;            /* if 0, the setting */
     const char *input;

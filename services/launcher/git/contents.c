@@ -4,8 +4,23 @@
 #include "common/base/text.h"
 #include "services/launcher/git/diagnosis.h"
 #include "services/launcher/git/disk.h"
+#include "services/launcher/git/signed_in.h"
 
 #include <string.h>
+
+bool contents_fetch_large_files(const checkout_t *checkout, const char *commit)
+{
+    job_t *job = checkout->job;
+    const place_t *clone = &checkout->clone->place;
+    if (!checkout->plan->credential ||
+        !GIT_ASK(job, clone, "config", "--get", "filter.lfs.smudge") ||
+        !GIT_ASK(job, clone, "grep", "--quiet", "filter=lfs", commit, "--", "*.gitattributes")) {
+        return job_ok(job);
+    }
+    outcome_t outcome = signed_in_run(job, checkout->clone, checkout->plan, clone,
+                                      WORDS("lfs", "fetch", "origin", commit));
+    return outcome.succeeded || command_fail(job, &outcome);
+}
 
 bool contents_write(const checkout_t *checkout, const place_t *place, const char *tree)
 {
@@ -71,9 +86,11 @@ static bool update_submodules(const checkout_t *checkout, entries_t arguments,
     }
     ARENA_PUSH(job->arena, arguments.items, arguments.count, NULL);
     place_t place = checkout->place;
-    place.remote = true;
     place.variables = variables;
-    outcome_t outcome = git_run(job, &place, arguments.items);
+    /* Submodules that are there already have a configuration that an agent may have written. */
+    CheckoutPlan plan = *checkout->plan;
+    plan.credential = disk_has(disk_join(job, place.git_dir, "modules")) ? NULL : plan.credential;
+    outcome_t outcome = signed_in_run(job, checkout->clone, &plan, &place, arguments.items);
     return outcome.succeeded ||
            command_fail_as(job, &outcome, FAILURE_FACTS__CAUSE__SUBMODULE_FAILED,
                            diagnose_submodule(job->arena, outcome.messages, place.folder));

@@ -70,6 +70,17 @@ FailureFacts__Cause diagnose_git(const char *messages)
     return FAILURE_FACTS__CAUSE__GIT_FAILED;
 }
 
+FailureFacts__Cause diagnose_sign_in(const char *messages)
+{
+    if (after_phrase(messages, "Host key verification failed")) {
+        return FAILURE_FACTS__CAUSE__HOST_KEY_UNKNOWN;
+    }
+    FailureFacts__Cause cause = diagnose_git(messages);
+    bool refused = cause == FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED ||
+                   cause == FAILURE_FACTS__CAUSE__PERMISSION_DENIED;
+    return refused ? FAILURE_FACTS__CAUSE__CREDENTIAL_REFUSED : FAILURE_FACTS__CAUSE__UNKNOWN;
+}
+
 FailureFacts__Cause diagnose_errno(int error)
 {
     switch (error) {

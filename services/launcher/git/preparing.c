@@ -26,6 +26,7 @@ static void build(checkout_t *checkout, const start_point_t *start)
     GIT(job, &checkout->clone->place, "update-ref", checkout_branch_ref(checkout), start->commit,
         "");
     checkout_attach(checkout);
+    contents_fetch_large_files(checkout, start->commit);
     contents_write(checkout, &checkout->place, "HEAD");
     contents_add_submodules(checkout);
     if (start->edited_commit) {

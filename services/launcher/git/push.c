@@ -5,6 +5,7 @@
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/push_target.h"
 #include "services/launcher/git/remote.h"
+#include "services/launcher/git/signed_in.h"
 #include "services/launcher/git/work.h"
 
 #include <string.h>
@@ -27,7 +28,11 @@ static void push_large_files(const checkout_t *checkout, const place_t *place, c
 {
     job_t *job = checkout->job;
     if (disk_has(disk_join(job, checkout->clone->place.git_dir, "lfs/objects"))) {
-        GIT(job, place, "lfs", "push", "--", url, commit);
+        outcome_t outcome = signed_in_run(job, checkout->clone, checkout->plan, place,
+                                          WORDS("lfs", "push", "--", url, commit));
+        if (!outcome.succeeded) {
+            command_fail(job, &outcome);
+        }
     }
 }
 
@@ -60,25 +65,26 @@ static Problem *refusal(const checkout_t *checkout, const outcome_t *outcome, co
     if (job->failure->cause == FAILURE_FACTS__CAUSE__GIT_FAILED) {
         problem->detail = "git failed while pushing";
     }
+    const char *pusher =
+        checkout->plan->credential ? "the repository's credential" : "the launcher's user";
     return problem_with_hint(
         problem, arena_printf(job->arena,
-                              "Check that the launcher's user can push to the repository without a "
-                              "prompt, then push again. The stamp in the launcher's log is %s.",
-                              stamp));
+                              "Check that %s can push to the repository without a prompt, then "
+                              "push again. The stamp in the launcher's log is %s.",
+                              pusher, stamp));
 }
 
 static Problem *send_commit(checkout_t *checkout, const push_target_t *target, Pushed *pushed)
 {
     job_t *job = checkout->job;
     place_t place = checkout->clone->place;
-    place.remote = true;
     job->stage = FAILURE_FACTS__STAGE__FETCH;
     push_large_files(checkout, &place, target->url, pushed->commit);
     const char *ref = arena_printf(job->arena, "refs/heads/%s", target->branch);
-    outcome_t outcome =
-        git_run(job, &place,
-                WORDS("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--",
-                      target->url, arena_printf(job->arena, "%s:%s", pushed->commit, ref)));
+    outcome_t outcome = signed_in_run(
+        job, checkout->clone, checkout->plan, &place,
+        WORDS("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--",
+              target->url, arena_printf(job->arena, "%s:%s", pushed->commit, ref)));
     if (!outcome.succeeded) {
         return refusal(checkout, &outcome, target->branch);
     }

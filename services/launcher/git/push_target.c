@@ -45,6 +45,11 @@ static bool leads_into_clone(const checkout_t *checkout, const char *url)
 static Problem *find_url(const checkout_t *checkout, push_target_t *target)
 {
     job_t *job = checkout->job;
+    if (checkout->plan->credential) {
+        /* Not the address on the disk, which an agent could have changed. */
+        target->url = checkout->plan->repository->url;
+        return NULL;
+    }
     const char *own = checkout->clone->url;
     target->url = checkout->clone->is_local ? upstream_url(checkout) : own;
     if (!checkout->clone->is_local || (target->url && !leads_into_clone(checkout, target->url))) {

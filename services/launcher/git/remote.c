@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/failure/failure.h"
 #include "services/launcher/git/names.h"
+#include "services/launcher/git/signed_in.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ enum {
     LISTING_TIMEOUT_S = 120
 };
 
-visit_t remote_arrive(job_t *job, clone_t *clone, const char *repository_name,
+visit_t remote_arrive(job_t *job, clone_t *clone, const CheckoutPlan *plan,
                       bool wants_pull_requests)
 {
     clone->visitors++;
@@ -22,7 +23,7 @@ visit_t remote_arrive(job_t *job, clone_t *clone, const char *repository_name,
     if (wants_pull_requests) {
         clone->pull_request_ticket = clone->tickets;
     }
-    return (visit_t){job, clone, repository_name, clone->tickets};
+    return (visit_t){job, clone, plan, clone->tickets};
 }
 
 void remote_leave(const visit_t *visit)
@@ -44,21 +45,25 @@ static void share(shared_outcome_t *shared, int64_t last_ticket, const char *ref
     shared->outcome = outcome;
     shared->outcome.output = arena_text(shared->arena, outcome.output);
     shared->outcome.messages = arena_text(shared->arena, outcome.messages);
+    shared->outcome.credential_name =
+        outcome.credential_name ? arena_text(shared->arena, outcome.credential_name) : NULL;
 }
 
-static void ask(job_t *job, clone_t *clone)
+static void ask(const visit_t *visit)
 {
+    job_t *job = visit->job;
+    clone_t *clone = visit->clone;
     int64_t last_ticket = clone->tickets;
     int64_t timeout_s = job->yard->service->settings.git_timeout_s;
     place_t place = clone->place;
-    place.remote = true;
     place.timeout_s = timeout_s < LISTING_TIMEOUT_S ? timeout_s : LISTING_TIMEOUT_S;
     /* Repeating a pattern adds nothing to the answer. */
     bool pull_requests = clone->pull_request_ticket > clone->listing.last_ticket;
-    outcome_t outcome = git_run(job, &place,
-                                WORDS("ls-remote", "--symref", "--", clone->url, "HEAD",
-                                      "refs/heads/*", pull_requests ? "refs/pull/*/head" : "HEAD",
-                                      clone->is_local ? "refs/remotes/origin/*" : "HEAD"));
+    outcome_t outcome =
+        signed_in_run(job, clone, visit->plan, &place,
+                      WORDS("ls-remote", "--symref", "--", clone->url, "HEAD", "refs/heads/*",
+                            pull_requests ? "refs/pull/*/head" : "HEAD",
+                            clone->is_local ? "refs/remotes/origin/*" : "HEAD"));
     if (job_ok(job)) {
         share(&clone->listing, last_ticket, "", outcome);
     }
@@ -75,7 +80,7 @@ const char *remote_list(const visit_t *visit)
     }
     gate_enter(&clone->asking, 1, job->fiber);
     if (clone->listing.last_ticket < visit->ticket) {
-        ask(job, clone);
+        ask(visit);
     }
     gate_leave(&clone->asking);
     if (job_ok(job) && !clone->listing.outcome.succeeded) {
@@ -109,19 +114,19 @@ void remote_track(job_t *job, const clone_t *clone, const char *ref, const char 
     }
 }
 
-static outcome_t run_fetch(job_t *job, const clone_t *clone, const char *pruning, const char *url,
+static outcome_t run_fetch(const visit_t *visit, const char *pruning, const char *url,
                            const char *refspec)
 {
-    place_t place = clone->place;
-    place.remote = true;
-    return git_run(job, &place,
-                   WORDS("fetch", "--quiet", pruning, "--no-write-fetch-head",
-                         "--no-recurse-submodules", "--update-shallow", "--", url, refspec));
+    return signed_in_run(visit->job, visit->clone, visit->plan, &visit->clone->place,
+                         WORDS("fetch", "--quiet", pruning, "--no-write-fetch-head",
+                               "--no-recurse-submodules", "--update-shallow", "--", url, refspec));
 }
 
 /* A user's partial clone cannot send the files of old commits, but its origin can. */
-static bool fetch_what_was_filtered(job_t *job, const clone_t *clone)
+static bool fetch_what_was_filtered(const visit_t *visit)
 {
+    job_t *job = visit->job;
+    const clone_t *clone = visit->clone;
     if (!clone->is_local) {
         return false;
     }
@@ -129,7 +134,7 @@ static bool fetch_what_was_filtered(job_t *job, const clone_t *clone)
                                   "--get", "remote.origin.promisor");
     const char *upstream = text_equal(partial, "true") ? clone_upstream(job, clone) : NULL;
     const char *refspec = "+refs/heads/*:refs/slipway/fetched/upstream/*";
-    return upstream && run_fetch(job, clone, "--prune", upstream, refspec).succeeded;
+    return upstream && run_fetch(visit, "--prune", upstream, refspec).succeeded;
 }
 
 /* Gives the commit that arrived. Hold `writing`. */
@@ -144,10 +149,9 @@ static const char *fetch(const visit_t *visit, const char *url, const char *ref)
         arena_printf(job->arena, "refs/slipway/fetched/%s", name_digest(job->arena, ref));
     if (failed->last_ticket < visit->ticket || !text_equal(failed->ref, ref)) {
         const char *refspec = arena_printf(job->arena, "+%s:%s", ref, target);
-        outcome_t outcome = run_fetch(job, clone, "--no-prune", url, refspec);
-        if (!outcome.succeeded && text_equal(url, clone->url) &&
-            fetch_what_was_filtered(job, clone)) {
-            outcome = run_fetch(job, clone, "--no-prune", url, refspec);
+        outcome_t outcome = run_fetch(visit, "--no-prune", url, refspec);
+        if (!outcome.succeeded && text_equal(url, clone->url) && fetch_what_was_filtered(visit)) {
+            outcome = run_fetch(visit, "--no-prune", url, refspec);
         }
         if (outcome.succeeded || !job_ok(job)) {
             return GIT(job, &clone->place, "rev-parse", "--verify",
@@ -165,7 +169,7 @@ static const char *fetch_in_turn(const visit_t *visit, const char *ref, const ch
     job_t *job = visit->job;
     clone_t *clone = visit->clone;
     if (!clone_exists(clone)) {
-        job_progress(job, "Cloning %s", visit->repository_name);
+        job_progress(job, "Cloning %s", visit->plan->repository->name);
     }
     gate_enter(&clone->writing, 1, job->fiber);
     if (!clone_exists(clone)) {

@@ -8,11 +8,11 @@
 typedef struct {
     job_t *job;
     clone_t *clone;
-    const char *repository_name;
+    const CheckoutPlan *plan;
     int64_t ticket;
 } visit_t;
 
-visit_t remote_arrive(job_t *job, clone_t *clone, const char *repository_name,
+visit_t remote_arrive(job_t *job, clone_t *clone, const CheckoutPlan *plan,
                       bool wants_pull_requests);
 void remote_leave(const visit_t *visit);
 

@@ -39,14 +39,15 @@ static void on_finished(job_t *job)
     check->done(check->context, report);
 }
 
-void remote_check_start(yard_t *yard, const Repository *repository, checked_fn *done, void *context)
+void remote_check_start(yard_t *yard, const Probe *probe, checked_fn *done, void *context)
 {
     /* It belongs to no task, so the repository's id names its lane. */
-    job_t *job = job_start_unless_busy(yard, repository->id, NULL, check_steps, on_finished);
+    job_t *job = job_start_unless_busy(yard, probe->repository->id, NULL, check_steps, on_finished);
     remote_check_t *check = ARENA_NEW(job->arena, remote_check_t);
     *check = (remote_check_t){
         .plan = PROTO_NEW(job->arena, checkout_plan), .done = done, .context = context};
     check->plan->row = PROTO_NEW(job->arena, task_repository);
-    check->plan->repository = proto_copy(job->arena, repository);
+    check->plan->repository = proto_copy(job->arena, probe->repository);
+    check->plan->credential = probe->credential ? proto_copy(job->arena, probe->credential) : NULL;
     job->request = check;
 }

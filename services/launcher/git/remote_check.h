@@ -3,5 +3,4 @@
 
 #include "services/launcher/git/job.h"
 
-void remote_check_start(yard_t *yard, const Repository *repository, checked_fn *done,
-                        void *context);
+void remote_check_start(yard_t *yard, const Probe *probe, checked_fn *done, void *context);

@@ -157,7 +157,7 @@ static void find_and_fetch(const visit_t *visit, const CheckoutPlan *plan, start
 bool start_point_find(job_t *job, clone_t *clone, const CheckoutPlan *plan, start_point_t *start)
 {
     *start = (start_point_t){0};
-    visit_t visit = remote_arrive(job, clone, plan->repository->name, plan->row->pr_number != 0);
+    visit_t visit = remote_arrive(job, clone, plan, plan->row->pr_number != 0);
     find_and_fetch(&visit, plan, start);
     remote_leave(&visit);
     return job_ok(job);
@@ -165,7 +165,7 @@ bool start_point_find(job_t *job, clone_t *clone, const CheckoutPlan *plan, star
 
 const char *start_point_find_base(job_t *job, clone_t *clone, const CheckoutPlan *plan)
 {
-    visit_t visit = remote_arrive(job, clone, plan->repository->name, false);
+    visit_t visit = remote_arrive(job, clone, plan, false);
     const char *listing = remote_list(&visit);
     target_t base = listing ? find_base(&visit, listing, plan) : (target_t){0};
     require(job, &base);

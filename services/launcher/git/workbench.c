@@ -286,8 +286,8 @@ void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn
     job->request = inquiry;
 }
 
-void workbench_check(workbenches_t *workbenches, const Repository *repository, checked_fn *done,
+void workbench_check(workbenches_t *workbenches, const Probe *probe, checked_fn *done,
                      void *context)
 {
-    remote_check_start(&workbenches->yard, repository, done, context);
+    remote_check_start(&workbenches->yard, probe, done, context);
 }

@@ -51,5 +51,5 @@ void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn
 
 /* Tries whether a task that names no base could start in the repository. */
 typedef void checked_fn(void *context, const CheckReport *report);
-void workbench_check(workbenches_t *workbenches, const Repository *repository, checked_fn *done,
+void workbench_check(workbenches_t *workbenches, const Probe *probe, checked_fn *done,
                      void *context);

@@ -2,6 +2,7 @@
 #include "common/base/proto.h"
 #include "services/workflow-engine/batch/batch.h"
 #include "services/workflow-engine/batch/narration.h"
+#include "services/workflow-engine/credentials.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
@@ -106,6 +107,7 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
     const engine_t *engine = batch->engine;
     const outcome_t *outcome = item->outcome;
     for (size_t i = 0; i < outcome->n_orders; i++) {
+        credentials_add_to_order(batch->arena, &engine->service->settings, outcome->orders[i]);
         bus_send(engine->launchers, outcome->task->record->launcher_id, outcome->orders[i]);
     }
     if (outcome->lookup) {

@@ -1,6 +1,7 @@
 #include "common/api/git_names.h"
 #include "common/base/checks.h"
 #include "common/base/text.h"
+#include "common/failure/redact.h"
 #include "services/workflow-engine/configuration/kind.h"
 #include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/rules/catalog.h"
@@ -29,6 +30,19 @@ static bool github_follows_url(const edit_t *edit, const Repository *repository,
     return text_equal(earlier->github, git_github_repository(edit->arena, earlier->url));
 }
 
+static const char *credential_fault(arena_t *arena, const Repository *repository)
+{
+    const char *name = repository->credential;
+    if (text_empty(name)) {
+        return NULL;
+    }
+    if (!text_equal(redact(arena, name, NULL, 0), name)) {
+        return "must be a file's name, not the secret";
+    }
+    const char *fault = git_credential_name_fault(name);
+    return fault ? fault : git_credential_url_fault(arena, repository->url);
+}
+
 static Problem *complete(edit_t *edit, void *object, const void *before)
 {
     arena_t *arena = edit->arena;
@@ -46,6 +60,7 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
         check_fault(arena, "url", git_url_fault(repository->url)),
         check_fault(arena, "default_branch", *branch ? git_branch_fault(branch) : NULL),
         check_fault(arena, "github", *github ? git_github_repository_fault(github) : NULL),
+        check_fault(arena, "credential", credential_fault(arena, repository)),
         check_text(arena, "setup_command", repository->setup_command, MAX_SETUP_COMMAND_BYTES));
 }
 

@@ -100,3 +100,20 @@ const char *address_escape(arena_t *arena, const char *text)
     }
     return buffer_finish(&escaped, arena);
 }
+
+/* Without a port, and without the label that GitHub puts before its API and its second SSH door. */
+static const char *site_of(const char *host, const char *label, size_t *size)
+{
+    host += strncasecmp(host, label, strlen(label)) == 0 ? strlen(label) : 0;
+    *size = strcspn(host, host[0] == '[' ? "]" : ":/");
+    return host;
+}
+
+bool address_is_api_of(const char *api_url, const char *git_host)
+{
+    size_t api_size = 0;
+    size_t git_size = 0;
+    const char *api = site_of(strstr(api_url, "://") + strlen("://"), "api.", &api_size);
+    const char *git = site_of(git_host, "ssh.", &git_size);
+    return api_size == git_size && strncasecmp(api, git, api_size) == 0;
+}

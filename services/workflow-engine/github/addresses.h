@@ -17,3 +17,5 @@ bool address_same_origin(arena_t *arena, const char *left, const char *right);
 const char *address_of_next_page(arena_t *arena, const char *link);
 /* Percent-encoded, for a query. */
 const char *address_escape(arena_t *arena, const char *text);
+/* Whether the API is on that git host, or on its `api.` twin. Ports do not count. */
+bool address_is_api_of(const char *api_url, const char *git_host);

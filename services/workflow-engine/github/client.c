@@ -2,8 +2,10 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "common/service/table.h"
+#include "services/workflow-engine/github/addresses.h"
 
 #include <sys/queue.h>
 
@@ -38,6 +40,8 @@ struct request {
 };
 
 struct github {
+    const service_t *service;
+    zhashx_t *by_credential;
     struct event_base *loop;
     github_session_t *session;
     request_list_t waiting;
@@ -145,6 +149,13 @@ static void dispatch(void *context)
         fail_all(&github->waiting, FAILURE_FACTS__CAUSE__RATE_LIMITED);
         return;
     }
+    FailureFacts__Cause fault = TAILQ_EMPTY(&github->waiting)
+                                    ? FAILURE_FACTS__CAUSE__UNKNOWN
+                                    : github_session_sign_in(github->session);
+    if (fault) {
+        fail_all(&github->waiting, fault);
+        return;
+    }
     int64_t now_ms = clock_monotonic_ms();
     for (request_t *request = TAILQ_FIRST(&github->waiting), *next;
          request && github->in_flight_count < MAX_IN_FLIGHT; request = next) {
@@ -161,10 +172,12 @@ static void dispatch(void *context)
     }
 }
 
-github_t *github_new(const service_t *service)
+static github_t *line_new(const service_t *service, const char *credential_name)
 {
-    github_session_t *session = github_session_new(service);
+    github_session_t *session = github_session_new(service, credential_name);
     github_t *github = memory_new(sizeof *github);
+    github->service = service;
+    github->by_credential = table_new();
     github->loop = service->loop;
     github->session = session;
     TAILQ_INIT(&github->waiting);
@@ -175,12 +188,28 @@ github_t *github_new(const service_t *service)
     return github;
 }
 
-void github_destroy(github_t **github)
+github_t *github_new(const service_t *service)
 {
-    github_t *self = *github;
-    if (!self) {
-        return;
+    return line_new(service, "");
+}
+
+github_t *github_for(github_t *github, const char *credential_name, const char *credential_host)
+{
+    if (text_empty(credential_name) ||
+        !address_is_api_of(github_session_api_url(github->session), credential_host)) {
+        return github;
     }
+    github_t *line = zhashx_lookup(github->by_credential, credential_name);
+    if (!line) {
+        line = line_new(github->service, credential_name);
+        zhashx_insert(github->by_credential, credential_name, line);
+    }
+    return line;
+}
+
+static void line_destroy(github_t *self)
+{
+    zhashx_destroy(&self->by_credential);
     fail_all(&self->in_flight, FAILURE_FACTS__CAUSE__TRANSPORT_UNAVAILABLE);
     fail_all(&self->waiting, FAILURE_FACTS__CAUSE__TRANSPORT_UNAVAILABLE);
     fail_all(&self->turned_away, FAILURE_FACTS__CAUSE__TRANSPORT_UNAVAILABLE);
@@ -188,6 +217,18 @@ void github_destroy(github_t **github)
     zhashx_destroy(&self->joinable);
     github_session_destroy(&self->session);
     free(self);
+}
+
+void github_destroy(github_t **github)
+{
+    if (!*github) {
+        return;
+    }
+    zhashx_t *lines = (*github)->by_credential;
+    for (github_t *line = zhashx_first(lines); line; line = zhashx_next(lines)) {
+        line_destroy(line);
+    }
+    line_destroy(*github);
     *github = NULL;
 }
 

@@ -14,6 +14,10 @@ github_t *github_new(const service_t *service);
 /* Those who still wait are told that the request failed. */
 void github_destroy(github_t **github);
 
+/* The line for a repository's credential, which has a token and a rate limit of its own, and lasts
+ * as long as `github`. It is `github` itself unless the API belongs to the credential's host. */
+github_t *github_for(github_t *github, const char *credential_name, const char *credential_host);
+
 /* The address of a path of the API. */
 const char *github_url(const github_t *github, arena_t *arena, const char *format, ...)
     PRINTF_LIKE(3);

@@ -19,6 +19,7 @@ typedef struct lookup lookup_t;
 typedef struct {
     lookup_t *lookup;
     const PullRequestKey *key;
+    github_t *github;
     PullRequest **pull_requests;
     size_t n_pull_requests;
     FailureFacts *fault;
@@ -28,7 +29,6 @@ typedef struct {
 
 struct lookup {
     arena_t *arena;
-    github_t *github;
     PullRequestLookup *answer;
     search_t *searches;
     size_t unfinished;
@@ -126,7 +126,7 @@ static void on_page(void *context, const github_reply_t *reply)
                (reply->next_page_url && search->pages == MAX_PAGES)) {
         fail_search(search, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR);
     } else if (reply->next_page_url) {
-        github_ask(lookup->github, reply->next_page_url, NULL, lookup->deadline_ms, on_page,
+        github_ask(search->github, reply->next_page_url, NULL, lookup->deadline_ms, on_page,
                    search);
     } else {
         finish_search(search);
@@ -140,14 +140,14 @@ static void begin_search(search_t *search)
     arena_t *arena = lookup->arena;
     const char *url = NULL;
     if (key->pr_number) {
-        url = github_url(lookup->github, arena, "/repos/%s/pulls/%d", key->github, key->pr_number);
+        url = github_url(search->github, arena, "/repos/%s/pulls/%d", key->github, key->pr_number);
     } else {
         const char *head = arena_printf(arena, "%.*s:%s", (int)strcspn(key->github, "/"),
                                         key->github, key->branch);
-        url = github_url(lookup->github, arena, "/repos/%s/pulls?head=%s&state=all&per_page=100",
+        url = github_url(search->github, arena, "/repos/%s/pulls?head=%s&state=all&per_page=100",
                          key->github, address_escape(arena, head));
     }
-    github_ask(lookup->github, url, NULL, lookup->deadline_ms,
+    github_ask(search->github, url, NULL, lookup->deadline_ms,
                key->pr_number ? on_pull_request : on_page, search);
 }
 
@@ -158,7 +158,6 @@ void github_look_up(github_t *github, const PullRequestLookup *question, github_
     lookup_t *lookup = ARENA_NEW(arena, lookup_t);
     *lookup = (lookup_t){
         .arena = arena,
-        .github = github,
         .answer = proto_copy(arena, question),
         .searches = ARENA_ARRAY(arena, search_t, question->n_keys),
         .unfinished = question->n_keys,
@@ -167,7 +166,12 @@ void github_look_up(github_t *github, const PullRequestLookup *question, github_
         .context = context,
     };
     for (size_t i = 0; i < question->n_keys; i++) {
-        lookup->searches[i] = (search_t){.lookup = lookup, .key = lookup->answer->keys[i]};
+        const PullRequestKey *key = lookup->answer->keys[i];
+        lookup->searches[i] = (search_t){
+            .lookup = lookup,
+            .key = key,
+            .github = github_for(github, key->credential, key->credential_host),
+        };
         begin_search(&lookup->searches[i]);
     }
 }

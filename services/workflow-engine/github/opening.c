@@ -114,7 +114,7 @@ static void post(opening_t *opening)
         return;
     }
     opening->posted = true;
-    github_ask(opening->github,
+    github_ask(github_for(opening->github, opening->key->credential, opening->key->credential_host),
                github_url(opening->github, opening->arena, "/repos/%s/pulls", opening->key->github),
                body, clock_monotonic_ms() + POST_TIMEOUT_S * INT64_C(1000), on_posted, opening);
     free(body);

@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/github/addresses.h"
+#include "services/workflow-engine/github/credential_file.h"
 #include "services/workflow-engine/github/rate_limit.h"
 #include "services/workflow-engine/github/reply_cache.h"
 
@@ -21,7 +22,10 @@ struct github_session {
     struct event_base *loop;
     const char *api_url;
     const char *version_header;
-    const char *token_header; /* NULL without a token */
+    const settings_t *settings;
+    char *credential_name;
+    char *credential_token; /* as last read, or NULL */
+    const char *general_token;
     transport_t *transport;
     reply_cache_t *cache;
     rate_limit_t limit;
@@ -41,7 +45,7 @@ struct github_call {
     void *context;
 };
 
-github_session_t *github_session_new(const service_t *service)
+github_session_t *github_session_new(const service_t *service, const char *credential_name)
 {
     arena_t *arena = service->arena;
     const char *api_url = address_of_api(arena, service->settings.github_api_url);
@@ -56,7 +60,9 @@ github_session_t *github_session_new(const service_t *service)
     session->loop = service->loop;
     session->api_url = api_url;
     session->version_header = arena_printf(arena, "X-GitHub-Api-Version: %s", version);
-    session->token_header = *token ? arena_printf(arena, "Authorization: Bearer %s", token) : NULL;
+    session->settings = &service->settings;
+    session->credential_name = memory_copy_text(credential_name);
+    session->general_token = token;
     session->cache = reply_cache_new();
     return session;
 }
@@ -66,9 +72,26 @@ void github_session_destroy(github_session_t **session)
     if (*session) {
         transport_destroy(&(*session)->transport);
         reply_cache_destroy(&(*session)->cache);
+        free((*session)->credential_name);
+        free((*session)->credential_token);
         free(*session);
         *session = NULL;
     }
+}
+
+FailureFacts__Cause github_session_sign_in(github_session_t *session)
+{
+    if (text_empty(session->credential_name)) {
+        return CAUSE(UNKNOWN);
+    }
+    arena_t *arena = arena_new();
+    const Credential *credential =
+        credential_read(arena, session->settings, session->credential_name);
+    FailureFacts__Cause fault = credential->fault;
+    free(session->credential_token);
+    session->credential_token = *credential->token ? memory_copy_text(credential->token) : NULL;
+    arena_destroy(&arena);
+    return fault;
 }
 
 const char *github_session_api_url(const github_session_t *session)
@@ -101,8 +124,11 @@ static void complain(github_session_t *session, const http_reply_t *reply, bool 
     }
 }
 
-static FailureFacts__Cause cause_of(const http_reply_t *reply)
+static FailureFacts__Cause cause_of(const github_session_t *session, const http_reply_t *reply)
 {
+    if (session->credential_token && (reply->status == 401 || reply->status == 403)) {
+        return CAUSE(CREDENTIAL_REFUSED);
+    }
     switch (reply->status) {
     case 0:
         return reply->too_large ? CAUSE(PROTOCOL_ERROR) : CAUSE(TRANSPORT_UNAVAILABLE);
@@ -131,7 +157,7 @@ static void conclude(github_call_t *call, const http_reply_t *reply, bool limite
     /* A list without its later pages would pass for the whole. */
     result.failed = reply->status / 100 != 2 || !json || (next && !result.next_page_url);
     if (result.failed) {
-        result.cause = limited ? CAUSE(RATE_LIMITED) : cause_of(reply);
+        result.cause = limited ? CAUSE(RATE_LIMITED) : cause_of(call->session, reply);
     } else if (!call->body && reply != call->cached) {
         reply_cache_put(call->session->cache, call->url, reply);
     }
@@ -187,8 +213,9 @@ static void send_request(github_call_t *call)
     const char *headers[6] = {"User-Agent: slipway", "Accept: application/vnd.github+json",
                               session->version_header};
     size_t count = 3;
-    if (call->at_home && session->token_header) {
-        headers[count++] = session->token_header;
+    const char *token = text_or(session->credential_token, session->general_token);
+    if (call->at_home && *token) {
+        headers[count++] = arena_printf(call->arena, "Authorization: Bearer %s", token);
     }
     if (call->cached) {
         headers[count++] = arena_printf(call->arena, "If-None-Match: %s", call->cached->etag);

@@ -22,8 +22,11 @@ typedef void github_reply_fn(void *context, const github_reply_t *reply);
 typedef struct github_session github_session_t;
 typedef struct github_call github_call_t;
 
-/* Exits with a message on a mistake in the settings. libcurl is set up by the first call. */
-github_session_t *github_session_new(const service_t *service);
+/* Exits with a message on a mistake in the settings. libcurl is set up by the first call. With an
+ * empty `credential_name`, or a credential that has no token, it uses the token of the settings. */
+github_session_t *github_session_new(const service_t *service, const char *credential_name);
+/* Reads the credential's token anew, if the session has one. Gives its fault, or zero. */
+FailureFacts__Cause github_session_sign_in(github_session_t *session);
 void github_session_destroy(github_session_t **session);
 /* Without a final slash. */
 const char *github_session_api_url(const github_session_t *session);

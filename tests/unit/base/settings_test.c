@@ -94,6 +94,36 @@ static void no_two_settings_share_a_flag_or_a_field(UNUSED void **state)
     }
 }
 
+static void write_file(const char *path, const char *bytes, size_t size)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    fclose(file);
+}
+
+static void a_value_may_come_from_a_file_as_people_save_it(void **state)
+{
+    static const char SAVED[] = "\xEF\xBB\xBF a-secret\r\n";
+    static const char UTF_16[] = "\xFF\xFEs\0e\0";
+    char path[] = "/tmp/slipway-setting-XXXXXX";
+    close(mkstemp(path));
+    setenv("SLIPWAY_GITHUB_TOKEN_FILE", path, 1);
+
+    write_file(path, SAVED, sizeof SAVED - 1);
+    assert_string_equal(read_with(PROGRAM_ENGINE, NULL).github_token, "a-secret");
+    assert_string_equal(read_with(PROGRAM_LAUNCHER, NULL).github_token, "");
+
+    setenv("SLIPWAY_GITHUB_TOKEN", "another", 1);
+    assert_non_null(strstr(output_of_exit(*state, PROGRAM_ENGINE, NULL, EXIT_USAGE), "both set"));
+    unsetenv("SLIPWAY_GITHUB_TOKEN");
+    write_file(path, UTF_16, sizeof UTF_16 - 1);
+    assert_non_null(strstr(output_of_exit(*state, PROGRAM_ENGINE, NULL, EXIT_USAGE), "not UTF-8"));
+    unlink(path);
+    assert_non_null(strstr(output_of_exit(*state, PROGRAM_ENGINE, NULL, EXIT_USAGE), path));
+    unsetenv("SLIPWAY_GITHUB_TOKEN_FILE");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +132,7 @@ int main(void)
         ARENA_TEST(a_switch_is_on_once_it_is_named),
         ARENA_TEST(a_mistake_ends_the_program_and_is_named),
         ARENA_TEST(no_two_settings_share_a_flag_or_a_field),
+        ARENA_TEST(a_value_may_come_from_a_file_as_people_save_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

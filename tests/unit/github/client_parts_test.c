@@ -118,6 +118,16 @@ static void a_deleted_fork_and_an_unsafe_link_are_left_out(void **state)
     json_decref(json);
 }
 
+static void a_credential_is_for_the_api_of_its_own_host_alone(UNUSED void **state)
+{
+    assert_true(address_is_api_of("https://api.github.com", "github.com"));
+    assert_true(address_is_api_of("https://api.github.com", "ssh.github.com:443"));
+    assert_true(address_is_api_of(API, "Git.invalid:2222"));
+    assert_false(address_is_api_of("https://api.github.com", "git.invalid"));
+    assert_false(address_is_api_of("https://api.github.com", "github.com.invalid"));
+    assert_false(address_is_api_of("https://api.github.com", ""));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_limit_without_a_time_backs_off_until_a_success),
         ARENA_TEST(the_cache_forgets_what_was_used_longest_ago),
         ARENA_TEST(a_deleted_fork_and_an_unsafe_link_are_left_out),
+        cmocka_unit_test(a_credential_is_for_the_api_of_its_own_host_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,6 +31,12 @@ function Fields({ repository }: { repository?: Repository }) {
           placeholder="owner/name"
         />
       </div>
+      <TextField
+        label="Credential"
+        name="credential"
+        defaultValue={repository?.credential}
+        placeholder="A file's name in the credentials folder"
+      />
       <AreaField
         label="Set-up command"
         hint="Runs once in each new checkout."
@@ -50,6 +56,7 @@ function read(values: Values, before?: Repository) {
     default_branch: values.text('branch'),
     // Left out, it follows the address.
     github: github === (before?.github ?? '') ? undefined : github,
+    credential: values.text('credential'),
     setup_command: values.text('setup'),
   };
 }
