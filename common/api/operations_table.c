@@ -65,6 +65,8 @@ const operation_t OPERATIONS[] = {
     {"get_task_history", "GET", "/tasks/{task_id}/history", TYPES(history_request, history),
      SERVED(READ, VIEWER, 200), .for_agents = true,
      .summary = "Read a task's history, oldest first"},
+    {"get_task_timeline", "GET", "/tasks/{task_id}/timeline", TYPES(task_request, timeline),
+     SERVED(READ, VIEWER, 200), .summary = "See where the time of each of a task's launches went"},
     {"get_task_changes", "GET", "/tasks/{task_id}/changes", TYPES(task_request, task_changes),
      SERVED(QUERY, VIEWER, 200), .summary = "List the files that a task has changed"},
     {"get_task_diff", "GET", "/tasks/{task_id}/diff", TYPES(diff_request, diff),

@@ -240,6 +240,13 @@ CREATE TABLE sessions (
     turn_step_id      uuid,
     created_at        timestamptz NOT NULL,
     ended_at          timestamptz,
+    asked_at          timestamptz,
+    cleared_at        timestamptz,
+    assigned_at       timestamptz,
+    prepared_at       timestamptz,
+    granted_at        timestamptz,
+    answered_at       timestamptz,
+    finished_at       timestamptz,
     execution_number  bigint NOT NULL,
     launcher_epoch    bigint NOT NULL,
     reports_applied   bigint NOT NULL,
@@ -261,6 +268,22 @@ CREATE TABLE sessions (
     permissions       jsonb,
     PRIMARY KEY (task_id, id)
 ) WITH (fillfactor = 80);
+
+-- A session's latest launch is on the session's own row.
+CREATE TABLE past_launches (
+    id          uuid NOT NULL,
+    task_id     uuid NOT NULL,
+    session_id  uuid NOT NULL,
+    asked_at    timestamptz,
+    cleared_at  timestamptz,
+    assigned_at timestamptz,
+    prepared_at timestamptz,
+    granted_at  timestamptz,
+    answered_at timestamptz,
+    finished_at timestamptz,
+    stop_reason text NOT NULL,
+    PRIMARY KEY (task_id, id)
+);
 
 CREATE TABLE prompts (
     id               uuid NOT NULL,

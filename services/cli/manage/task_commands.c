@@ -2,6 +2,7 @@
 #include "services/cli/manage/objects.h"
 #include "services/cli/manage/task_actions.h"
 #include "services/cli/manage/task_print.h"
+#include "services/cli/manage/timeline_print.h"
 #include "services/cli/run/checkouts.h"
 
 /* clang-format off */
@@ -127,6 +128,13 @@ const command_t TASK_COMMANDS[] = {
         .parameters = PARAMETERS(TASK_PARAMETER),
         .operation = "get_task_history",
         .print = print_history,
+    },
+    {
+        "task timeline",
+        "Show where the time of each of a task's launches went",
+        .parameters = PARAMETERS(TASK_PARAMETER),
+        .operation = "get_task_timeline",
+        .print = print_timeline,
     },
     {
         "task move",

@@ -28,6 +28,20 @@ const char *wording_age(arena_t *arena, int64_t time_us, int64_t now_us)
     return "just now";
 }
 
+const char *wording_duration(arena_t *arena, int64_t duration_us)
+{
+    int64_t seconds = duration_us / MICROSECONDS_PER_SECOND;
+    if (seconds >= 3600) {
+        return arena_printf(arena, "%" PRId64 " h %" PRId64 " min", seconds / 3600,
+                            seconds / 60 % 60);
+    }
+    if (seconds >= 60) {
+        return arena_printf(arena, "%" PRId64 " min %" PRId64 " s", seconds / 60, seconds % 60);
+    }
+    double amount = (double)duration_us / (seconds ? 1e6 : 1e3);
+    return arena_printf(arena, "%.*f %s", amount < 10 ? 1 : 0, amount, seconds ? "s" : "ms");
+}
+
 const char *wording_time(arena_t *arena, int64_t time_us)
 {
     time_t seconds = time_us / MICROSECONDS_PER_SECOND;

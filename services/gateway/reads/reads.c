@@ -10,6 +10,7 @@ static const struct {
     {"list_tasks", read_tasks},
     {"get_task_conversation", read_conversation},
     {"get_task_history", read_history},
+    {"get_task_timeline", read_timeline},
     {"get_task_plan", read_plan},
     {"list_incidents", read_incidents},
     {"get_incident", read_incident},

@@ -8,7 +8,7 @@ void reads_run(call_t *call);
 /* The first step of that operation, or NULL if it is no read. */
 read_step_fn *reads_first_step(const char *operation_name);
 
-read_step_fn read_task, read_tasks, read_conversation, read_history, read_plan;
+read_step_fn read_task, read_tasks, read_conversation, read_history, read_plan, read_timeline;
 read_step_fn read_caller;
 read_step_fn read_incidents, read_incident, read_incident_tasks;
 read_step_fn read_incident_retry, read_retry_outcomes;

@@ -94,8 +94,10 @@ static void on_prepared(void *context, const prepared_t *prepared)
 {
     execution_t *execution = context;
     execution->preparation = NULL;
-    if (prepared->new_row_count) {
+    bool complete = !prepared->failure && execution->start->workbench->n_checkouts;
+    if (complete || prepared->new_row_count) {
         Report__Prepared report = REPORT__PREPARED__INIT;
+        report.complete = complete;
         report.rows = prepared->new_rows;
         report.n_rows = prepared->new_row_count;
         execution_report(execution, &report);

@@ -34,6 +34,9 @@ static void write_tasks(batch_t *batch, db_batch_t *statements)
         for (size_t j = 0; outcome && j < outcome->n_failure_states; j++) {
             task_writer_append(writer, outcome->failure_states[j]);
         }
+        for (size_t j = 0; outcome && j < outcome->n_past_launches; j++) {
+            task_writer_append(writer, outcome->past_launches[j]);
+        }
         if (outcome && outcome->plan) {
             task_writer_append(writer, outcome->plan);
         }

@@ -1,8 +1,10 @@
 #include "services/workflow-engine/batch/narration.h"
 
+#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/service/metrics.h"
 
 #include <inttypes.h>
 
@@ -40,8 +42,19 @@ static void narrate_order(const TaskRecord *record, const Order *order)
     }
 }
 
+static void observe_phases(arena_t *arena, const outcome_t *outcome)
+{
+    for (size_t i = 0; i < outcome->n_phases; i++) {
+        const LaunchPhase *phase = outcome->phases[i];
+        const char *name = proto_enum_name(arena, &launch_phase__kind__descriptor, phase->phase);
+        metric_observe(METRIC_LAUNCH_PHASE_SECONDS, LABELS(name),
+                       (double)phase->duration_us / MICROSECONDS_PER_SECOND);
+    }
+}
+
 void narrate(arena_t *arena, const char *task_id, const input_t *input, const outcome_t *outcome)
 {
+    observe_phases(arena, outcome);
     if (!log_shows(LOG_LEVEL_INFO)) {
         return;
     }

@@ -1,4 +1,4 @@
-/* What the log says of a committed decision. */
+/* What the log and the metrics say of a committed decision. */
 #pragma once
 
 #include "services/workflow-engine/rules/decide.h"

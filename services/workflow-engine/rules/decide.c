@@ -7,6 +7,7 @@
 #include "services/workflow-engine/rules/reports.h"
 #include "services/workflow-engine/rules/settle.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/timeline.h"
 
 static void apply_input(decision_t *decision)
 {
@@ -81,6 +82,7 @@ static void decide(decision_t *decision, const TaskAggregate *task)
         return;
     }
     task_settle(decision);
+    timeline_mark(decision, task);
     revise(decision, task);
     outcome->task = decision->task;
 }

@@ -63,6 +63,12 @@ typedef struct {
     Failure **failure_states;
     size_t n_failure_states;
     TaskPlan *plan;
+    LaunchRecord **past_launches;
+    size_t n_past_launches;
+
+    /* For the metrics: phases of launches that have ended. */
+    LaunchPhase **phases;
+    size_t n_phases;
 
     /* To ask GitHub. */
     PullRequestLookup *lookup;

@@ -3,6 +3,7 @@
 #include "common/base/id.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/permissions.h"
+#include "services/workflow-engine/rules/timeline.h"
 #include "services/workflow-engine/rules/turns.h"
 
 static void acknowledge(decision_t *decision, const Report *report, int64_t number)
@@ -64,6 +65,9 @@ static void apply_in_order(decision_t *decision, SessionRecord *session, const R
     switch (report->kind_case) {
     case REPORT__KIND_PREPARED:
         on_prepared(decision, report->prepared);
+        if (report->prepared->complete) {
+            timeline_mark_prepared(decision, session);
+        }
         break;
     case REPORT__KIND_READY:
         /* An Offer that a typed turn has overtaken may still be answered after that turn. */

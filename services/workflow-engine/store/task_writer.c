@@ -15,7 +15,8 @@
 #define TASK_TEXTS "title description external_id"
 #define SESSION_PROGRESS                                                                           \
     "phase execution_number launcher_epoch reports_applied prompt_generation grant_nonce "         \
-    "conversation prompted saw_description stop_reason turn_step_id"
+    "conversation prompted saw_description stop_reason turn_step_id assigned_at prepared_at "      \
+    "granted_at answered_at finished_at"
 #define PROMPT_PROGRESS "granted composed"
 
 static const db_statement_t UPDATE_TASKS = {
@@ -70,6 +71,7 @@ static const db_statement_t UPDATE_PROMPTS =
 static const db_statement_t UPDATE_PROMPT_DETAILS =
     UPDATE_PARTS("prompts", prompt, .except = PROMPT_PROGRESS);
 static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
+static const db_statement_t INSERT_PAST_LAUNCHES = INSERT_INTO("past_launches", launch_record);
 static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
 
 static const db_statement_t DELETE_PROMPTS = {.sql = "DELETE FROM prompts p USING {rows}"
@@ -97,6 +99,7 @@ static const db_statement_t PURGE_TASKS = {
            "     sessions AS (DELETE FROM sessions WHERE task_id = ANY ($1)),"
            "     prompts AS (DELETE FROM prompts WHERE task_id = ANY ($1)),"
            "     transcript AS (DELETE FROM transcript WHERE task_id = ANY ($1)),"
+           "     launches AS (DELETE FROM past_launches WHERE task_id = ANY ($1)),"
            "     history AS (DELETE FROM history WHERE task_id = ANY ($1)),"
            "     failures AS (DELETE FROM failure_states WHERE task_id = ANY ($1))"
            "DELETE FROM tasks WHERE id = ANY ($1)"};
@@ -112,6 +115,7 @@ static const db_statement_t *const WRITE_ORDER[] = {
     &UPDATE_PROMPT_DETAILS, &DELETE_PROMPTS,
     &INSERT_ENTRIES,        &INSERT_EVENTS,
     &INSERT_FAILURE_STATES, &STORE_PLANS,
+    &INSERT_PAST_LAUNCHES,
 };
 
 typedef struct {

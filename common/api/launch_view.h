@@ -1,0 +1,8 @@
+/* A launch's phases, from the times at which it passed each mark. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "proto/records.pb-c.h"
+
+/* A phase that has not ended lasts until `now_us`. */
+Launch *launch_view(arena_t *arena, const LaunchRecord *record, int64_t now_us);
