@@ -114,7 +114,7 @@ test('while git signs in, no environment or command line shows the token', async
   assert.deepEqual(processesShowing(token), []);
 
   server.close();
-  assertProblem(await listing, 502, { code: 'transport_unavailable' });
+  assertProblem(await listing, { status: 502, code: 'transport_unavailable' });
 });
 
 test('a missing, malformed or refused credential is a typed failure, mended without a restart', async () => {
@@ -140,14 +140,14 @@ test("GitHub's refusal of a credential is typed, and another host's credential i
   const list = () => api.request('GET', `/tasks/${task.id}/pull-requests`);
   github.token = 'rotated-token';
 
-  assertProblem(await list(), 502, { code: 'github_credential_refused' });
+  assertProblem(await list(), { status: 502, code: 'github_credential_refused' });
   fs.rmSync(path.join(folder, credential));
-  assertProblem(await list(), 502, { code: 'github_credential_missing' });
+  assertProblem(await list(), { status: 502, code: 'github_credential_missing' });
   save(credential, github.token);
   assert.equal((await list()).status, 200);
 
   await api.patch(`/repositories/${repository.id}`, { url: 'https://localhost:1/elsewhere' });
-  assertProblem(await list(), 502, { code: 'github_authentication_required' });
+  assertProblem(await list(), { status: 502, code: 'github_authentication_required' });
   assert.equal(hosted.requests.at(-1).headers.authorization, undefined);
 });
 

@@ -41,7 +41,10 @@ static Failure **every_failure(arena_t *arena, const char *name)
     failure_context_t context = {.repository_name = name, .profile_name = name};
     Failure **failures = NULL;
     size_t count = 0;
-    for (int cause = 0; cause <= (int)failure_facts__cause__descriptor.n_values; cause++) {
+    const ProtobufCEnumDescriptor *causes = &failure_facts__cause__descriptor;
+    for (unsigned i = 0; i <= causes->n_values; i++) {
+        int cause =
+            i < causes->n_values ? causes->values[i].value : causes->values[i - 1].value + 1;
         for (int stage = 0; stage <= (int)failure_facts__stage__descriptor.n_values; stage++) {
             FailureFacts *facts = facts_of(arena, cause, stage);
             facts->ref = facts->known_agent = facts->task_repository_id = name;
@@ -138,7 +141,8 @@ static void details_give_the_stage_and_the_numbers(void **state)
 static void every_cause_has_a_row_and_every_row_can_be_reached(void **state)
 {
     bool *reached = ARENA_ARRAY(*state, bool, FAILURE_CAUSE_COUNT);
-    for (unsigned cause = 0; cause < failure_facts__cause__descriptor.n_values; cause++) {
+    for (unsigned i = 0; i < failure_facts__cause__descriptor.n_values; i++) {
+        FailureFacts__Cause cause = failure_facts__cause__descriptor.values[i].value;
         bool has_row = false;
         for (unsigned stage = 0; stage < failure_facts__stage__descriptor.n_values; stage++) {
             const failure_cause_t *row = failure_cause_find(cause, stage);
