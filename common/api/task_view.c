@@ -88,6 +88,10 @@ Task *task_view(arena_t *arena, const TaskAggregate *task)
     view->revision = record->revision;
     view->state = record->state;
     view->waiting_for = record->waiting_for;
+    if (record->waiting_for == TASK__WAITING_FOR__LAUNCHER_LABELS) {
+        view->missing_labels = record->missing_labels;
+        view->n_missing_labels = record->n_missing_labels;
+    }
     view->queue_position = record->queue_position;
     view->workflow_id = record->workflow_id;
     view->workflow_step_id = record->workflow_step_id;

@@ -64,3 +64,15 @@ Problem *first_problem(Problem *const *problems, size_t count)
     }
     return NULL;
 }
+
+Problem *check_one_match(arena_t *arena, const char *field, const char *kind, const char *reference,
+                         size_t count)
+{
+    if (count <= 1) {
+        return count ? NULL : problem_not_found(arena, field, kind, reference);
+    }
+    Problem *problem = problem_new(arena, 409, "ambiguous_name", "more than one %s is named \"%s\"",
+                                   kind, reference);
+    problem->field = field;
+    return problem_with_hint(problem, "Give its id instead.");
+}

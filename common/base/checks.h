@@ -14,6 +14,9 @@ Problem *check_text(arena_t *arena, const char *field, const char *text, size_t 
 /* Text with no control characters. */
 Problem *check_line(arena_t *arena, const char *field, const char *text, size_t max_bytes);
 Problem *check_range(arena_t *arena, const char *field, int value, int least, int most);
+/* `count` objects of that kind have `reference` as their id or name. */
+Problem *check_one_match(arena_t *arena, const char *field, const char *kind, const char *reference,
+                         size_t count);
 /* `fault` is NULL, or reads on from the field's name. */
 Problem *check_fault(arena_t *arena, const char *field, const char *fault);
 

@@ -29,6 +29,9 @@ CREATE TABLE workspaces (
     name                     text NOT NULL UNIQUE,
     default_workflow_id      uuid,
     default_agent_profile_id uuid,
+    max_live_agents          integer NOT NULL,
+    -- Kept only while the workspace has a limit, and counted afresh whenever that is set.
+    live_agents              integer NOT NULL DEFAULT 0,
     storm                    boolean NOT NULL DEFAULT false,
     created_at               timestamptz NOT NULL
 );
@@ -65,6 +68,7 @@ CREATE TABLE agent_profiles (
     kind           text NOT NULL,
     env            jsonb,
     env_from       jsonb,
+    labels         jsonb,
     model          text NOT NULL,
     mode           text NOT NULL,
     permissions    text NOT NULL,
@@ -125,6 +129,22 @@ CREATE TABLE workflow_steps (
 );
 CREATE INDEX steps_by_workflow ON workflow_steps (workflow_id);
 
+-- The record of operators' actions. Those that have not ended are part of the catalog.
+CREATE TABLE controls (
+    id               uuid PRIMARY KEY,
+    action           text NOT NULL,
+    workspace_id     uuid,
+    agent_profile_id uuid,
+    launcher_id      uuid,
+    target           text NOT NULL,
+    max_live_agents  integer NOT NULL DEFAULT 0,
+    actor            text NOT NULL,
+    reason           text NOT NULL,
+    created_at       timestamptz NOT NULL,
+    ended_at         timestamptz
+);
+CREATE INDEX controls_in_force ON controls (id) WHERE ended_at IS NULL;
+
 -- Launchers
 
 CREATE TABLE launchers (
@@ -135,6 +155,8 @@ CREATE TABLE launchers (
     renewal     bigint NOT NULL,
     lease_s     integer NOT NULL,
     slots       integer NOT NULL,
+    labels      jsonb,
+    repository_ids jsonb,
     used_slots  integer NOT NULL CHECK (used_slots >= 0)
 ) WITH (fillfactor = 20);
 
@@ -175,6 +197,7 @@ CREATE TABLE tasks (
     checking_at         timestamptz,
     stranded_at         timestamptz,
     proposed_row_id     uuid,
+    awaited_profile_id  uuid,
     message_count       bigint NOT NULL,
     event_count         bigint NOT NULL,
     failure_count       bigint NOT NULL,
@@ -192,6 +215,7 @@ CREATE TABLE tasks (
     pullable            boolean NOT NULL,
     state               text COLLATE "C" NOT NULL,
     waiting_for         text COLLATE "C" NOT NULL,
+    obstacle            text COLLATE "C" NOT NULL,
     title               text NOT NULL,
     description         text NOT NULL,
     external_id         text COLLATE "C" NOT NULL,
@@ -199,6 +223,7 @@ CREATE TABLE tasks (
     handoff             text NOT NULL,
     "check"             text NOT NULL,
     proposed_base       text NOT NULL,
+    missing_labels      jsonb,
     visits              jsonb
 ) WITH (fillfactor = 80);
 
@@ -211,7 +236,8 @@ CREATE INDEX tasks_archived ON tasks (workspace_id, id) WHERE archived_at IS NOT
 CREATE INDEX tasks_with_errors ON tasks (workspace_id, id) WHERE has_error;
 CREATE INDEX tasks_to_wake ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX tasks_on_launchers ON tasks (launcher_epoch) WHERE launcher_epoch <> 0;
-CREATE INDEX tasks_awaiting_launchers ON tasks (launcher_id, priority DESC, queued_at)
+CREATE INDEX tasks_awaiting_launchers
+    ON tasks (launcher_id, awaited_profile_id, obstacle, priority DESC, queued_at)
     WHERE queued_at IS NOT NULL AND admitted;
 CREATE INDEX tasks_awaiting_admission ON tasks (workflow_step_id, priority DESC, queued_at, id)
     WHERE NOT admitted AND archived_at IS NULL;

@@ -29,7 +29,7 @@ static const command_t *const LISTS[] = {
     RUN_COMMANDS,      ATTACH_COMMANDS,    TASK_COMMANDS,       PLAN_COMMANDS,
     RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
-    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, TOKEN_COMMANDS,      MCP_COMMANDS,
+    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, CONTROL_COMMANDS, TOKEN_COMMANDS,      MCP_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {
@@ -38,6 +38,7 @@ const command_group_t COMMAND_GROUPS[] = {
     {"agent", "Say which agents exist and how to run them"},
     {"workflow", "Import, export and edit the steps that tasks move through"},
     {"workspace", "Keep teams' tasks and settings apart"},
+    {"launcher", "Manage the machines that run agents"},
     {"token", "Give people and programs access"},
     {0},
 };

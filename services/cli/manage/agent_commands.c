@@ -1,3 +1,4 @@
+#include "common/api/labels.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/cli/manage/commands.h"
@@ -51,6 +52,7 @@ static void print_agent(invocation_t *invocation, const void *result)
     grid_add_field(&grid, "Permissions", permissions_of(arena, agent));
     grid_add_field(&grid, "Sets", wording_shell(arena, agent->env_names, agent->n_env_names));
     grid_add_field(&grid, "Inherits", wording_shell(arena, agent->env_from, agent->n_env_from));
+    grid_add_field(&grid, "Labels", labels_join(arena, agent->labels, agent->n_labels));
     grid_add_field(&grid, "Idle timeout", arena_printf(arena, "%d s", agent->idle_timeout_s));
     grid_print(&grid);
 }
@@ -97,6 +99,8 @@ static void print_agents(invocation_t *invocation, const void *result)
     {"--env", "NAME=VALUE", .field = "env", .repeats = true, .help = "A variable to set"}, \
     {"--env-from", "NAME", .field = "env_from", .repeats = true, \
      .help = "A variable to take from the launcher's environment"}, \
+    {"--label", "LABEL", .field = "labels", .repeats = true, \
+     .help = "A label that a launcher must have to run it"}, \
     {"--idle-timeout-s", "N", .field = "idle_timeout_s", \
      .help = "Seconds that the agent stays after a turn"}
 /* clang-format on */
@@ -141,7 +145,7 @@ const command_t AGENT_COMMANDS[] = {
                                  {"--name", "NAME", .field = "name", .help = "A new name"},
                                  SETTING_PARAMETERS),
         .details =
-            "--env and --env-from replace their whole list. An empty value clears a setting.",
+            "--env, --env-from and --label replace their whole list. An empty value clears a setting.",
         .operation = "update_agent_profile",
         .prepare = prepare_update,
         .print = print_agent,

@@ -15,3 +15,4 @@ extern const command_t PULL_REQUEST_COMMANDS[];
 
 /* The id of the one row that --repo names, or of the task's only row. */
 Problem *task_choose_row(invocation_t *invocation, const char **row_id);
+extern const command_t CONTROL_COMMANDS[];

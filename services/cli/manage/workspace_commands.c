@@ -15,6 +15,10 @@ static void print_workspace(invocation_t *invocation, const void *result)
                    objects_name(workflows, workspace->default_workflow_id));
     grid_add_field(&grid, "Default agent",
                    objects_name(agents, workspace->default_agent_profile_id));
+    if (workspace->max_live_agents) {
+        grid_add_field(&grid, "Live agents",
+                       arena_printf(invocation->arena, "at most %d", workspace->max_live_agents));
+    }
     grid_print(&grid);
 }
 
@@ -31,11 +35,17 @@ static void print_workspaces(invocation_t *invocation, const void *result)
     print_list(&grid, "No workspaces. Add one with `slipway workspace add NAME`.");
 }
 
+/* clang-format off */
+#define LIMIT_PARAMETER \
+    {"--max-live-agents", "N", .field = "max_live_agents", \
+     .help = "The most agents that it may have alive at once; 0 is unlimited"}
+/* clang-format on */
+
 const command_t WORKSPACE_COMMANDS[] = {
     {
         "workspace add",
         "Add a workspace",
-        .parameters = PARAMETERS({"NAME", .field = "name", .help = "What --workspace calls it"}),
+        .parameters = PARAMETERS({"NAME", .field = "name", .help = "What --workspace calls it"}, LIMIT_PARAMETER),
         .operation = "create_workspace",
         .print = print_workspace,
     },
@@ -54,13 +64,13 @@ const command_t WORKSPACE_COMMANDS[] = {
     },
     {
         "workspace update",
-        "Rename a workspace, or choose its default agent or workflow",
+        "Change a workspace's name, defaults or limit",
         .parameters =
             PARAMETERS(OBJECT_PARAMETER, {"--name", "NAME", .field = "name", .help = "A new name"},
                        {"--agent", "NAME", .field = "default_agent_profile_id",
                         .help = "The agent of tasks that name none"},
                        {"--workflow", "NAME", .field = "default_workflow_id",
-                        .help = "The workflow of tasks that name none"}),
+                        .help = "The workflow of tasks that name none"}, LIMIT_PARAMETER),
         .operation = "update_workspace",
         .prepare = require_change,
         .print = print_workspace,

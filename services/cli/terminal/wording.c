@@ -1,5 +1,6 @@
 #include "services/cli/terminal/wording.h"
 
+#include "common/api/labels.h"
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/proto.h"
@@ -88,6 +89,11 @@ const char *wording_task_state(arena_t *arena, const Task *task)
                    : "queued for its step";
     case TASK__WAITING_FOR__LAUNCHER_SLOT:
         return "queued for a launcher";
+    case TASK__WAITING_FOR__LAUNCHER_LABELS:
+        return arena_printf(arena, "queued for a launcher labelled %s",
+                            labels_join(arena, task->missing_labels, task->n_missing_labels));
+    case TASK__WAITING_FOR__WORKSPACE_LIMIT:
+        return "queued at its workspace's limit of agents";
     case TASK__WAITING_FOR__PAUSED:
         return "queued while launches are paused";
     case TASK__WAITING_FOR__PERMISSION:

@@ -36,6 +36,8 @@ static const struct {
     {"get_workflow", read_object},
     {"export_workflow", read_workflow_file},
     {"list_workflows", read_objects},
+    {"list_controls", read_controls},
+    {"get_drain", read_drain},
 };
 
 read_step_fn *reads_first_step(const char *operation_name)

@@ -5,6 +5,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/workflow-engine/configuration/controls.h"
 #include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
@@ -104,11 +105,9 @@ static Problem *find(const edit_t *edit, const object_kind_t *kind, const void *
         return problem;
     }
     const void *named = NULL;
-    if (find_by_name(edit, kind, workspace_id, reference, &named) > 1) {
-        problem = problem_new(edit->arena, 409, "ambiguous_name",
-                              "more than one %s is named \"%s\"", kind->noun, reference);
-        problem->field = "id";
-        return problem_with_hint(problem, "Give its id instead.");
+    size_t count = find_by_name(edit, kind, workspace_id, reference, &named);
+    if (count > 1) {
+        return check_one_match(edit->arena, "id", kind->noun, reference, count);
     }
     *found = named ? find_by_id(edit, kind, proto_text(named, "id")) : NULL;
     return NULL;
@@ -255,6 +254,7 @@ static Problem *erase(edit_t *edit, const object_kind_t *kind, const void *reque
         edit_require_unused(edit, object, problem_with_hint(in_use, kind->in_use_hint));
     }
     problem = kind->before_delete ? kind->before_delete(edit, object) : NULL;
+    controls_forget(edit, proto_text(object, "id"));
     edit_write(edit, WRITE_DELETE, object);
     return problem;
 }
@@ -300,6 +300,16 @@ static Problem *decide(edit_t *edit)
         return steps_update(edit, command->update_step);
     case COMMAND__REQUEST_DELETE_STEP:
         return steps_delete(edit, command->delete_step);
+    case COMMAND__REQUEST_PAUSE:
+        return controls_pause(edit, CONTROL__ACTION__PAUSE, command->pause);
+    case COMMAND__REQUEST_RESUME:
+        return controls_pause(edit, CONTROL__ACTION__RESUME, command->resume);
+    case COMMAND__REQUEST_DRAIN_LAUNCHER:
+        return controls_drain(edit, CONTROL__ACTION__DRAIN, command->drain_launcher);
+    case COMMAND__REQUEST_UNDRAIN_LAUNCHER:
+        return controls_drain(edit, CONTROL__ACTION__UNDRAIN, command->undrain_launcher);
+    case COMMAND__REQUEST_LIMIT_WORKSPACE:
+        return controls_limit(edit, command->limit_workspace);
     case COMMAND__REQUEST_IMPORT_WORKFLOWS:
         return workflows_import(edit, command->import_workflows);
     default:

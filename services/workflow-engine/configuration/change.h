@@ -13,6 +13,9 @@ typedef struct {
     /* Those whose id or name the command gives. Tokens are too many to keep in the catalog. */
     Token **tokens;
     size_t token_count;
+    /* Those whose id or name a drain gives. */
+    LauncherRecord **launchers;
+    size_t launcher_count;
     int64_t now_us;
     uint64_t seed;
 } change_basis_t;

@@ -12,9 +12,13 @@ static const db_statement_t READ_TOKENS = {
     .sql = "SELECT id, workspace_id, name, role, created_at FROM tokens"
            " WHERE id IN ($1::uuid, $2::uuid) OR name IN ($3::text, $4::text)"};
 
+static const db_statement_t READ_LAUNCHERS = {
+    .sql = "SELECT id, name FROM launchers WHERE id = $1 OR name = $2"};
+
 struct basis_reader {
     catalog_reader_t *catalog;
     db_query_t *tokens;
+    db_query_t *launchers;
 };
 
 static bool concerns_token(const Command *command)
@@ -38,6 +42,13 @@ basis_reader_t *basis_reader_add(db_batch_t *batch, const Command *command)
         db_bind_text(reader->tokens, proto_text(request, "id"));
         db_bind_text(reader->tokens, text_trim(arena, proto_text(request, "name")));
     }
+    if (command->request_case == COMMAND__REQUEST_DRAIN_LAUNCHER ||
+        command->request_case == COMMAND__REQUEST_UNDRAIN_LAUNCHER) {
+        const DrainRequest *request = proto_oneof_message(command);
+        reader->launchers = db_add(batch, &READ_LAUNCHERS);
+        db_bind_id(reader->launchers, request->id);
+        db_bind_text(reader->launchers, request->id);
+    }
     db_add(batch, &DB_COMMIT);
     return reader;
 }
@@ -48,6 +59,8 @@ change_basis_t *basis_reader_basis(const basis_reader_t *reader, arena_t *arena)
     basis->catalog = catalog_reader_catalog(reader->catalog, arena);
     basis->token_count = db_row_count(reader->tokens);
     basis->tokens = db_rows(reader->tokens, arena, &token__descriptor);
+    basis->launcher_count = db_row_count(reader->launchers);
+    basis->launchers = db_rows(reader->launchers, arena, &launcher_record__descriptor);
     return basis;
 }
 
@@ -87,6 +100,7 @@ static const table_t TABLES[] = {
     {TABLE("repositories", repository), USED_BY(TASKS_OF_REPOSITORY)},
     {TABLE("agent_profiles", agent_profile), USED_BY(TASKS_OF_PROFILE)},
     {TABLE("plugin_views", plugin_view)},
+    {TABLE("controls", control)},
     {TABLE("workflows", workflow), USED_BY(TASKS_OF_WORKFLOW)},
     {TABLE("workflow_steps", step), USED_BY(TASKS_OF_STEP)},
 };
@@ -130,6 +144,12 @@ static void insert_token(db_batch_t *batch, const Token *token)
     db_bind_bytes(query, hash.bytes, sizeof hash.bytes);
 }
 
+static const db_statement_t COUNT_LIVE_AGENTS = {
+    .sql = "UPDATE workspaces SET live_agents ="
+           "       (SELECT count(*) FROM tasks t JOIN sessions s ON s.task_id" DB_IS("t.id")
+           "         WHERE t.launcher_epoch <> 0 AND t.workspace_id = $1 AND s.phase <> 'dormant')"
+           " WHERE id = $1 AND max_live_agents > 0"};
+
 static void add_write(db_batch_t *batch, const catalog_write_t *write)
 {
     const table_t *table = table_of(write->row);
@@ -141,6 +161,9 @@ static void add_write(db_batch_t *batch, const catalog_write_t *write)
         insert_token(batch, (const Token *)write->row);
     } else {
         db_add_rows(batch, &table->insert, &write->row, 1);
+    }
+    if (write->verb == WRITE_UPDATE && table->type == &workspace__descriptor) {
+        add_for_id(batch, &COUNT_LIVE_AGENTS, write->row);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/configuration/storms.h"
+#include "services/workflow-engine/configuration/controls.h"
 #include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
@@ -54,12 +55,18 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
     if (!earlier) {
         workspace->default_workflow_id = edit_new_id(edit);
     }
-    return problem;
+    return problem ? problem : controls_check_limit(edit, workspace->max_live_agents);
 }
 
 static void after_insert(edit_t *edit, const void *object)
 {
     workflows_insert_default(edit, object);
+    controls_record_limit(edit, object);
+}
+
+static void after_update(edit_t *edit, const void *object, UNUSED const void *before)
+{
+    controls_record_limit(edit, object);
 }
 
 static Problem *before_delete(edit_t *edit, const void *object)
@@ -78,5 +85,6 @@ const object_kind_t WORKSPACE_KIND = {
     .list = list,
     .complete = complete,
     .after_insert = after_insert,
+    .after_update = after_update,
     .before_delete = before_delete,
 };

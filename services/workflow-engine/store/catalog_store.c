@@ -23,6 +23,8 @@ static const db_statement_t SELECT_WORKFLOWS = {.sql = "SELECT * FROM workflows 
 static const db_statement_t SELECT_REPOSITORIES = {.sql = "SELECT * FROM repositories ORDER BY id"};
 static const db_statement_t SELECT_PROFILES = {.sql = "SELECT * FROM agent_profiles ORDER BY id"};
 static const db_statement_t SELECT_VIEWS = {.sql = "SELECT * FROM plugin_views ORDER BY id"};
+static const db_statement_t SELECT_CONTROLS = {
+    .sql = "SELECT * FROM controls WHERE ended_at IS NULL ORDER BY id"};
 
 /* The first column is the place of the step's workflow in SELECT_WORKFLOWS, from 1. */
 static const db_statement_t SELECT_STEPS = {
@@ -39,6 +41,7 @@ struct catalog_reader {
     const db_query_t *repositories;
     const db_query_t *profiles;
     const db_query_t *views;
+    const db_query_t *controls;
 };
 
 void catalog_store_require(db_batch_t *batch, int64_t revision)
@@ -58,6 +61,7 @@ catalog_reader_t *catalog_reader_add(db_batch_t *batch)
     reader->repositories = db_add(batch, &SELECT_REPOSITORIES);
     reader->profiles = db_add(batch, &SELECT_PROFILES);
     reader->views = db_add(batch, &SELECT_VIEWS);
+    reader->controls = db_add(batch, &SELECT_CONTROLS);
     return reader;
 }
 
@@ -75,6 +79,8 @@ Catalog *catalog_reader_catalog(const catalog_reader_t *reader, arena_t *arena)
     catalog->n_agent_profiles = db_row_count(reader->profiles);
     catalog->plugin_views = db_rows(reader->views, arena, &plugin_view__descriptor);
     catalog->n_plugin_views = db_row_count(reader->views);
+    catalog->controls = db_rows(reader->controls, arena, &control__descriptor);
+    catalog->n_controls = db_row_count(reader->controls);
 
     Step **steps = db_rows(reader->steps, arena, &step__descriptor);
     for (size_t row = 0; row < db_row_count(reader->steps); row++) {

@@ -24,6 +24,8 @@ const STATES: Partial<Record<string, StatusProps>> = {
 const WAITS: Record<NonNullable<Task['waiting_for']>, StatusProps> = {
   wip_slot: { tone: 'idle', icon: 'clock', words: 'Step is full' },
   launcher_slot: { tone: 'idle', icon: 'clock', words: 'Waiting for a launcher' },
+  launcher_labels: { tone: 'attention', icon: 'clock', words: 'No launcher has its labels' },
+  workspace_limit: { tone: 'idle', icon: 'clock', words: 'Workspace is at its agent limit' },
   paused: { tone: 'idle', icon: 'clock', words: 'Launches are paused' },
   permission: { tone: 'attention', icon: 'shield', words: 'Needs permission' },
   input: { tone: 'idle', icon: 'reply', words: 'Your turn' },
@@ -40,6 +42,10 @@ export function statusOfTask(task: Task): StatusProps {
   }
   if (task.queue_position) {
     return { ...WAITS.wip_slot, words: `Step is full · #${task.queue_position} in line` };
+  }
+  if (task.missing_labels.length > 0) {
+    const words = `Needs a launcher with ${task.missing_labels.join(', ')}`;
+    return { ...WAITS.launcher_labels, words };
   }
   const waiting = task.waiting_for && WAITS[task.waiting_for];
   if (!waiting && task.status_summary?.active_error?.recovering) {
