@@ -144,8 +144,8 @@ const command_t AGENT_COMMANDS[] = {
                                   .help = "A new program and arguments; put them last, after --"},
                                  {"--name", "NAME", .field = "name", .help = "A new name"},
                                  SETTING_PARAMETERS),
-        .details =
-            "--env, --env-from and --label replace their whole list. An empty value clears a setting.",
+        .details = "--env, --env-from and --label replace their whole list. An empty value clears "
+                   "a setting.",
         .operation = "update_agent_profile",
         .prepare = prepare_update,
         .print = print_agent,

@@ -88,7 +88,8 @@ static void print_drain(invocation_t *invocation, const void *result)
                     ". What they never pushed goes with the disk.",
                     status->closed_tasks);
     }
-    output_line(arena, "%s", status->disk_can_go ? "Its disk can go." : "Its disk is still needed.");
+    output_line(arena, "%s",
+                status->disk_can_go ? "Its disk can go." : "Its disk is still needed.");
 }
 
 static Problem *drain(invocation_t *invocation)
@@ -130,13 +131,15 @@ static Problem *push_checkouts(invocation_t *invocation, const char *task_id)
     TaskRequest *request = PROTO_NEW(arena, task_request);
     request->task_id = task_id;
     TaskChanges *changes = NULL;
-    Problem *problem = client_call(invocation->client, arena, "get_task_changes", request, &changes);
+    Problem *problem =
+        client_call(invocation->client, arena, "get_task_changes", request, &changes);
     for (size_t i = 0; !problem && i < changes->n_checkouts; i++) {
         const CheckoutChanges *checkout = changes->checkouts[i];
         if (checkout->has_uncommitted) {
             return problem_with_hint(
                 problem_new(arena, 409, "uncommitted_work",
-                            "the checkout of \"%s\" has uncommitted work", checkout->repository_name),
+                            "the checkout of \"%s\" has uncommitted work",
+                            checkout->repository_name),
                 "Commit it with `slipway task commit`, or give it up with --discard.");
         }
         PushRequest *push = PROTO_NEW(arena, push_request);
@@ -160,7 +163,8 @@ static Problem *prepare_relocation(invocation_t *invocation, call_t *call)
 static void print_relocated(invocation_t *invocation, const void *result)
 {
     const Task *task = result;
-    output_line(invocation->arena, "Task %s is free to run its next turn on any launcher.", task->id);
+    output_line(invocation->arena, "Task %s is free to run its next turn on any launcher.",
+                task->id);
 }
 
 /* clang-format off */
@@ -197,9 +201,9 @@ const command_t CONTROL_COMMANDS[] = {
     {
         "workspace limit",
         "Limit how many agents a workspace has alive",
-        .parameters = PARAMETERS({"NAME", .field = "workspace_id", .help = "Its name or id"},
-                                 {"AGENTS", .field = "max_live_agents", .help = "0 lifts the limit"},
-                                 REASON_PARAMETER),
+        .parameters = PARAMETERS(
+            {"NAME", .field = "workspace_id", .help = "Its name or id"},
+            {"AGENTS", .field = "max_live_agents", .help = "0 lifts the limit"}, REASON_PARAMETER),
         .operation = "limit_workspace",
         .print = print_in_force,
     },

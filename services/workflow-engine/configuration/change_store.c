@@ -146,9 +146,10 @@ static void insert_token(db_batch_t *batch, const Token *token)
 
 static const db_statement_t COUNT_LIVE_AGENTS = {
     .sql = "UPDATE workspaces SET live_agents ="
-           "       (SELECT count(*) FROM tasks t JOIN sessions s ON s.task_id" DB_IS("t.id")
-           "         WHERE t.launcher_epoch <> 0 AND t.workspace_id = $1 AND s.phase <> 'dormant')"
-           " WHERE id = $1 AND max_live_agents > 0"};
+           "       (SELECT count(*) FROM tasks t JOIN sessions s ON s.task_id" DB_IS(
+               "t.id") "         WHERE t.launcher_epoch <> 0 AND t.workspace_id = $1 AND s.phase "
+                       "<> 'dormant')"
+                       " WHERE id = $1 AND max_live_agents > 0"};
 
 static void add_write(db_batch_t *batch, const catalog_write_t *write)
 {

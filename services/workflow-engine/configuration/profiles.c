@@ -149,7 +149,9 @@ static Problem *complete(edit_t *edit, void *object, const void *before)
     }
     return FIRST_PROBLEM(
         check_choices(arena, profile), check_command(arena, profile),
-        check_environment(arena, profile), labels_check(arena, "labels", profile->labels, profile->n_labels), storms_check_profile(edit, profile),
+        check_environment(arena, profile),
+        labels_check(arena, "labels", profile->labels, profile->n_labels),
+        storms_check_profile(edit, profile),
         check_text(arena, "description", profile->description, MAX_DESCRIPTION_BYTES),
         check_line(arena, "model", profile->model, MAX_LINE_BYTES),
         check_line(arena, "mode", profile->mode, MAX_LINE_BYTES),

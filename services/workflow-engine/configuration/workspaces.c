@@ -1,7 +1,7 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
-#include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/configuration/controls.h"
+#include "services/workflow-engine/configuration/storms.h"
 #include "services/workflow-engine/configuration/workflows.h"
 #include "services/workflow-engine/rules/catalog.h"
 
