@@ -46,6 +46,8 @@ typedef struct {
     int64_t silence_timeout_s;
     int64_t cancel_timeout_s;
     int64_t max_automatic_starts;
+    int64_t checkout_retention_s;
+    int64_t archive_retention_s;
     const char *github_api_url;
     const char *github_api_version;
     const char *github_token;

@@ -6,7 +6,8 @@
     .kind = SETTING_NUMBER, .offset = offsetof(settings_t, field), .least = (from), .most = (to)
 
 enum {
-    DAY_S = 24 * 60 * 60
+    DAY_S = 24 * 60 * 60,
+    DECADE_S = 3650 * DAY_S
 };
 
 /* Those marked PROGRAM_UP are the ones that `slipway up` takes, and hands to their services. */
@@ -85,6 +86,13 @@ const setting_t SETTINGS[] = {
     {"max-automatic-starts", NUMBER(max_automatic_starts, 1, 100000),
      .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "25",
      .help = "Starts that a workflow may make on one task with no person's input between them"},
+    {"checkout-retention-s", NUMBER(checkout_retention_s, 0, DECADE_S),
+     .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "259200",
+     .help = "Time after which a completed task's checkouts are shelved, with all their work; 0 is "
+             "never"},
+    {"archive-retention-s", NUMBER(archive_retention_s, 0, DECADE_S),
+     .programs = PROGRAM_UP | PROGRAM_ENGINE, .fallback = "0",
+     .help = "Time after which an archived task is deleted, with its transcript; 0 is never"},
     {"github-api-url", TEXT(github_api_url), .programs = PROGRAM_UP | PROGRAM_ENGINE,
      .fallback = "https://api.github.com",
      .help = "Address of GitHub's API; https://HOST/api/v3 for an Enterprise Server"},

@@ -9,6 +9,7 @@
 #include "services/workflow-engine/credentials.h"
 #include "services/workflow-engine/github/client.h"
 #include "services/workflow-engine/github_probe.h"
+#include "services/workflow-engine/housekeeper.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
@@ -110,6 +111,7 @@ static void on_database_ready(void *context)
     engine->membership = membership_new(engine->service, "");
     roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
+    engine->housekeeper = housekeeper_new(engine);
     log_info("ready");
 }
 
@@ -156,6 +158,7 @@ void engine_destroy(engine_t **engine)
     db_destroy(&self->db);
     configurator_destroy(&self->configurator);
     sweeper_destroy(&self->sweeper);
+    housekeeper_destroy(&self->housekeeper);
     /* In this order, what still waits for GitHub ends without a word to anyone. */
     bus_destroy(&self->commands);
     github_destroy(&self->github);

@@ -22,6 +22,7 @@ typedef struct engine {
     struct waiting_line *line;
     struct batcher *batcher;
     struct sweeper *sweeper;
+    struct housekeeper *housekeeper;
     int64_t changes_announced;
 } engine_t;
 

@@ -209,6 +209,7 @@ CREATE TABLE tasks (
     auto_start_deferred boolean NOT NULL,
     step_signalled      boolean NOT NULL,
     arrangement_owed    boolean NOT NULL,
+    checkouts_released  boolean NOT NULL,
     has_error           boolean NOT NULL,
     session_chosen      boolean NOT NULL,
     prompted_in_step    boolean NOT NULL,

@@ -19,6 +19,7 @@ typedef struct {
     bool is_local; /* `url` is the folder of a user's clone, which is only ever read */
     place_t place;
     bool swept;
+    int64_t next_upkeep_ms;
     gate_t writing; /* held to sweep, create or fetch */
 
     /* For remote.c. */

@@ -6,6 +6,7 @@
 #include "services/launcher/git/contents.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/snapshot.h"
+#include "services/launcher/git/upkeep.h"
 
 #include <string.h>
 
@@ -129,6 +130,16 @@ static void keep_files(checkout_t *checkout)
     }
 }
 
+/* An index is as large as the list of files. One with nothing staged can be made again. */
+static void drop_plain_index(const checkout_t *checkout)
+{
+    job_t *job = checkout->job;
+    if (GIT_ASK(job, &checkout->place, "diff-index", "--cached", "--quiet",
+                "--ignore-submodules=none", "HEAD")) {
+        disk_remove_file(job, disk_join(job, checkout->place.git_dir, "index"));
+    }
+}
+
 bool shelf_put(checkout_t *checkout)
 {
     job_t *job = checkout->job;
@@ -142,7 +153,9 @@ bool shelf_put(checkout_t *checkout)
             return job_ok(job);
         }
         keep_files(checkout);
+        drop_plain_index(checkout);
     }
+    upkeep_request(job->yard, checkout->clone);
     return disk_remove_tree(job, checkout->place.folder);
 }
 

@@ -25,6 +25,10 @@ static void begin_moment(batch_t *batch)
     moment->launcher_spoken_for = spoken_for;
     moment->catalog = batch->catalog;
     moment->max_automatic_starts = engine->service->settings.max_automatic_starts;
+    moment->checkout_retention_us =
+        engine->service->settings.checkout_retention_s * MICROSECONDS_PER_SECOND;
+    moment->archive_retention_us =
+        engine->service->settings.archive_retention_s * MICROSECONDS_PER_SECOND;
     moment->lease_us = engine->service->settings.lease_s * MICROSECONDS_PER_SECOND;
     moment->watching_since_us = roster_watching_since_us(engine->roster);
     batch->slots_taken = ARENA_ARRAY(batch->arena, int32_t, moment->launcher_count);

@@ -12,6 +12,18 @@ static void rearrange_checkouts(decision_t *decision)
     order_arrangement(decision);
 }
 
+bool task_is_shelved(const TaskRecord *record)
+{
+    return record->archived_at || record->checkouts_released;
+}
+
+void task_release_checkouts(decision_t *decision)
+{
+    history_add(decision, EVENT__KIND__CHECKOUTS_RELEASED)->cause = EVENT__CAUSE__TIMER;
+    decision->record->checkouts_released = true;
+    rearrange_checkouts(decision);
+}
+
 void task_archive(decision_t *decision, Event__Cause cause)
 {
     TaskRecord *record = decision->record;
@@ -37,6 +49,7 @@ void task_unarchive(decision_t *decision)
     }
     history_add(decision, EVENT__KIND__UNARCHIVED);
     decision->record->archived_at = 0;
+    decision->record->checkouts_released = false;
     decision->record->entered_step_at = decision->moment->now_us;
     step_seek_slot(decision);
     rearrange_checkouts(decision);

@@ -5,6 +5,7 @@
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/reports.h"
+#include "services/workflow-engine/rules/retention.h"
 #include "services/workflow-engine/rules/settle.h"
 #include "services/workflow-engine/rules/steps.h"
 #include "services/workflow-engine/rules/timeline.h"
@@ -22,6 +23,7 @@ static void apply_input(decision_t *decision)
         break;
     case INPUT_WAKE:
         task_wake(decision);
+        retention_review(decision);
         break;
     case INPUT_ADMISSION:
         step_offer_slot(decision, input->step_id);

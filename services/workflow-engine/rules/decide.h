@@ -41,6 +41,8 @@ typedef struct {
     StepLoad *const *step_loads;
     size_t step_load_count;
     int64_t max_automatic_starts;
+    int64_t checkout_retention_us;
+    int64_t archive_retention_us;
     int64_t lease_us;
     /* Since when launchers have been able to renew through this engine. */
     int64_t watching_since_us;

@@ -53,6 +53,7 @@ static void execution_start(decision_t *decision, SessionRecord *session,
     decision->record->launcher_id = launcher->id;
     decision->record->launcher_epoch = launcher->epoch;
     decision->record->arrangement_owed = false; /* a start restores the checkouts too */
+    decision->record->checkouts_released = false;
     session->phase = SESSION_RECORD__PHASE__STARTING;
     session->execution_number++;
     session->launcher_epoch = launcher->epoch;

@@ -1,6 +1,7 @@
 #include "services/workflow-engine/rules/orders.h"
 
 #include "common/api/agent_token.h"
+#include "services/workflow-engine/rules/archive.h"
 #include "services/workflow-engine/rules/prompts.h"
 
 const LauncherRecord *task_launcher(const decision_t *decision)
@@ -167,7 +168,7 @@ void order_arrangement(decision_t *decision)
         !task_live_executions(decision->task)) {
         Order__Arrange *arrange = PROTO_NEW(decision->arena, order__arrange);
         arrange->workbench = workbench_of(decision);
-        arrange->shelved = decision->record->archived_at != 0;
+        arrange->shelved = task_is_shelved(decision->record);
         arrange->discarded = decision->record->deleted_at && belongs_to_storm(decision);
         add_order(decision, NULL, ORDER__KIND_ARRANGE)->arrange = arrange;
     }

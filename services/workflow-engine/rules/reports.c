@@ -1,6 +1,7 @@
 #include "services/workflow-engine/rules/reports.h"
 
 #include "common/base/id.h"
+#include "services/workflow-engine/rules/archive.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/permissions.h"
 #include "services/workflow-engine/rules/timeline.h"
@@ -114,7 +115,7 @@ void report_apply(decision_t *decision, const Report *report)
 {
     TaskRecord *record = decision->record;
     if (report->kind_case == REPORT__KIND_ARRANGED) {
-        if (report->arranged->shelved == (record->archived_at != 0)) {
+        if (report->arranged->shelved == task_is_shelved(record)) {
             record->arrangement_owed = false;
         }
         return;

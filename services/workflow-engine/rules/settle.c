@@ -12,6 +12,8 @@
 #include "services/workflow-engine/rules/steps.h"
 #include "services/workflow-engine/rules/stranding.h"
 
+#include <sys/param.h>
+
 #define REPEAT_ORDERS_US (2 * MICROSECONDS_PER_SECOND)
 #define REPEAT_ARRANGEMENT_US (15 * MICROSECONDS_PER_SECOND)
 #define HOUR_US (3600 * MICROSECONDS_PER_SECOND)
@@ -92,6 +94,15 @@ static int64_t auto_archive_time_us(const decision_t *decision)
     return applies ? record->entered_step_at + hours * HOUR_US : 0;
 }
 
+/* A launcher that is gone may stay away for good, so its tasks ask ever more rarely. */
+static int64_t arrangement_delay_us(const decision_t *decision)
+{
+    int64_t waited_us = decision->moment->now_us - decision->record->updated_at;
+    bool backs_off = !task_launcher(decision) && decision->input->kind == INPUT_WAKE;
+    return backs_off ? MIN(MAX(waited_us / 2, REPEAT_ARRANGEMENT_US), 24 * HOUR_US)
+                     : REPEAT_ARRANGEMENT_US;
+}
+
 static void schedule_wake(decision_t *decision)
 {
     TaskRecord *record = decision->record;
@@ -99,8 +110,8 @@ static void schedule_wake(decision_t *decision)
         record->stranded_at ? stranding_deadline_us(decision) : auto_archive_time_us(decision);
     bool unconfirmed = orders_unconfirmed(decision) || record->check;
     if (unconfirmed || record->arrangement_owed) {
-        wake_at =
-            decision->moment->now_us + (unconfirmed ? REPEAT_ORDERS_US : REPEAT_ARRANGEMENT_US);
+        wake_at = decision->moment->now_us +
+                  (unconfirmed ? REPEAT_ORDERS_US : arrangement_delay_us(decision));
         /* An earlier time stands, which also spares the row's index entries. */
         if (record->wake_at && record->wake_at < wake_at) {
             wake_at = record->wake_at;
