@@ -10,10 +10,21 @@
 #include "services/workflow-engine/rules/steps.h"
 #include "services/workflow-engine/rules/timeline.h"
 
+/* Any input may be the first to see it, but it is no part of a request that does: the request's key
+ * and author belong to the request's own events. */
+static void notice_lost_launcher(decision_t *decision)
+{
+    static const input_t NOBODY_ASKED = {.kind = INPUT_WAKE};
+    const input_t *input = decision->input;
+    decision->input = &NOBODY_ASKED;
+    executions_notice_lost_launcher(decision);
+    decision->input = input;
+}
+
 static void apply_input(decision_t *decision)
 {
     const input_t *input = decision->input;
-    executions_notice_lost_launcher(decision);
+    notice_lost_launcher(decision);
     switch (input->kind) {
     case INPUT_COMMAND:
         decision->outcome->problem = command_apply(decision, input->command);

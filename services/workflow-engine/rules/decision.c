@@ -98,9 +98,10 @@ Event *history_add(decision_t *decision, Event__Kind kind)
     event->created_at = decision->moment->now_us;
     /* A creation needs no key: the task's own id is the command's. */
     const Command *command = decision->input->command;
-    if (command && decision->outcome->n_events == 0 && kind != EVENT__KIND__CREATED) {
+    if (command && !decision->request_recorded && kind != EVENT__KIND__CREATED) {
         event->request_key = command_request_key(decision->arena, command);
     }
+    decision->request_recorded = command != NULL;
     PROTO_PUSH(decision->arena, decision->outcome, events, event);
     return event;
 }

@@ -13,6 +13,7 @@ typedef struct {
     const moment_t *moment;
     outcome_t *outcome;
     uint64_t seed;
+    bool request_recorded; /* an event has the command's key */
     /* The decision's own copy, and short ways to its parts. */
     TaskAggregate *task;
     TaskRecord *record;

@@ -63,6 +63,23 @@ static void a_refusal_names_the_epoch_that_it_took_to_have_ended(void **state)
     assert_int_equal(outcome->lost_epoch, epoch);
 }
 
+/* A repeat finds its first result through the event that has its key. */
+static void a_message_that_notices_the_loss_keeps_its_key_on_its_own_event(void **state)
+{
+    world_t *world = starting(state);
+    tell(world, "ready", "{\"nonce\":1}");
+    replace_launcher(world);
+
+    const outcome_t *outcome =
+        world_ask(world, 0, "message_task", "{\"text\":\"go on\",\"external_id\":\"once\"}");
+
+    assert_int_equal(outcome->events[0]->kind, EVENT__KIND__FAILED);
+    assert_string_equal(outcome->events[0]->request_key, "");
+    assert_string_equal(outcome->events[0]->actor, "");
+    assert_int_equal(outcome->events[1]->kind, EVENT__KIND__MESSAGE_SENT);
+    assert_string_equal(outcome->events[1]->request_key, "external:once");
+}
+
 /* The record is from before that commit, and the session from after it. */
 static void a_task_read_amid_the_commit_of_its_start_gives_no_order(void **state)
 {
@@ -79,6 +96,7 @@ int main(void)
         ARENA_TEST(a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing),
         ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
         ARENA_TEST(a_refusal_names_the_epoch_that_it_took_to_have_ended),
+        ARENA_TEST(a_message_that_notices_the_loss_keeps_its_key_on_its_own_event),
         ARENA_TEST(a_task_read_amid_the_commit_of_its_start_gives_no_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
