@@ -77,6 +77,9 @@ bool operation_allows(const operation_t *operation, Token__Role role)
     if (role == TOKEN__ROLE__AGENT) {
         return operation->for_agents;
     }
+    if (operation->least_role == TOKEN__ROLE__ONCALL) {
+        return role_reaches_all_workspaces(role);
+    }
     return rank(role) >= rank(operation->least_role);
 }
 

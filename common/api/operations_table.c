@@ -1,5 +1,6 @@
 #include "common/api/operations.h"
 
+#include "proto/monitoring.pb-c.h"
 #include "proto/storm.pb-c.h"
 
 #define TYPES(from, to) .request = &from##__descriptor, .result = &to##__descriptor
@@ -259,6 +260,9 @@ const operation_t OPERATIONS[] = {
     {"remove_storm_folder", "DELETE", "/storms/{id}/folder", TYPES(storm_folder_request, empty),
      SERVED(QUERY, OPERATOR, 200),
      .summary = "Remove a storm's journal and repositories from one launcher"},
+
+    {"list_queues", "GET", "/ops/queues", TYPES(empty, queue_list), SERVED(READ, ONCALL, 200),
+     .summary = "List the queues of every replica and those in the database, worst first"},
 
     {"get_caller", "GET", "/me", TYPES(caller_request, caller), SERVED(READ, VIEWER, 200),
      .summary = "Get the name, role and workspace of the token, and what it may do"},

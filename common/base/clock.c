@@ -26,6 +26,11 @@ int64_t clock_monotonic_us(void)
     return read_us(CLOCK_MONOTONIC);
 }
 
+double clock_seconds_since(int64_t began_us)
+{
+    return (double)(clock_monotonic_us() - began_us) / MICROSECONDS_PER_SECOND;
+}
+
 const char *clock_format(arena_t *arena, int64_t time_us)
 {
     enum {

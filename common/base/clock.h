@@ -12,6 +12,8 @@
 int64_t clock_now_us(void);
 /* For deadlines. It stands still while the machine sleeps, so a sleep runs out no lease. */
 int64_t clock_monotonic_ms(void);
+/* `began_us` is from clock_monotonic_us. */
+double clock_seconds_since(int64_t began_us);
 int64_t clock_monotonic_us(void);
 
 /* RFC 3339 in UTC, with microseconds. */

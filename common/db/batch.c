@@ -33,6 +33,7 @@ void db_batch_destroy(db_batch_t **batch)
     if (!*batch) {
         return;
     }
+    queue_leave(&(*batch)->ticket);
     arena_t *arena = (*batch)->arena;
     const db_query_t *query = STAILQ_FIRST(&(*batch)->queries);
     for (; query; query = STAILQ_NEXT(query, next)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/db/db.h"
+#include "common/service/queue_meter.h"
 
 #include <libpq-fe.h>
 #include <sys/queue.h>
@@ -25,6 +26,7 @@ struct db_batch {
     arena_t *arena;
     STAILQ_HEAD(, db_query) queries;
     int64_t patience_ms;
+    queue_ticket_t ticket;
     db_done_fn *done;
     void *context;
 };

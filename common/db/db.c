@@ -289,6 +289,7 @@ void db_submit(db_t *db, db_batch_t **batch, db_done_fn *done, void *context)
 {
     (*batch)->done = done;
     (*batch)->context = context;
+    queue_enter(QUEUE_DATABASE, &(*batch)->ticket);
     if (db->awaits_continuation) {
         db->awaits_continuation = false;
         STAILQ_INSERT_HEAD(&db->waiting, *batch, next);

@@ -2,8 +2,10 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
+#include "common/service/vitals.h"
 
 #include <stdlib.h>
 
@@ -26,10 +28,11 @@ static const db_statement_t SELECT_NAMESAKE = {
 
 static const db_statement_t BEAT = {
     .sql = "INSERT INTO replicas"
-           "       (service, instance, started_at, bus_address, version, last_seen_at)"
-           "VALUES ($1, $2, $3, $4, $5, now())"
+           "       (service, instance, started_at, bus_address, version, vitals, last_seen_at)"
+           "VALUES ($1, $2, $3, $4, $5, $6, now())"
            "    ON CONFLICT (service, instance) DO UPDATE"
-           "   SET started_at = $3, bus_address = $4, version = $5, last_seen_at = now()"};
+           "   SET started_at = $3, bus_address = $4, version = $5, vitals = $6, last_seen_at = "
+           "now()"};
 
 static const db_statement_t SELECT_LISTENERS = {
     .sql = "SELECT service, bus_address FROM replicas"
@@ -57,6 +60,7 @@ struct membership {
     db_t *db;
     alarm_t *beat_due;
     int64_t beat_count; /* of those that were stored */
+    bool reached_database;
     bool namesake_logged;
     follower_t *followers;
     size_t follower_count;
@@ -107,6 +111,7 @@ static void warn_of_namesake(membership_t *membership)
 static void on_beaten(void *context, db_outcome_t outcome)
 {
     membership_t *membership = context;
+    membership->reached_database = outcome == DB_OK;
     bool settled = outcome == DB_OK;
     if (outcome == DB_OK) {
         warn_of_namesake(membership);
@@ -132,6 +137,9 @@ static void beat(void *context)
     db_query_t *row = add_about_self(membership, batch, &BEAT);
     db_bind_text(row, membership->bus_address);
     db_bind_text(row, SLIPWAY_VERSION);
+    ProtobufCBinaryData vitals =
+        proto_pack(membership->arena, vitals_report(membership->arena, membership->service));
+    db_bind_bytes(row, vitals.data, vitals.len);
     if (membership->on_beat) {
         membership->on_beat(membership->beat_context, batch);
     }
@@ -210,4 +218,9 @@ void membership_on_beat(membership_t *membership, membership_beat_fn *on_beat, v
 {
     membership->on_beat = on_beat;
     membership->beat_context = context;
+}
+
+const char *membership_awaited(void *membership)
+{
+    return ((const membership_t *)membership)->reached_database ? NULL : "the database";
 }

@@ -26,3 +26,5 @@ void membership_destroy(membership_t **membership);
 void membership_follow(membership_t *membership, const char *service_name,
                        membership_follow_fn *on_addresses, void *context);
 void membership_on_beat(membership_t *membership, membership_beat_fn *on_beat, void *context);
+/* For a monitor: "the database", unless the latest heartbeat was stored. */
+const char *membership_awaited(void *membership);

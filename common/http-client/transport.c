@@ -43,6 +43,7 @@ static void finish(transfer_t *transfer, CURLcode result)
         .location = header_of(arena, transfer, "Location"),
         .retry_after = header_of(arena, transfer, "Retry-After"),
         .limit_remaining = header_of(arena, transfer, "X-RateLimit-Remaining"),
+        .limit_size = header_of(arena, transfer, "X-RateLimit-Limit"),
         .limit_reset = header_of(arena, transfer, "X-RateLimit-Reset"),
     };
     reply.body = buffer_finish(&transfer->body, arena);

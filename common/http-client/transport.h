@@ -36,6 +36,7 @@ typedef struct {
     const char *location;
     const char *retry_after;
     const char *limit_remaining;
+    const char *limit_size;
     const char *limit_reset;
 } http_reply_t;
 

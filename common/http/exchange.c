@@ -1,8 +1,10 @@
 /* Reading one request, and answering it. */
 #include "common/http/exchange.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
+#include "common/service/metrics.h"
 
 #include <assert.h>
 #include <string.h>
@@ -26,6 +28,11 @@ void exchange_resume(exchange_t *exchange)
         MHD_resume_connection(exchange->connection);
         alarm_soon(exchange->http->resumption);
     }
+}
+
+void http_leave_queue(const http_request_t *request)
+{
+    queue_leave(&((exchange_t *)request)->ticket);
 }
 
 const char *http_header(const http_request_t *request, const char *name)
@@ -69,6 +76,19 @@ void http_add_header(http_request_t *request, const char *name, const char *valu
     ARENA_PUSH(request->arena, exchange->headers, exchange->header_count, header);
 }
 
+static void measure(exchange_t *exchange)
+{
+    char code[sizeof "-2147483648"];
+    snprintf(code, sizeof code, "%d", exchange->status);
+    const char *operation = exchange->request.operation;
+    metric_count(METRIC_HTTP_REQUESTS, LABELS(operation, code));
+    if (exchange->handled) {
+        metric_observe(METRIC_HTTP_REQUEST_SECONDS, LABELS(operation),
+                       clock_seconds_since(exchange->handled_us));
+    }
+    queue_leave(&exchange->ticket);
+}
+
 void exchange_answer(exchange_t *exchange, int status, const char *content_type,
                      struct MHD_Response *response)
 {
@@ -83,6 +103,9 @@ void exchange_answer(exchange_t *exchange, int status, const char *content_type,
     }
     exchange->status = status;
     exchange->response = response;
+    if (exchange->http->measured) {
+        measure(exchange);
+    }
     exchange->http->waiting_count -= exchange->handled;
     exchange_resume(exchange);
 }

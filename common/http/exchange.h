@@ -3,6 +3,7 @@
 
 #include "common/http/http.h"
 #include "common/service/alarm.h"
+#include "common/service/queue_meter.h"
 
 #include <microhttpd.h>
 #include <sys/queue.h>
@@ -10,7 +11,8 @@
 typedef struct {
     http_stream_handlers_t handlers;
     buffer_t backlog;
-    size_t sent_bytes; /* of the backlog */
+    size_t sent_bytes;     /* of the backlog */
+    queue_ticket_t ticket; /* while it has a backlog */
     struct event *departure;
     bool ended;
 } stream_t;
@@ -23,6 +25,8 @@ typedef struct exchange {
     size_t received_bytes;
     const Problem *refusal; /* set while the rest of a body is being dropped */
     bool handled;
+    int64_t handled_us;
+    queue_ticket_t ticket;
     bool suspended;
     http_pair_t *headers;
     size_t header_count;
@@ -42,6 +46,7 @@ struct http {
     LIST_HEAD(, exchange) exchanges;
     size_t waiting_count; /* handled and not yet answered */
     size_t held_body_bytes;
+    bool measured;
     bool draining;
 };
 

@@ -7,6 +7,8 @@
 #include <event2/event.h>
 #include <stdbool.h>
 
+#define HTTP_PLAIN_TEXT "text/plain; charset=utf-8"
+
 enum {
     HTTP_MAX_BODY_BYTES = 1 << 20
 };
@@ -19,6 +21,7 @@ typedef struct {
     const char *method; /* HEAD appears as GET */
     const char *path;   /* still percent-encoded, so that %2F does not split it */
     buffer_t body;
+    const char *operation; /* its name in the metrics; `other` until the handler knows better */
 } http_request_t;
 
 typedef struct {
@@ -31,6 +34,8 @@ typedef void http_handler_fn(void *context, http_request_t *request);
 /* Exits with a message if it cannot listen. */
 http_t *http_new(struct event_base *loop, const char *address, http_handler_fn *handler,
                  void *context);
+/* Counts its requests in the metrics, and as the queue `requests`. */
+void http_measure(http_t *http);
 /* Refuses new requests and ends the streams. */
 void http_drain(http_t *http);
 /* No request waits for its answer. */
@@ -38,6 +43,8 @@ bool http_idle(const http_t *http);
 /* Answers 503 to whatever still waits: its handler must not be resumed afterwards. */
 void http_destroy(http_t **owner);
 
+/* For a request that looks at the queues, so that it does not find itself in one. */
+void http_leave_queue(const http_request_t *request);
 /* "" if the request has none. */
 const char *http_header(const http_request_t *request, const char *name);
 /* The query's parameters, still percent-encoded. */

@@ -22,7 +22,7 @@ static struct addrinfo *resolve(const char *address)
     int64_t port = 0;
     if (!colon || colon == address || !text_to_integer(colon + 1, &port) || port < 0 ||
         port > UINT16_MAX) {
-        give_up(address, "--listen takes HOST:PORT");
+        give_up(address, "an address is HOST:PORT");
     }
     size_t bracket = address[0] == '[' && colon[-1] == ']';
     arena_t *arena = arena_new();

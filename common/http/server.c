@@ -2,10 +2,12 @@
  * ends a suspended one, so whoever holds it may rely on it until they answer. */
 #include "common/http/exchange.h"
 
+#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/http/listener.h"
+#include "common/service/metrics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +30,9 @@ static Problem *too_large(arena_t *arena)
                        "the body is larger than %d bytes", HTTP_MAX_BODY_BYTES);
 }
 
-static Problem *too_busy(arena_t *arena)
+static Problem *refuse_as_busy(arena_t *arena)
 {
+    queue_refuse(QUEUE_REQUESTS);
     return problem_new(arena, MHD_HTTP_TOO_MANY_REQUESTS, "too_many_requests",
                        "the gateway has too many requests in flight; nothing was changed");
 }
@@ -42,6 +45,7 @@ static exchange_t *begin(http_t *http, struct MHD_Connection *connection, const 
     exchange->request.arena = arena;
     exchange->request.method = text_equal(method, "HEAD") ? "GET" : method;
     exchange->request.path = path;
+    exchange->request.operation = "other";
     exchange->http = http;
     exchange->connection = connection;
     LIST_INSERT_HEAD(&http->exchanges, exchange, link);
@@ -73,7 +77,7 @@ static void receive(exchange_t *exchange, const char *bytes, size_t size)
         drop_body(exchange);
     } else if (exchange->received_bytes > SMALL_BODY_BYTES &&
                http->held_body_bytes + size > MAX_HELD_BODY_BYTES) {
-        exchange->refusal = too_busy(exchange->request.arena);
+        exchange->refusal = refuse_as_busy(exchange->request.arena);
         drop_body(exchange);
     } else {
         http->held_body_bytes += size;
@@ -87,6 +91,10 @@ static void handle(exchange_t *exchange)
     http_request_t *request = &exchange->request;
     exchange->handled = true;
     http->waiting_count++;
+    if (http->measured) {
+        exchange->handled_us = clock_monotonic_us();
+        queue_enter(QUEUE_REQUESTS, &exchange->ticket);
+    }
     if (exchange->refusal) {
         http_answer_problem(request, exchange->refusal);
     } else if (http->draining) {
@@ -94,7 +102,7 @@ static void handle(exchange_t *exchange)
         http_answer_problem(request, problem_new(request->arena, MHD_HTTP_SERVICE_UNAVAILABLE,
                                                  "unavailable", "the gateway is stopping"));
     } else if (http->waiting_count > MAX_WAITING_REQUESTS) {
-        http_answer_problem(request, too_busy(request->arena));
+        http_answer_problem(request, refuse_as_busy(request->arena));
     } else {
         http->handler(http->context, request);
     }
@@ -137,6 +145,7 @@ static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *con
     if (exchange->response) {
         MHD_destroy_response(exchange->response);
     }
+    queue_leave(&exchange->ticket);
     drop_body(exchange);
     LIST_REMOVE(exchange, link);
     arena_t *arena = exchange->request.arena;
@@ -192,6 +201,13 @@ http_t *http_new(struct event_base *loop, const char *address, http_handler_fn *
     http->timeout = alarm_new(loop, run, http);
     run(http); /* the first run puts the listening socket under epoll */
     return http;
+}
+
+void http_measure(http_t *http)
+{
+    http->measured = true;
+    queue_set_capacity(QUEUE_REQUESTS, MAX_WAITING_REQUESTS);
+    metric_set(METRIC_EVENT_STREAMS, NO_LABELS, 0);
 }
 
 void http_drain(http_t *http)

@@ -1,5 +1,6 @@
 /* Bodies that are written piece by piece. A stream with nothing to send is suspended. */
 #include "common/http/exchange.h"
+#include "common/service/metrics.h"
 
 #include <errno.h>
 #include <string.h>
@@ -32,6 +33,7 @@ static ssize_t give_bytes(void *context, UNUSED uint64_t position, char *into, s
     memcpy(into, stream->backlog.bytes + stream->sent_bytes, size);
     stream->sent_bytes += size;
     if (stream->sent_bytes == stream->backlog.size) {
+        queue_leave(&stream->ticket);
         buffer_free(&stream->backlog);
         stream->sent_bytes = 0;
         stream->handlers.on_drained(stream->handlers.context);
@@ -66,6 +68,7 @@ void http_stream_open(http_request_t *request, const char *content_type,
                      ->connect_fd;
     stream_t *stream = exchange->stream = ARENA_NEW(request->arena, stream_t);
     stream->handlers = handlers;
+    metric_add(METRIC_EVENT_STREAMS, NO_LABELS, 1);
     stream->ended = exchange->http->draining;
     stream->departure =
         event_new(exchange->http->loop, socket, EV_READ | EV_PERSIST, on_readable, exchange);
@@ -80,6 +83,7 @@ void http_stream_write(http_request_t *request, const char *bytes, size_t size)
 {
     exchange_t *exchange = (exchange_t *)request;
     if (size && !exchange->stream->ended) {
+        queue_enter(QUEUE_EVENT_STREAMS, &exchange->stream->ticket);
         buffer_append(&exchange->stream->backlog, bytes, size);
         exchange_resume(exchange);
     }
@@ -97,6 +101,8 @@ void exchange_close_stream(exchange_t *exchange)
     stream_t *stream = exchange->stream;
     stream->ended = true;
     stream->handlers.on_closed(stream->handlers.context);
+    metric_add(METRIC_EVENT_STREAMS, NO_LABELS, -1);
+    queue_leave(&stream->ticket);
     event_free(stream->departure);
     buffer_free(&stream->backlog);
 }

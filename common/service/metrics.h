@@ -84,6 +84,8 @@ typedef enum {
     METRIC_HISTOGRAM
 } metric_type_t;
 
+extern const char *const METRIC_TYPE_NAMES[];
+
 typedef struct {
     const char *name;
     metric_type_t type;

@@ -6,6 +6,9 @@
     .type = METRIC_HISTOGRAM, .programs = PROGRAM_##of, .bounds = (buckets),                       \
     .bound_count = COUNT_OF(buckets)
 
+const char *const METRIC_TYPE_NAMES[] = {
+    [METRIC_COUNTER] = "counter", [METRIC_GAUGE] = "gauge", [METRIC_HISTOGRAM] = "histogram"};
+
 static const double SHORT_S[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05,
                                  0.1,    0.25,  0.5,    1,     2.5,  10,    30};
 static const double LONG_S[] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
@@ -60,7 +63,7 @@ const metric_description_t METRICS[METRIC_COUNT] = {
     [METRIC_FAILURES] = {"slipway_failures_total", COUNTER(ENGINE), .labels = {"cause"},
                          .help = "Failures that were recorded"},
     [METRIC_LEASES_EXPIRED] = {"slipway_leases_expired_total", COUNTER(ENGINE),
-                               .help = "Launchers that were given up after a lease of silence"},
+                               .help = "Times that this engine gave up on a silent launcher"},
     [METRIC_GITHUB_REQUESTS] = {"slipway_github_requests_total", COUNTER(ENGINE),
                                 .labels = {"code"},
                                 .help = "Requests to GitHub, by status code; 0 for no answer"},

@@ -18,7 +18,7 @@ const queue_description_t QUEUES[QUEUE_COUNT] = {
                         .patience_s = 2,
                         .waits_for = "Reads and writes wait for a connection or for PostgreSQL."},
     [QUEUE_INBOX] = {"inbox", PROGRAM_ENGINE, .patience_s = 2,
-                     .waits_for = "Commands and reports wait for the batch before them to commit."},
+                     .waits_for = "Commands and reports wait for their batch to commit."},
     [QUEUE_GITHUB] = {"github", PROGRAM_ENGINE, .patience_s = 10,
                       .waits_for = "Requests wait for a connection or for GitHub's answer."},
     [QUEUE_CHECKOUTS] = {"checkouts", PROGRAM_LAUNCHER, .patience_s = 300,
@@ -27,8 +27,6 @@ const queue_description_t QUEUES[QUEUE_COUNT] = {
                                .waits_for = "Launches wait for their agents to become ready."},
     [QUEUE_REPORTS] = {"reports", PROGRAM_LAUNCHER, .patience_s = 5,
                        .waits_for = "Reports wait for a workflow engine to commit them."},
-    [QUEUE_PROJECTIONS] = {"projections", PROGRAM_PROJECTOR, .patience_s = 5,
-                           .waits_for = "A round of error summaries waits for PostgreSQL."},
 
     [QUEUE_LAUNCHER_SLOT] = {"launcher_slot", TASKS, .patience_s = 60,
                              .waits_for = "Tasks wait for a free slot on a launcher."},
@@ -36,6 +34,12 @@ const queue_description_t QUEUES[QUEUE_COUNT] = {
                         .waits_for = "Tasks wait for room in a step that is at its WIP limit."},
     [QUEUE_PAUSED] = {"paused", TASKS, .patience_s = 3600,
                       .waits_for = "Tasks wait for an operator to resume launches."},
+    [QUEUE_WORKSPACE_LIMIT] =
+        {"workspace_limit", TASKS,
+         .waits_for = "Tasks wait for their workspace to fall below its limit on live agents."},
+    [QUEUE_LAUNCHER_LABELS] = {"launcher_labels", TASKS, .patience_s = 60,
+                               .waits_for =
+                                   "Tasks wait for a launcher that has the labels they need."},
     [QUEUE_PERMISSION] = {"permission", TASKS,
                           .waits_for = "Agents wait for a person to answer their request."},
     [QUEUE_PULL_REQUEST_CHECK] = {"pull_request_check", TASKS, .patience_s = 30,

@@ -52,6 +52,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     service_t *service = ARENA_NEW(arena, service_t);
     service->arena = arena;
     service->name = name;
+    service->program = program;
     service->settings = settings_read(program, arena_printf(arena, "slipway-%s", name), argc, argv);
     service->settings.instance = instance_name(arena, service->settings.instance);
     log_configure(name, service->settings.instance, settings_log_options(&service->settings));

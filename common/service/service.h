@@ -9,6 +9,7 @@ typedef void service_stop_fn(void *context);
 
 typedef struct {
     const char *name; /* gateway, workflow-engine, launcher or error-projector */
+    program_t program;
     settings_t settings;
     struct event_base *loop;
     arena_t *arena; /* lives as long as the process */

@@ -2,6 +2,7 @@
 #include "common/base/log.h"
 #include "common/bus/bus.h"
 #include "common/db/membership.h"
+#include "common/http/monitor.h"
 #include "common/service/alarm.h"
 #include "services/error-projector/projector.h"
 
@@ -47,6 +48,8 @@ static int serve(service_t *service)
         bus_dial(service, BUS_DOOR_COMMANDS, name,
                  (bus_handlers_t){.on_envelope = on_engine_envelope, .context = projector});
     membership_t *membership = membership_new(service, "");
+    monitor_t *monitor = monitor_new(
+        service, (monitor_handlers_t){.awaited = membership_awaited, .context = membership});
     alarm_t *sweeper = alarm_new(service->loop, sweep, projector);
     alarm_every(sweeper, SWEEP_PERIOD_MS);
     projector_wake(projector);
@@ -54,6 +57,7 @@ static int serve(service_t *service)
     service_run(service, NULL, NULL);
 
     alarm_destroy(&sweeper);
+    monitor_destroy(&monitor);
     bus_destroy(&engines);
     projector_destroy(&projector);
     bus_destroy(&gateways);

@@ -5,6 +5,8 @@
 #include "common/db/db.h"
 #include "common/failure/failure.h"
 #include "common/service/alarm.h"
+#include "common/service/metrics.h"
+#include "common/service/queue_meter.h"
 #include "proto/records.pb-c.h"
 
 #include <stdlib.h>
@@ -43,7 +45,8 @@ static const db_statement_t WRITE_SUMMARIES = {
 
 static const db_statement_t CLEAR_BACKLOG = {
     .sql = "DELETE FROM projection_backlog AS backlog USING {rows}"
-           " WHERE backlog.task_id" DB_IS_ROW_TASK_ID " AND backlog.seq <= r.failure_count",
+           " WHERE backlog.task_id" DB_IS_ROW_TASK_ID " AND backlog.seq <= r.failure_count"
+           " RETURNING (extract(epoch FROM now() - backlog.created_at) * 1000000)::bigint",
     .row_type = &error_summary__descriptor,
     .only = "task_id failure_count"};
 
@@ -68,6 +71,7 @@ struct projector {
     ErrorSummary **summaries; /* in order of task id */
     size_t summary_count;
     db_query_t *query;
+    const db_query_t *cleared;
 };
 
 static void end_pass(projector_t *projector, bool complete)
@@ -106,9 +110,21 @@ static void log_summary(const ErrorSummary *summary)
               "projected: %zu active", summary->n_active);
 }
 
+static void measure_lag(const db_query_t *cleared)
+{
+    queue_count_left(QUEUE_PROJECTION_BACKLOG, db_row_count(cleared));
+    for (size_t row = 0; row < db_row_count(cleared); row++) {
+        metric_observe(METRIC_PROJECTION_LAG_SECONDS, NO_LABELS,
+                       (double)db_integer(cleared, row, 0) / 1e6);
+    }
+}
+
 static void on_written(void *context, db_outcome_t outcome)
 {
     projector_t *projector = context;
+    if (outcome == DB_OK) {
+        measure_lag(projector->cleared);
+    }
     const projector_handlers_t *handlers = &projector->handlers;
     if (outcome == DB_OK && handlers->on_projected) {
         for (size_t i = 0; i < projector->summary_count; i++) {
@@ -152,7 +168,8 @@ static void on_states_read(void *context, db_outcome_t outcome)
     db_batch_t *batch = db_batch_new();
     projector->query =
         db_add_rows(batch, &WRITE_SUMMARIES, projector->summaries, projector->summary_count);
-    db_add_rows(batch, &CLEAR_BACKLOG, projector->summaries, projector->summary_count);
+    projector->cleared =
+        db_add_rows(batch, &CLEAR_BACKLOG, projector->summaries, projector->summary_count);
     db_submit(projector->db, &batch, on_written, projector);
 }
 

@@ -1,5 +1,5 @@
 slipway_library(slipway_gateway
-  SUBFOLDERS app calls diagnostics events mcp reads rest
+  SUBFOLDERS app calls diagnostics events mcp monitoring reads rest
   LINKS slipway_api slipway_bus slipway_db slipway_failure slipway_http)
 
 find_program(AWK awk REQUIRED)

@@ -11,5 +11,6 @@ typedef struct {
     struct dispatcher *dispatcher;
     struct events *events;
     struct mcp *mcp;
+    struct observer *observer;
     char *openapi; /* NULL until someone asks for it */
 } gateway_t;

@@ -4,12 +4,15 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/db/membership.h"
+#include "common/http/monitor.h"
 #include "common/service/alarm.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/events/events.h"
 #include "services/gateway/links.h"
 #include "services/gateway/mcp/mcp.h"
+#include "services/gateway/monitoring/monitoring.h"
+#include "services/gateway/monitoring/observer.h"
 #include "services/gateway/site.h"
 
 #include <stdlib.h>
@@ -65,9 +68,13 @@ int main(int argc, char **argv)
     gateway.membership = membership_new(service, "");
     links_t *links = links_new(&gateway);
     gateway.dispatcher = dispatcher_new(service, links_engines(links));
+    gateway.observer = observer_new(service);
+    monitor_t *monitor = monitor_new(
+        service, (monitor_handlers_t){monitoring_awaited, monitoring_metrics, &gateway});
     stop_t stop = {.service = service};
     stop.check = alarm_new(service->loop, finish_when_idle, &stop);
     stop.http = http_new(service->loop, settings->listen, site_serve, &gateway);
+    http_measure(stop.http);
     log_info("listening on %s", settings->listen);
 
     service_run(service, on_stop, &stop);
@@ -75,6 +82,8 @@ int main(int argc, char **argv)
     /* The server goes first: closing its streams reaches into the other parts. */
     http_destroy(&stop.http);
     alarm_destroy(&stop.check);
+    monitor_destroy(&monitor);
+    observer_destroy(&gateway.observer);
     dispatcher_destroy(&gateway.dispatcher);
     links_destroy(&links);
     membership_destroy(&gateway.membership);

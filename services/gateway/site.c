@@ -5,11 +5,10 @@
 #include "services/gateway/app/app.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/mcp/mcp.h"
+#include "services/gateway/monitoring/monitoring.h"
 #include "services/gateway/reads/pool.h"
 #include "services/gateway/rest/openapi.h"
 #include "services/gateway/rest/rest.h"
-
-#define PLAIN_TEXT "text/plain; charset=utf-8"
 
 static const db_statement_t READ_READINESS = {
     .sql = "SELECT EXISTS (SELECT FROM workspaces WHERE name = 'default'),"
@@ -23,20 +22,20 @@ typedef struct {
 
 static void serve_health(UNUSED gateway_t *gateway, http_request_t *request)
 {
-    http_answer(request, 200, PLAIN_TEXT, "ok\n");
+    http_answer(request, 200, HTTP_PLAIN_TEXT, "ok\n");
 }
 
 static void on_probed(void *context, db_outcome_t outcome)
 {
     const probe_t *probe = context;
     if (outcome != DB_OK) {
-        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for the database\n");
+        http_answer(probe->request, 503, HTTP_PLAIN_TEXT, "waiting for the database\n");
     } else if (!db_integer(probe->found, 0, 0)) {
-        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for the default workspace\n");
+        http_answer(probe->request, 503, HTTP_PLAIN_TEXT, "waiting for the default workspace\n");
     } else if (!db_integer(probe->found, 0, 1)) {
-        http_answer(probe->request, 503, PLAIN_TEXT, "waiting for a launcher\n");
+        http_answer(probe->request, 503, HTTP_PLAIN_TEXT, "waiting for a launcher\n");
     } else {
-        http_answer(probe->request, 200, PLAIN_TEXT,
+        http_answer(probe->request, 200, HTTP_PLAIN_TEXT,
                     arena_printf(probe->request->arena, "ready\nlaunchers: %d\n",
                                  (int)db_integer(probe->found, 0, 1)));
     }
@@ -45,7 +44,7 @@ static void on_probed(void *context, db_outcome_t outcome)
 static void serve_readiness(gateway_t *gateway, http_request_t *request)
 {
     if (!dispatcher_has_engine(gateway->dispatcher)) {
-        http_answer(request, 503, PLAIN_TEXT, "waiting for a workflow engine\n");
+        http_answer(request, 503, HTTP_PLAIN_TEXT, "waiting for a workflow engine\n");
         return;
     }
     db_batch_t *batch = db_batch_new();
@@ -75,6 +74,7 @@ static const struct {
 } PAGES[] = {
     {"/healthz", serve_health},
     {"/readyz", serve_readiness},
+    {"/metrics", monitoring_serve_metrics},
     {"/openapi.json", serve_openapi},
 };
 
@@ -95,6 +95,7 @@ void site_serve(void *context, http_request_t *request)
         return;
     }
     if (text_equal(request->path, MCP_PATH)) {
+        request->operation = "mcp";
         mcp_serve(context, request);
         return;
     }

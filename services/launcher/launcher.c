@@ -1,11 +1,13 @@
 #include "services/launcher/launcher.h"
 
 #include "common/base/log.h"
+#include "common/http/monitor.h"
 #include "common/service/alarm.h"
 #include "services/launcher/diagnostics.h"
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
 #include "services/launcher/gateway_access.h"
+#include "services/launcher/pulse.h"
 #include "services/launcher/storms.h"
 
 #include <stdlib.h>
@@ -33,6 +35,7 @@ typedef struct {
     roster_t *roster;
     errands_t *errands;
     diagnostics_t *diagnostics;
+    pulse_t *pulse;
     phase_t phase;
     alarm_t *next_phase;
 } launcher_t;
@@ -107,6 +110,7 @@ static void on_lease_lost(void *context)
 static void leave(launcher_t *launcher)
 {
     launcher->phase = PHASE_LEAVING;
+    pulse_leave(launcher->pulse);
     /* Leaving tells the engines that they may start successors. */
     if (!roster_has_live(launcher->roster, NULL) && lease_leave(launcher->host.lease)) {
         alarm_after(launcher->next_phase, LEAVE_TIMEOUT_MS);
@@ -159,6 +163,15 @@ static void on_stop(void *context)
     }
 }
 
+static const char *awaited(void *context)
+{
+    const launcher_t *launcher = context;
+    if (launcher->phase > PHASE_BETWEEN_EPOCHS) {
+        return "its agents to end, so that it can stop";
+    }
+    return lease_holds(launcher->host.lease) ? NULL : "a lease from a workflow engine";
+}
+
 int launcher_run(service_t *service)
 {
     service_require(service, service->settings.launcher_dir, "launcher-dir");
@@ -182,6 +195,9 @@ int launcher_run(service_t *service)
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
     launcher.errands = errands_new(host);
     launcher.diagnostics = diagnostics_new(host);
+    launcher.pulse = pulse_new(host, launcher.roster);
+    monitor_t *monitor =
+        monitor_new(service, (monitor_handlers_t){.awaited = awaited, .context = &launcher});
     launcher.next_phase = alarm_new(service->loop, on_next_phase, &launcher);
 
     bool began = lease_begin(host->lease);
@@ -190,6 +206,8 @@ int launcher_run(service_t *service)
     }
 
     alarm_destroy(&launcher.next_phase);
+    monitor_destroy(&monitor);
+    pulse_destroy(&launcher.pulse);
     roster_destroy(&launcher.roster);
     screens_destroy(&host->screens);
     workbenches_destroy(&host->workbenches);

@@ -55,6 +55,12 @@ bool lease_holds(const lease_t *lease)
     return clock_monotonic_ms() < lease->deadline_ms;
 }
 
+int64_t lease_remaining_ms(const lease_t *lease)
+{
+    int64_t left_ms = lease->deadline_ms - clock_monotonic_ms();
+    return MAX(left_ms, 0);
+}
+
 /* After a freeze, messages are read before the overdue alarm rings. */
 static bool is_current(const lease_t *lease, int64_t epoch)
 {

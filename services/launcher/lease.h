@@ -28,3 +28,5 @@ void lease_take_answer(lease_t *lease, const Lease *answer);
 /* False for an Order of another epoch, or one that is more than a lease old. */
 bool lease_admit(lease_t *lease, const Order *order);
 bool lease_holds(const lease_t *lease);
+/* Until it runs out, unless it is renewed. */
+int64_t lease_remaining_ms(const lease_t *lease);

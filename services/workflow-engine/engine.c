@@ -4,12 +4,14 @@
 #include "common/base/log.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
+#include "common/http/monitor.h"
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/configuration/configurator.h"
 #include "services/workflow-engine/credentials.h"
 #include "services/workflow-engine/github/client.h"
 #include "services/workflow-engine/github_probe.h"
 #include "services/workflow-engine/housekeeper.h"
+#include "services/workflow-engine/launcher_vitals.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
@@ -93,6 +95,9 @@ static void on_launcher_envelope(void *context, const char *peer, const Envelope
             batcher_add_report(engine->batcher, peer, envelope->reports[i]);
         }
     }
+    for (size_t i = 0; i < envelope->n_launcher_vitals; i++) {
+        launcher_vitals_take(engine->launcher_vitals, peer, envelope->launcher_vitals[i]);
+    }
     for (size_t i = 0; i < envelope->n_answers; i++) {
         bus_send(engine->commands, envelope->answers[i]->asker, envelope->answers[i]);
     }
@@ -109,6 +114,7 @@ static void on_database_ready(void *context)
         bus_listen(engine->service, BUS_DOOR_LAUNCHERS,
                    (bus_handlers_t){.on_envelope = on_launcher_envelope, .context = engine});
     engine->membership = membership_new(engine->service, "");
+    engine->launcher_vitals = launcher_vitals_new(engine);
     roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
     engine->housekeeper = housekeeper_new(engine);
@@ -131,10 +137,18 @@ static void on_configurator_reply(void *context, const char *peer, const Reply *
     bus_send(engine->commands, peer, reply);
 }
 
+static const char *awaited(void *context)
+{
+    const engine_t *engine = context;
+    return engine->membership ? membership_awaited(engine->membership) : "the database";
+}
+
 engine_t *engine_new(const service_t *service)
 {
     engine_t *engine = memory_new(sizeof *engine);
     engine->service = service;
+    engine->monitor =
+        monitor_new(service, (monitor_handlers_t){.awaited = awaited, .context = engine});
     engine->github = github_new(service);
     engine->db = db_new(service->loop, service->settings.database_url);
     engine->roster = roster_new(engine);
@@ -155,6 +169,8 @@ void engine_destroy(engine_t **engine)
     if (!self) {
         return;
     }
+    monitor_destroy(&self->monitor);
+    launcher_vitals_destroy(&self->launcher_vitals);
     db_destroy(&self->db);
     configurator_destroy(&self->configurator);
     sweeper_destroy(&self->sweeper);

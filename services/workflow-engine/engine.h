@@ -23,6 +23,8 @@ typedef struct engine {
     struct batcher *batcher;
     struct sweeper *sweeper;
     struct housekeeper *housekeeper;
+    struct launcher_vitals *launcher_vitals;
+    struct monitor *monitor;
     int64_t changes_announced;
 } engine_t;
 

@@ -5,6 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/service/metrics.h"
 #include "services/workflow-engine/store/launcher_store.h"
 #include "services/workflow-engine/sweeper.h"
 
@@ -138,6 +139,7 @@ void roster_expire(roster_t *roster, db_batch_t *batch)
         if (clock_monotonic_ms() - roster->renewed_ms[i] > patience_ms) {
             log_warning("launcher %s has not renewed its lease of %d s", launcher->name,
                         launcher->lease_s);
+            metric_count(METRIC_LEASES_EXPIRED, NO_LABELS);
             launcher_store_end_epoch(batch, launcher->epoch, launcher->renewal);
         }
     }

@@ -160,7 +160,8 @@ CREATE TABLE launchers (
     used_slots  integer NOT NULL CHECK (used_slots >= 0)
 ) WITH (fillfactor = 20);
 
--- Gateways, engines and projectors, each of which writes its own row once a second.
+-- Gateways, engines and projectors, each of which writes its own row once a second. Engines also
+-- keep a row for each launcher, for the sake of its vitals alone.
 CREATE TABLE replicas (
     service      text NOT NULL,
     instance     text NOT NULL,
@@ -168,8 +169,10 @@ CREATE TABLE replicas (
     version      text NOT NULL,
     started_at   timestamptz NOT NULL,
     last_seen_at timestamptz NOT NULL,
+    vitals       bytea,
     PRIMARY KEY (service, instance)
 ) WITH (fillfactor = 20);
+ALTER TABLE replicas ALTER vitals SET STORAGE MAIN;
 
 -- Tasks
 

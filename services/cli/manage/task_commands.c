@@ -35,6 +35,8 @@ const command_t TASK_COMMANDS[] = {
             {"--workflow", "NAME", .field = "workflow_id", .help = "Only those of this workflow"},
             {"--step", "NAME", .field = "workflow_step_id", .help = "Only those in this step"},
             {"--has-error", .field = "has_error", .help = "Only those with an active failure"},
+            {"--queue", "NAME", .field = "queue",
+             .help = "Only those in this queue of `slipway top`"},
             {"--archived", .field = "archived", .help = "The archived ones instead"},
             {"--limit", "N", .field = "limit",
              .help = "At most this many; 100 by default, or all with --json"}),

@@ -129,16 +129,23 @@ static void check_secret(authenticator_t *authenticator, arena_t *arena, const c
     db_submit(pool_pick(authenticator->pool), &batch, on_looked_up, lookup);
 }
 
+const char *authenticator_secret(const http_request_t *request)
+{
+    static const char BEARER[] = "Bearer ";
+    const char *header = http_header(request, "Authorization");
+    bool has_token = strncasecmp(header, BEARER, strlen(BEARER)) == 0;
+    return has_token ? text_trim(request->arena, header + strlen(BEARER)) : NULL;
+}
+
 void authenticator_check(authenticator_t *authenticator, const http_request_t *request,
                          authenticated_fn *done, void *context)
 {
-    static const char BEARER[] = "Bearer ";
     arena_t *arena = request->arena;
-    const char *header = http_header(request, "Authorization");
-    if (strncasecmp(header, BEARER, strlen(BEARER)) != 0) {
+    const char *secret = authenticator_secret(request);
+    if (!secret) {
         Problem *problem = problem_new(arena, 401, "missing_token", "the request has no token");
         done(context, problem_with_hint(problem, "Send \"Authorization: Bearer TOKEN\"."), NULL);
         return;
     }
-    check_secret(authenticator, arena, text_trim(arena, header + strlen(BEARER)), done, context);
+    check_secret(authenticator, arena, secret, done, context);
 }

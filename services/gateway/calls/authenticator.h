@@ -13,6 +13,8 @@ typedef void authenticated_fn(void *context, const Problem *problem, const Token
 authenticator_t *authenticator_new(pool_t *pool, const char *operator_secret);
 void authenticator_destroy(authenticator_t **authenticator);
 
+/* The bearer token that the request has, or NULL. */
+const char *authenticator_secret(const http_request_t *request);
 /* `done` is called once, perhaps before this returns. A token is remembered for a second at most,
  * which bounds how long a revoked one works when the hint about it is lost. */
 void authenticator_check(authenticator_t *authenticator, const http_request_t *request,

@@ -8,6 +8,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
+#include "common/service/queue_meter.h"
 #include "common/service/table.h"
 #include "services/gateway/calls/agents.h"
 
@@ -25,6 +26,7 @@ enum {
 /* It lives in its call's arena. */
 typedef struct errand {
     TAILQ_ENTRY(errand) link;
+    queue_ticket_t ticket;
     call_t *call;
     const char *id;
     const char *route;
@@ -61,6 +63,7 @@ static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_
 
 static call_t *retire(dispatcher_t *dispatcher, errand_t *errand)
 {
+    queue_leave(&errand->ticket);
     zhashx_delete(dispatcher->by_id, errand->id);
     TAILQ_REMOVE(&dispatcher->errands, errand, link);
     return errand->call;
@@ -153,6 +156,7 @@ static void begin(dispatcher_t *dispatcher, errand_t draft, int64_t timeout_ms)
     *errand = draft;
     errand->route = text_or(proto_text(errand->call->request, "task_id"), errand->id);
     errand->deadline_ms = now_ms + timeout_ms;
+    queue_enter(errand->command ? QUEUE_COMMANDS : QUEUE_QUERIES, &errand->ticket);
     zhashx_insert(dispatcher->by_id, errand->id, errand);
     TAILQ_INSERT_TAIL(&dispatcher->errands, errand, link);
     try_sending(dispatcher, errand, now_ms);

@@ -1,6 +1,7 @@
 #include "services/gateway/reads/reads.h"
 
 #include "common/base/text.h"
+#include "services/gateway/monitoring/monitoring.h"
 
 static const struct {
     const char *operation_name;
@@ -31,6 +32,7 @@ static const struct {
     {"list_agent_profiles", read_objects},
     {"get_plugin_view", read_object},
     {"list_plugin_views", read_objects},
+    {"list_queues", read_queues},
     {"get_caller", read_caller},
     {"list_storm_launchers", read_storm_launchers},
     {"get_workflow", read_object},

@@ -4,6 +4,7 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/gateway/monitoring/census.h"
 #include "services/gateway/reads/page.h"
 #include "services/gateway/reads/reads.h"
 #include "services/gateway/reads/task_fetch.h"
@@ -22,13 +23,19 @@ static const db_statement_t READ_STEPS = {
            "  FROM workflows AS workflow JOIN workflow_steps AS step ON workflow_id = workflow.id"
            " WHERE workspace_id = $1 AND ($2 = '' OR workflow.name = $2 OR workflow.id = $3)",
 };
+static const db_statement_t READ_ALL_STEPS = {
+    .sql = "SELECT step.id, step.name"
+           "  FROM workflows AS workflow JOIN workflow_steps AS step ON workflow_id = workflow.id"
+           " WHERE $1::uuid IS NULL AND ($2 = '' OR workflow.name = $2 OR workflow.id = $3)",
+};
 
 /* $1: the workspace; $2: the steps; $3: a state or ''; $4, $5: whether to list tasks with and
  * without an error; $6: archived; $7: how the id ends, or ''; $8: text to search for, or '';
  * $9: the creator, or ''; $10: whether a person must be needed; $11: what they wait for, or ''.
  * A page adds $12, the cursor, and $13, the limit. */
-#define MATCHES                                                                                    \
-    " WHERE workspace_id = $1 AND deleted_at IS NULL AND ($3 = '' OR state = $3)"                  \
+#define MATCHES " WHERE workspace_id = $1" FILTERS
+#define FILTERS                                                                                    \
+    " AND deleted_at IS NULL AND ($3 = '' OR state = $3)"                                          \
     " AND (has_error AND $4 OR NOT has_error AND $5) AND (archived_at IS NOT NULL) = $6"           \
     " AND ($7 = '' OR right(id::text, length($7)) = lower($7))"                                    \
     " AND ($8 = '' OR strpos(lower(title), lower($8)) > 0 OR right(id::text, length($8)) = "       \
@@ -69,6 +76,18 @@ static const source_t IN_LINE =
     SOURCE("(SELECT * FROM tasks WHERE NOT admitted AND archived_at IS NULL UNION ALL"
            " SELECT * FROM tasks WHERE queued_at IS NOT NULL AND admitted OFFSET 0) AS t");
 
+/* A queue's tasks, in one workspace or, if $1 is NULL, in all. */
+#define IN_QUEUE(tasks)                                                                            \
+    "(" tasks " OFFSET 0) AS t WHERE (workspace_id = $1 OR $1 IS NULL)" FILTERS IN_STEPS
+#define QUEUE_SOURCE(census)                                                                       \
+    [census] = {.page = {.sql = ITEMS IN_QUEUE(census##_TASKS) NEWEST},                            \
+                .total = {.sql = "SELECT count(*) FROM " IN_QUEUE(census##_TASKS)}}
+static const source_t QUEUE_SOURCES[CENSUS_COUNT] = {
+    QUEUE_SOURCE(CENSUS_LAUNCHER_LINE), QUEUE_SOURCE(CENSUS_WIP_LINE),
+    QUEUE_SOURCE(CENSUS_PERMISSIONS),   QUEUE_SOURCE(CENSUS_PULL_REQUEST_CHECKS),
+    QUEUE_SOURCE(CENSUS_DUE_WAKES),     QUEUE_SOURCE(CENSUS_PROJECTION_BACKLOG),
+};
+
 /* A deleted task is archived too, so with no other filter the index alone gives the count. */
 static const db_statement_t COUNT_ON_BOARD = {
     .sql = "SELECT count(*) FROM tasks WHERE workflow_step_id = ANY ($1) AND archived_at IS NULL",
@@ -83,6 +102,9 @@ typedef struct {
 
 static const source_t *narrowest_source(const ListTasksRequest *request)
 {
+    if (!text_empty(request->queue)) {
+        return &QUEUE_SOURCES[census_of(queue_named(request->queue))];
+    }
     if (request->has_error || request->state == TASK__STATE__FAILED) {
         return &WITH_ERRORS;
     }
@@ -121,7 +143,8 @@ static bool is_filtered(const call_t *call)
     const ListTasksRequest *request = call->request;
     return request->state || request->waiting_for || request->archived || request->mine ||
            request->needs_attention || call_gave(call, "has_error") ||
-           !text_empty(request->id_ends_with) || !text_empty(request->search);
+           !text_empty(request->id_ends_with) || !text_empty(request->search) ||
+           !text_empty(request->queue);
 }
 
 static db_query_t *add_total(read_t *read)
@@ -222,7 +245,7 @@ static void on_steps(read_t *read)
 static void find_steps(read_t *read)
 {
     const ListTasksRequest *request = read->call->request;
-    read->rows = read_add(read, &READ_STEPS);
+    read->rows = read_add(read, text_empty(read->workspace_id) ? &READ_ALL_STEPS : &READ_STEPS);
     db_bind_id(read->rows, read->workspace_id);
     db_bind_text(read->rows, request->workflow_id);
     db_bind_id(read->rows, request->workflow_id);
@@ -231,8 +254,21 @@ static void find_steps(read_t *read)
 
 void read_tasks(read_t *read)
 {
-    listing_t *listing = read->state = ARENA_NEW(read->call->arena, listing_t);
-    if (page_read(read->call, PAGE_BY_ID, DEFAULT_LIMIT, &listing->page)) {
+    call_t *call = read->call;
+    ListTasksRequest *request = call->request;
+    listing_t *listing = read->state = ARENA_NEW(call->arena, listing_t);
+    if (!page_read(call, PAGE_BY_ID, DEFAULT_LIMIT, &listing->page)) {
+        return;
+    }
+    bool by_queue = !text_empty(request->queue);
+    const Problem *problem = by_queue ? census_narrow_request(call->arena, request) : NULL;
+    if (problem) {
+        call_fail(call, problem);
+    } else if (by_queue && text_empty(request->workspace_id) &&
+               role_reaches_all_workspaces(call->token->role)) {
+        read->workspace_id = "";
+        find_steps(read);
+    } else {
         read_in_workspace(read, find_steps);
     }
 }

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/events/events.h"
+#include "services/gateway/monitoring/monitoring.h"
 #include "services/gateway/rest/binding.h"
 
 #include <string.h>
@@ -58,6 +59,7 @@ static void on_authenticated(void *context, const Problem *problem, const Token 
     }
     call->token = token;
     call->operation = route.operation;
+    request->operation = route.operation->name;
     problem = prepare(call, &route);
     if (problem) {
         call_fail(call, problem);
@@ -73,5 +75,9 @@ void rest_serve(gateway_t *gateway, http_request_t *request)
     call_t *call = ARENA_NEW(request->arena, call_t);
     *call =
         (call_t){.arena = request->arena, .gateway = gateway, .done = on_done, .context = request};
-    authenticator_check(gateway->authenticator, request, on_authenticated, call);
+    if (text_equal(request->path, MONITORING_QUEUES_PATH)) {
+        monitoring_authenticate(gateway, request, on_authenticated, call);
+    } else {
+        authenticator_check(gateway->authenticator, request, on_authenticated, call);
+    }
 }

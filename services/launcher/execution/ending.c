@@ -68,6 +68,7 @@ void ending_begin(execution_t *execution, stop_t how)
         return;
     }
     execution->state = EXECUTION_ENDING;
+    queue_leave(&execution->ticket);
     if (execution->driver) {
         stop_agent(execution, how);
     } else {

@@ -102,6 +102,7 @@ static void on_prepared(void *context, const prepared_t *prepared)
         report.n_rows = prepared->new_row_count;
         execution_report(execution, &report);
     }
+    queue_leave(&execution->ticket);
     if (prepared->failure) {
         ending_fail_as(execution, prepared->failure);
         return;
@@ -129,6 +130,7 @@ void execution_start(execution_t *execution, const Order__Start *start)
                     "this launcher does not know this kind of agent");
         return;
     }
+    queue_enter(QUEUE_CHECKOUTS, &execution->ticket);
     preparation_handlers_t handlers = {on_progress, on_prepared, execution};
     execution->preparation = workbench_prepare(execution->host->workbenches,
                                                execution->outbox.task_id, own->workbench, handlers);
@@ -208,6 +210,7 @@ void execution_destroy(execution_t **execution)
     if (self->driver) {
         self->driver->type->destroy(&self->driver);
     }
+    queue_leave(&self->ticket);
     alarm_destroy(&self->deadline);
     outbox_discard(&self->outbox);
     transcript_free(&self->transcript);

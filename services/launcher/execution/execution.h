@@ -10,6 +10,7 @@
 #pragma once
 
 #include "common/service/alarm.h"
+#include "common/service/queue_meter.h"
 #include "services/launcher/execution/checkout_watch.h"
 #include "services/launcher/execution/driver.h"
 #include "services/launcher/execution/outbox.h"
@@ -30,7 +31,8 @@ typedef struct execution {
     arena_t *arena;
     const host_t *host;
     execution_state_t state;
-    alarm_t *deadline; /* of the current state */
+    queue_ticket_t ticket; /* while it waits for its checkouts or its agent */
+    alarm_t *deadline;     /* of the current state */
     outbox_t outbox;
     transcript_t transcript;
 

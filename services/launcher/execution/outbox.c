@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/proto.h"
+#include "common/service/queue_meter.h"
 
 enum {
     WINDOW_BYTES = 1 << 20,
@@ -17,6 +18,7 @@ struct letter {
     Report report;
     Stamp stamp;
     size_t size;
+    queue_ticket_t ticket;
     STAILQ_ENTRY(letter) link;
 };
 
@@ -73,6 +75,7 @@ void outbox_send(outbox_t *outbox, arena_t **arena, void *fact, int64_t generati
     proto_oneof_set(&letter->report, fact);
     letter->size = protobuf_c_message_get_packed_size(fact) + LETTER_OVERHEAD_BYTES;
 
+    queue_enter(QUEUE_REPORTS, &letter->ticket);
     STAILQ_INSERT_TAIL(&outbox->letters, letter, link);
     outbox->kept_bytes += letter->size;
     if (!outbox->first_unsent) {
@@ -99,6 +102,7 @@ void outbox_acknowledge(outbox_t *outbox, int64_t number)
         outbox->kept_bytes -= letter->size;
         outbox->waiting_since_ms = clock_monotonic_ms();
         outbox->repeats = 0;
+        queue_leave(&letter->ticket);
         STAILQ_REMOVE_HEAD(&outbox->letters, link);
         arena_t *arena = letter->arena;
         arena_destroy(&arena);

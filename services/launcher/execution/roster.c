@@ -170,6 +170,17 @@ void roster_reroute(roster_t *roster)
     }
 }
 
+int64_t roster_used_slots(const roster_t *roster)
+{
+    int64_t count = 0;
+    const execution_t *execution = NULL;
+    TAILQ_FOREACH(execution, &roster->executions, link)
+    {
+        count += execution->state != EXECUTION_ENDED;
+    }
+    return count;
+}
+
 bool roster_has_live(const roster_t *roster, const char *task_id)
 {
     const execution_t *execution = NULL;

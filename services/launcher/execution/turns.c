@@ -29,6 +29,7 @@ static void become_idle(execution_t *execution)
         execution->driver->type->rest(execution->driver);
     }
     execution->state = EXECUTION_IDLE;
+    queue_leave(&execution->ticket);
     execution->was_idle = true;
     execution->quiet_since_ms = clock_monotonic_ms();
     if (leaves_when_idle(execution)) {
@@ -51,6 +52,7 @@ static void end_turn(execution_t *execution, const char *stop_reason)
 void turns_begin_configuring(execution_t *execution)
 {
     execution->state = EXECUTION_CONFIGURING;
+    queue_enter(QUEUE_STARTING_AGENTS, &execution->ticket);
     alarm_after(execution->deadline, settings_of(execution)->start_timeout_s * 1000);
 }
 
@@ -58,6 +60,7 @@ void turns_on_ready(void *context, const char *conversation, bool conversation_l
 {
     execution_t *execution = context;
     execution->state = EXECUTION_READY;
+    queue_leave(&execution->ticket);
     execution->nonce = id_random_number();
     alarm_stop(execution->deadline);
     Report__Ready report = REPORT__READY__INIT;

@@ -53,6 +53,7 @@ typedef struct {
     size_t subject_count;
     zhashx_t *subjects_by_id;
 
+    int64_t written_us; /* when its writes were sent */
     bool in_transaction;
     const char **limited_workflow_ids;
     size_t limited_workflow_count;
@@ -86,3 +87,7 @@ void batch_decide(batch_t *batch);
 /* In commit.c */
 db_batch_t *batch_write(batch_t *batch);
 void batch_publish(const batch_t *batch, task_cache_t *cache);
+
+/* In metering.c */
+void batch_declare_metrics(void);
+void batch_measure(const batch_t *batch);

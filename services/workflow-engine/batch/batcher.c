@@ -4,6 +4,7 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
+#include "common/service/metrics.h"
 #include "services/workflow-engine/batch/batch.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
@@ -86,6 +87,7 @@ static void on_failure(batcher_t *batcher, db_outcome_t outcome)
         /* With everything else locked, what has changed must be the catalog. */
         batcher->catalog_is_current = batcher->catalog_is_current && !batch->careful;
         batcher->careful = true;
+        metric_count(METRIC_BATCH_CONFLICTS, NO_LABELS);
         return_letters(batcher, true);
     } else if (outcome == DB_REFUSED && batch->item_count > 1) {
         batcher->suspects = batch->item_count;
@@ -108,6 +110,7 @@ static void finish(batcher_t *batcher, db_outcome_t outcome)
         batcher->suspects--;
     }
     if (outcome == DB_OK) {
+        batch_measure(batcher->batch);
         batch_publish(batcher->batch, batcher->cache);
         batcher_add_admissions(batcher, batcher->batch->admissible);
         return_letters(batcher, false);
@@ -239,6 +242,7 @@ batcher_t *batcher_new(engine_t *engine)
 {
     batcher_t *batcher = memory_new(sizeof *batcher);
     batcher->engine = engine;
+    batch_declare_metrics();
     inbox_init(&batcher->inbox);
     batcher->cache = task_cache_new();
     batcher->start = alarm_new(engine->service->loop, start, batcher);
@@ -268,6 +272,7 @@ static letter_t *post(batcher_t *batcher, input_kind_t kind, const char *task_id
                       const void *message)
 {
     if (inbox_is_full(&batcher->inbox)) {
+        queue_refuse(QUEUE_INBOX);
         return NULL;
     }
     letter_t *letter = letter_new(kind, task_id, peer, message);

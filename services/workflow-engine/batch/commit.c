@@ -1,4 +1,5 @@
 /* Writing a batch's decisions, and acting on them once they are committed. */
+#include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "services/workflow-engine/batch/batch.h"
 #include "services/workflow-engine/batch/narration.h"
@@ -102,6 +103,7 @@ db_batch_t *batch_write(batch_t *batch)
     if (batch->in_transaction) {
         db_add(statements, &DB_COMMIT);
     }
+    batch->written_us = clock_monotonic_us();
     return statements;
 }
 

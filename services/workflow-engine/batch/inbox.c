@@ -36,8 +36,18 @@ letter_t *letter_new(input_kind_t kind, const char *task_id, const char *peer, c
     return letter;
 }
 
+void letter_destroy(letter_t **letter)
+{
+    if (*letter) {
+        queue_leave(&(*letter)->ticket);
+        free(*letter);
+        *letter = NULL;
+    }
+}
+
 void inbox_init(inbox_t *inbox)
 {
+    queue_set_capacity(QUEUE_INBOX, MAX_LETTERS);
     *inbox = (inbox_t){0};
     TAILQ_INIT(&inbox->letters);
 }
@@ -46,7 +56,7 @@ void inbox_clear(inbox_t *inbox)
 {
     for (letter_t *letter = TAILQ_FIRST(&inbox->letters), *next = NULL; letter; letter = next) {
         next = TAILQ_NEXT(letter, siblings);
-        free(letter);
+        letter_destroy(&letter);
     }
     inbox_init(inbox);
 }
@@ -58,6 +68,7 @@ bool inbox_is_full(const inbox_t *inbox)
 
 void inbox_append(inbox_t *inbox, letter_t *letter)
 {
+    queue_enter(QUEUE_INBOX, &letter->ticket);
     TAILQ_INSERT_TAIL(&inbox->letters, letter, siblings);
     inbox->count++;
     inbox->bytes += letter->packed.len;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "common/base/id.h"
+#include "common/service/queue_meter.h"
 #include "services/workflow-engine/rules/decide.h"
 
 #include <sys/queue.h>
 
 typedef struct letter {
     TAILQ_ENTRY(letter) siblings;
+    queue_ticket_t ticket; /* from its posting until its batch is over */
     input_kind_t kind;
     char task_id[ID_TEXT_SIZE];
     char step_id[ID_TEXT_SIZE];
@@ -25,8 +27,9 @@ typedef struct {
     size_t bytes;
 } inbox_t;
 
-/* `message` may be NULL. Release the letter with free(). */
+/* `message` may be NULL. */
 letter_t *letter_new(input_kind_t kind, const char *task_id, const char *peer, const void *message);
+void letter_destroy(letter_t **letter);
 void letter_address(letter_t *letter, const char *task_id);
 
 void inbox_init(inbox_t *inbox);

@@ -26,7 +26,7 @@ void batch_destroy(batch_t **batch)
         return;
     }
     for (size_t i = 0; i < (*batch)->item_count; i++) {
-        free((*batch)->items[i]->letter);
+        letter_destroy(&(*batch)->items[i]->letter);
     }
     zhashx_destroy(&(*batch)->subjects_by_id);
     arena_t *arena = (*batch)->arena;

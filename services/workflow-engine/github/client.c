@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
+#include "common/service/queue_meter.h"
 #include "common/service/table.h"
 #include "services/workflow-engine/github/addresses.h"
 
@@ -21,6 +22,7 @@ typedef struct request request_t;
 typedef struct asker {
     TAILQ_ENTRY(asker) siblings;
     request_t *request;
+    queue_ticket_t ticket;
     alarm_t *deadline;
     github_reply_fn *done;
     void *context;
@@ -81,6 +83,7 @@ static void enlist(request_t *request, request_list_t *list)
 static void answer(github_t *github, asker_t *asker, const github_reply_t *reply)
 {
     github->asker_count--;
+    queue_leave(&asker->ticket);
     alarm_destroy(&asker->deadline);
     asker->done(asker->context, reply);
     free(asker);
@@ -180,6 +183,7 @@ static github_t *line_new(const service_t *service, const char *credential_name)
     github->by_credential = table_new();
     github->loop = service->loop;
     github->session = session;
+    queue_set_capacity(QUEUE_GITHUB, MAX_ASKERS);
     TAILQ_INIT(&github->waiting);
     TAILQ_INIT(&github->in_flight);
     TAILQ_INIT(&github->turned_away);
@@ -262,4 +266,9 @@ void github_ask(github_t *github, const char *url, const char *body, int64_t dea
     alarm_after(asker->deadline, left_ms > 0 ? left_ms : 0);
     TAILQ_INSERT_TAIL(&request->askers, asker, siblings);
     github->asker_count++;
+    if (full) {
+        queue_refuse(QUEUE_GITHUB);
+    } else {
+        queue_enter(QUEUE_GITHUB, &asker->ticket);
+    }
 }

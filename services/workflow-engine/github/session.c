@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/service/metrics.h"
 #include "services/workflow-engine/github/addresses.h"
 #include "services/workflow-engine/github/credential_file.h"
 #include "services/workflow-engine/github/rate_limit.h"
@@ -186,12 +187,25 @@ static const char *redirect_target(const github_call_t *call, const http_reply_t
     return target;
 }
 
+static void measure(const github_call_t *call, const http_reply_t *reply)
+{
+    metric_count(METRIC_GITHUB_REQUESTS, LABELS(arena_printf(call->arena, "%ld", reply->status)));
+    int64_t count = 0;
+    if (call->at_home && text_to_integer(reply->limit_remaining, &count)) {
+        metric_set(METRIC_GITHUB_QUOTA_REMAINING, NO_LABELS, (double)count);
+    }
+    if (call->at_home && text_to_integer(reply->limit_size, &count)) {
+        metric_set(METRIC_GITHUB_QUOTA_LIMIT, NO_LABELS, (double)count);
+    }
+}
+
 static void send_request(github_call_t *call);
 
 static void on_reply(void *context, const http_reply_t *reply)
 {
     github_call_t *call = context;
     call->transfer = NULL;
+    measure(call, reply);
     bool limited = call->at_home && reply->status &&
                    rate_limit_observe(&call->session->limit, reply, clock_monotonic_ms(),
                                       clock_now_us() / MICROSECONDS_PER_SECOND);

@@ -1,0 +1,72 @@
+#include "services/gateway/monitoring/census.h"
+
+#include "common/base/buffer.h"
+#include "common/base/problem.h"
+#include "common/base/proto.h"
+
+#define COUNT(queue, since, rows)                                                                  \
+    {                                                                                              \
+        .sql = "SELECT " queue "::text AS queue, count(*) AS depth,"                               \
+               " (extract(epoch FROM now() - min(" since ")) * 1000)::bigint AS oldest_age_ms"     \
+               " FROM (" rows ") AS waiting GROUP BY 1"                                            \
+    }
+
+const db_statement_t CENSUSES[CENSUS_COUNT] = {
+    [CENSUS_LAUNCHER_LINE] = COUNT("waiting_for", "queued_at", CENSUS_LAUNCHER_LINE_TASKS),
+    [CENSUS_WIP_LINE] = COUNT("waiting_for", "queued_at", CENSUS_WIP_LINE_TASKS),
+    [CENSUS_PERMISSIONS] = COUNT("waiting_for", "updated_at", CENSUS_PERMISSIONS_TASKS),
+    [CENSUS_PULL_REQUEST_CHECKS] =
+        COUNT("waiting_for", "checking_at", CENSUS_PULL_REQUEST_CHECKS_TASKS),
+    [CENSUS_DUE_WAKES] = COUNT("'due_wakes'", "wake_at", CENSUS_DUE_WAKES_TASKS),
+    [CENSUS_PROJECTION_BACKLOG] =
+        COUNT("'projection_backlog'", "created_at", "SELECT * FROM projection_backlog"),
+    [CENSUS_WEBHOOKS] = COUNT("'webhooks'", "queued_at",
+                              "SELECT * FROM webhook_deliveries WHERE status = 'pending'"),
+};
+
+census_t census_of(queue_kind_t kind)
+{
+    switch (kind) {
+    case QUEUE_WIP_SLOT:
+        return CENSUS_WIP_LINE;
+    case QUEUE_PERMISSION:
+        return CENSUS_PERMISSIONS;
+    case QUEUE_PULL_REQUEST_CHECK:
+        return CENSUS_PULL_REQUEST_CHECKS;
+    case QUEUE_DUE_WAKES:
+        return CENSUS_DUE_WAKES;
+    case QUEUE_PROJECTION_BACKLOG:
+        return CENSUS_PROJECTION_BACKLOG;
+    case QUEUE_WEBHOOKS:
+        return CENSUS_WEBHOOKS;
+    default:
+        return CENSUS_LAUNCHER_LINE;
+    }
+}
+
+static Problem *no_queue_of_tasks(arena_t *arena, const char *name)
+{
+    buffer_t names = {0};
+    for (queue_kind_t kind = 0; kind < QUEUE_COUNT; kind++) {
+        if (QUEUES[kind].has_tasks) {
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", QUEUES[kind].name);
+        }
+    }
+    return problem_invalid(arena, "queue", "\"%s\" is no queue of tasks; those are %s", name,
+                           buffer_finish(&names, arena));
+}
+
+Problem *census_narrow_request(arena_t *arena, ListTasksRequest *request)
+{
+    queue_kind_t kind = queue_named(request->queue);
+    if (kind == QUEUE_COUNT || !QUEUES[kind].has_tasks) {
+        return no_queue_of_tasks(arena, request->queue);
+    }
+    Task__WaitingFor implied = proto_enum_value(&task__waiting_for__descriptor, request->queue);
+    if (implied && request->waiting_for && request->waiting_for != implied) {
+        return problem_invalid(arena, "waiting_for", "the tasks of queue \"%s\" all wait for that",
+                               request->queue);
+    }
+    request->waiting_for = implied ? implied : request->waiting_for;
+    return NULL;
+}
