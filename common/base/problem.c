@@ -51,3 +51,10 @@ Problem *problem_with_hint(Problem *problem, const char *hint)
     problem->hint = hint;
     return problem;
 }
+
+Problem *problem_database_full(arena_t *arena)
+{
+    return problem_with_hint(problem_new(arena, 507, "database_full",
+                                         "the database's disk is full; nothing was changed"),
+                             "Make room on that disk, then try again.");
+}

@@ -14,4 +14,5 @@ Problem *problem_invalid(arena_t *arena, const char *field, const char *format, 
 Problem *problem_not_found(arena_t *arena, const char *field, const char *kind, const char *name)
     __attribute__((returns_nonnull));
 /* Returns the same problem. `hint` is not copied. */
+Problem *problem_database_full(arena_t *arena);
 Problem *problem_with_hint(Problem *problem, const char *hint);

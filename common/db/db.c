@@ -1,6 +1,7 @@
 /* The connection's life, and the queue of batches that wait for it. */
 #include "common/base/clock.h"
 #include "common/base/log.h"
+#include "common/db/dial.h"
 #include "common/db/pipeline.h"
 #include "common/service/alarm.h"
 
@@ -22,7 +23,7 @@ static const db_statement_t CONFIGURE = {
            "       set_config('enable_mergejoin', 'off', false),"
            "       set_config('enable_bitmapscan', 'off', false),"
            "       set_config('jit', 'off', false),"
-           "       set_config('client_min_messages', 'error', false),"
+           "       set_config('client_min_messages', 'warning', false),"
            "       set_config('default_transaction_isolation', 'read committed', false),"
            "       set_config('client_connection_check_interval', '5s', false),"
            "       set_config('idle_in_transaction_session_timeout', '10s', false)"};
@@ -36,11 +37,16 @@ static const db_statement_t END_STALLED_SESSIONS = {
            "   AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')"
            "   AND query_start < now() - interval '5s'"};
 
+/* A commit waits for standbys only if its transaction wrote to the log. This touches no row. */
+const db_statement_t DB_AWAIT_STANDBY = {
+    .sql = "SELECT pg_logical_emit_message(true, 'slipway', ''::text)"};
+
 static const db_statement_t ROLLBACK = {.sql = "ROLLBACK"};
 
 struct db {
     struct event_base *loop;
     char *url;
+    dial_t *dial; /* outlasts the batches that wait for it, so that it gets to every host */
     PGconn *connection;
     pipeline_t *pipeline; /* NULL until the connection is made */
     struct event *socket;
@@ -55,6 +61,7 @@ struct db {
     int64_t retry_ms;
     int64_t outage_began_ms; /* 0 while connected */
     bool outage_logged;
+    bool full;
 };
 
 static void on_socket(evutil_socket_t descriptor, short what, void *context);
@@ -114,10 +121,11 @@ static void give_up(void *context)
     }
     if (!db->outage_logged && now_ms - db->outage_began_ms >= QUIET_OUTAGE_MS) {
         db->outage_logged = true;
-        const char *reason = PQerrorMessage(db->connection);
+        const char *reason = db->connection ? PQerrorMessage(db->connection) : "";
         log_warning("could not reach the database: %s", *reason ? reason : "it did not answer");
     }
     disconnect(db);
+    db->full = false;
     db->retry_ms = now_ms + RECONNECT_PAUSE_MS;
     if (db->running) {
         STAILQ_INSERT_HEAD(&db->waiting, db->running, next);
@@ -136,20 +144,36 @@ static void run_first(db_t *db, const db_statement_t *statement)
     db->backlog++;
 }
 
-static void start_connecting(db_t *db)
+static void on_dialled(void *context, PGconn *connection)
 {
-    /* Whatever the URL says overrides the ones before it. */
-    const char *keys[] = {"fallback_application_name", "tcp_user_timeout",
-                          "keepalives_idle",           "dbname",
-                          "client_encoding",           NULL};
-    const char *values[] = {"slipway", "15000", "5", db->url, "UTF8", NULL};
-    db->connection = PQconnectStartParams(keys, values, 1);
-    if (PQstatus(db->connection) == CONNECTION_BAD) {
+    db_t *db = context;
+    dial_destroy(&db->dial);
+    db->connection = connection;
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0 ||
+        !PQenterPipelineMode(connection)) {
         give_up(db);
         return;
     }
-    watch(db, EV_WRITE);
-    alarm_after(db->deadline, CONNECT_TIMEOUT_MS);
+    if (db->outage_logged) {
+        log_info("reached the database again");
+    }
+    db->outage_logged = false;
+    db->outage_began_ms = 0;
+    alarm_stop(db->deadline);
+    db->pipeline = pipeline_new(connection);
+    run_first(db, &CONFIGURE);
+    run_first(db, &END_STALLED_SESSIONS);
+    alarm_soon(db->advance);
+}
+
+static void await_connection(db_t *db)
+{
+    if (!db->dial) {
+        db->dial = dial_start(db->loop, db->url, on_dialled, db);
+    }
+    if (!alarm_is_set(db->deadline)) {
+        alarm_after(db->deadline, db->dial ? CONNECT_TIMEOUT_MS : 0);
+    }
 }
 
 static void flush(db_t *db)
@@ -179,36 +203,11 @@ static void advance(void *context)
         } else {
             give_up(db);
         }
-    } else if (!db->connection && clock_monotonic_ms() < db->retry_ms) {
+    } else if (clock_monotonic_ms() < db->retry_ms) {
         alarm_after(db->advance, db->retry_ms - clock_monotonic_ms());
-    } else if (!db->connection) {
-        start_connecting(db);
+    } else {
+        await_connection(db);
     }
-}
-
-static void continue_connecting(db_t *db)
-{
-    unwatch(db); /* libpq may move to another socket */
-    PostgresPollingStatusType status = PQconnectPoll(db->connection);
-    if (status == PGRES_POLLING_READING || status == PGRES_POLLING_WRITING) {
-        watch(db, status == PGRES_POLLING_READING ? EV_READ : EV_WRITE);
-        return;
-    }
-    if (status != PGRES_POLLING_OK || PQsetnonblocking(db->connection, 1) != 0 ||
-        !PQenterPipelineMode(db->connection)) {
-        give_up(db);
-        return;
-    }
-    if (db->outage_logged) {
-        log_info("reached the database again");
-    }
-    db->outage_logged = false;
-    db->outage_began_ms = 0;
-    alarm_stop(db->deadline);
-    db->pipeline = pipeline_new(db->connection);
-    run_first(db, &CONFIGURE);
-    run_first(db, &END_STALLED_SESSIONS);
-    advance(db);
 }
 
 static void receive(db_t *db)
@@ -222,6 +221,7 @@ static void receive(db_t *db)
         db->running = NULL;
         alarm_stop(db->deadline);
         PGTransactionStatusType transaction = PQtransactionStatus(db->connection);
+        db->full = pipeline_found_disk_full(db->pipeline);
         db->awaits_continuation = transaction == PQTRANS_INTRANS;
         finish(db, batch, outcome);
         if (transaction == PQTRANS_INERROR || db->awaits_continuation) {
@@ -236,10 +236,6 @@ static void receive(db_t *db)
 static void on_socket(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
 {
     db_t *db = context;
-    if (!db->pipeline) {
-        continue_connecting(db);
-        return;
-    }
     if (!PQconsumeInput(db->connection)) {
         give_up(db);
         return;
@@ -267,6 +263,7 @@ void db_destroy(db_t **db)
     if (!self) {
         return;
     }
+    dial_destroy(&self->dial);
     disconnect(self);
     db_batch_destroy(&self->running);
     while (!STAILQ_EMPTY(&self->waiting)) {
@@ -278,6 +275,11 @@ void db_destroy(db_t **db)
     free(self->url);
     free(self);
     *db = NULL;
+}
+
+bool db_is_full(const db_t *db)
+{
+    return db->full;
 }
 
 size_t db_backlog(const db_t *db)

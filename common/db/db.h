@@ -44,6 +44,9 @@ typedef struct {
 extern const db_statement_t DB_BEGIN;
 extern const db_statement_t DB_BEGIN_SNAPSHOT; /* read only; all statements see one moment */
 extern const db_statement_t DB_COMMIT;
+/* A commit can become visible before a synchronous standby has it. A transaction that writes
+ * nothing adds this, so that what it read will survive a failover once it has committed. */
+extern const db_statement_t DB_AWAIT_STANDBY;
 
 typedef enum {
     DB_OK,
@@ -58,6 +61,9 @@ typedef void db_done_fn(void *context, db_outcome_t outcome);
 db_t *db_new(struct event_base *loop, const char *url);
 /* Drops unfinished batches without calling them back. */
 void db_destroy(db_t **db);
+/* Whether the batch that has just finished was rolled back for lack of disk space. Its outcome is
+ * DB_UNAVAILABLE. */
+bool db_is_full(const db_t *db);
 /* Batches submitted and not yet done. */
 size_t db_backlog(const db_t *db);
 

@@ -24,8 +24,17 @@ struct pipeline {
     size_t prepared_count;
     db_query_t *awaited;
     db_outcome_t outcome;
-    bool outdated;
+    bool disk_full;
+    bool unusable;
 };
+
+/* A cancel that meets a commit's wait for its standby only warns, and the commit then succeeds. */
+static void on_notice(void *context, const PGresult *notice)
+{
+    pipeline_t *pipeline = context;
+    pipeline->unusable |=
+        text_equal(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN");
+}
 
 pipeline_t *pipeline_new(PGconn *connection)
 {
@@ -33,6 +42,7 @@ pipeline_t *pipeline_new(PGconn *connection)
     pipeline_t *pipeline = ARENA_NEW(arena, pipeline_t);
     pipeline->arena = arena;
     pipeline->connection = connection;
+    PQsetNoticeReceiver(connection, on_notice, pipeline);
     return pipeline;
 }
 
@@ -78,6 +88,7 @@ bool pipeline_send(pipeline_t *pipeline, db_batch_t *batch)
 {
     pipeline->awaited = STAILQ_FIRST(&batch->queries);
     pipeline->outcome = DB_OK;
+    pipeline->disk_full = false;
     for (db_query_t *query = pipeline->awaited; query; query = STAILQ_NEXT(query, next)) {
         if (!send_query(pipeline, query)) {
             return false;
@@ -105,8 +116,10 @@ static db_outcome_t outcome_of(const char *state)
 static void note_error(pipeline_t *pipeline, const PGresult *result)
 {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    /* A migration has added a column to what a prepared statement returns. */
-    pipeline->outdated = text_equal(state, "0A000");
+    /* A migration has added a column to what a prepared statement returns; or the server has
+     * become read-only, and another host may be the primary. */
+    pipeline->unusable |= text_equal(state, "0A000") || text_equal(state, "25006");
+    pipeline->disk_full = text_equal(state, "53100");
     pipeline->outcome = outcome_of(state);
     /* The primary message only: the detail can quote a row, and so a prompt. */
     const char *message = text_or(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), "");
@@ -137,7 +150,7 @@ static void take_result(pipeline_t *pipeline, PGresult *result)
 
 pipeline_state_t pipeline_receive(pipeline_t *pipeline, db_outcome_t *outcome)
 {
-    while (PQstatus(pipeline->connection) == CONNECTION_OK && !pipeline->outdated) {
+    while (PQstatus(pipeline->connection) == CONNECTION_OK && !pipeline->unusable) {
         if (PQisBusy(pipeline->connection)) {
             return PIPELINE_WAITING;
         }
@@ -145,11 +158,16 @@ pipeline_state_t pipeline_receive(pipeline_t *pipeline, db_outcome_t *outcome)
         if (result && PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
             PQclear(result);
             *outcome = pipeline->outcome;
-            return PIPELINE_FINISHED;
+            return pipeline->unusable ? PIPELINE_BROKEN : PIPELINE_FINISHED;
         }
         if (result) {
             take_result(pipeline, result);
         }
     }
     return PIPELINE_BROKEN;
+}
+
+bool pipeline_found_disk_full(const pipeline_t *pipeline)
+{
+    return pipeline->disk_full;
 }

@@ -19,3 +19,5 @@ void pipeline_destroy(pipeline_t **pipeline);
 MUST_CHECK bool pipeline_send(pipeline_t *pipeline, db_batch_t *batch);
 /* Takes the results that libpq has read so far. */
 pipeline_state_t pipeline_receive(pipeline_t *pipeline, db_outcome_t *outcome);
+/* Of the batch that has just finished. */
+bool pipeline_found_disk_full(const pipeline_t *pipeline);

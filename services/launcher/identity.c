@@ -92,24 +92,32 @@ identity_t identity_open(arena_t *arena, const char *folder)
     return identity;
 }
 
+static bool write_next(const identity_t *identity, int folder, const char *name, int flags)
+{
+    int file = openat(folder, name, O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
+    if (file < 0) {
+        return false;
+    }
+    bool written = dprintf(file, "%s %" PRId64 "\n", identity->id, identity->incarnation + 1) > 0 &&
+                   fsync(file) == 0;
+    return close(file) == 0 && written;
+}
+
 bool identity_advance(identity_t *identity)
 {
     int folder = open(identity->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int file = folder < 0 ? -1
-                          : openat(folder, "identity.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                                   S_IRUSR | S_IWUSR);
-    bool stored = file >= 0 &&
-                  dprintf(file, "%s %" PRId64 "\n", identity->id, identity->incarnation + 1) > 0 &&
-                  fsync(file) == 0 && renameat(folder, "identity.new", folder, "identity") == 0 &&
-                  fsync(folder) == 0;
+    bool stored = folder >= 0 && write_next(identity, folder, "identity.new", O_CREAT | O_TRUNC) &&
+                  renameat(folder, "identity.new", folder, "identity") == 0 && fsync(folder) == 0;
+    /* A launcher must start on a full disk, to shelve checkouts and make room. The line never
+     * shrinks and fits one sector, so it can be overwritten. */
+    if (!stored && identity->incarnation > 0 && (errno == ENOSPC || errno == EDQUOT)) {
+        stored = write_next(identity, folder, "identity", 0);
+    }
     if (stored) {
         identity->incarnation++;
     } else {
         log_error("could not store the launcher's identity in \"%s\": %s", identity->folder,
                   strerror(errno));
-    }
-    if (file >= 0) {
-        close(file);
     }
     if (folder >= 0) {
         close(folder);

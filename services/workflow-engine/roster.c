@@ -10,6 +10,7 @@
 #include "services/workflow-engine/sweeper.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     /* Time for a guardian to finish killing, and room for clocks that run at different speeds. */
@@ -24,7 +25,9 @@ struct roster {
     LauncherRecord **launchers;
     int64_t *renewed_ms; /* when each one's counter was first seen at its value */
     size_t count;
-    int64_t watching_since_us;
+    int64_t watching_since_ms;
+    departure_t *departures; /* their times are monotonic */
+    size_t departure_count;
 };
 
 typedef struct {
@@ -65,6 +68,27 @@ static size_t index_of(const roster_t *roster, int64_t epoch)
     return index;
 }
 
+static void note_departures(const roster_t *roster, roster_t *updated)
+{
+    int64_t now_us = clock_monotonic_ms() * 1000;
+    int64_t lease_us = roster->engine->service->settings.lease_s * MICROSECONDS_PER_SECOND;
+    updated->departures = NULL;
+    updated->departure_count = 0;
+    for (size_t i = 0; i < roster->departure_count; i++) {
+        departure_t departure = roster->departures[i];
+        if (now_us - departure.left_us < lease_us) {
+            departure.launcher_id = arena_text(updated->arena, departure.launcher_id);
+            ARENA_PUSH(updated->arena, updated->departures, updated->departure_count, departure);
+        }
+    }
+    for (size_t i = 0; i < roster->count; i++) {
+        if (index_of(updated, roster->launchers[i]->epoch) == updated->count) {
+            departure_t departure = {arena_text(updated->arena, roster->launchers[i]->id), now_us};
+            ARENA_PUSH(updated->arena, updated->departures, updated->departure_count, departure);
+        }
+    }
+}
+
 void roster_update(roster_t *roster, const db_query_t *launchers)
 {
     roster_t updated = *roster;
@@ -78,6 +102,7 @@ void roster_update(roster_t *roster, const db_query_t *launchers)
             old < roster->count && roster->launchers[old]->renewal == updated.launchers[i]->renewal;
         updated.renewed_ms[i] = still ? roster->renewed_ms[old] : clock_monotonic_ms();
     }
+    note_departures(roster, &updated);
     arena_destroy(&roster->arena);
     *roster = updated;
 }
@@ -136,7 +161,8 @@ void roster_expire(roster_t *roster, db_batch_t *batch)
         const LauncherRecord *launcher = roster->launchers[i];
         int64_t lease_ms = (int64_t)launcher->lease_s * 1000;
         int64_t patience_ms = lease_ms + lease_ms * LEASE_MARGIN_PERCENT / 100 + LEASE_MARGIN_MS;
-        if (clock_monotonic_ms() - roster->renewed_ms[i] > patience_ms) {
+        int64_t still_since_ms = MAX(roster->renewed_ms[i], roster->watching_since_ms);
+        if (clock_monotonic_ms() - still_since_ms > patience_ms) {
             log_warning("launcher %s has not renewed its lease of %d s", launcher->name,
                         launcher->lease_s);
             metric_count(METRIC_LEASES_EXPIRED, NO_LABELS);
@@ -145,15 +171,20 @@ void roster_expire(roster_t *roster, db_batch_t *batch)
     }
 }
 
-int64_t roster_watching_since_us(const roster_t *roster)
+void roster_describe_watch(const roster_t *roster, arena_t *arena, moment_t *moment)
 {
-    return roster->watching_since_us;
+    int64_t offset_us = clock_now_us() - clock_monotonic_ms() * 1000;
+    moment->watching_since_us = roster->watching_since_ms * 1000 + offset_us;
+    departure_t *departures = ARENA_ARRAY(arena, departure_t, roster->departure_count);
+    for (size_t i = 0; i < roster->departure_count; i++) {
+        departures[i] = roster->departures[i];
+        departures[i].left_us += offset_us;
+    }
+    moment->departures = departures;
+    moment->departure_count = roster->departure_count;
 }
 
 void roster_restart_watch(roster_t *roster)
 {
-    roster->watching_since_us = clock_now_us();
-    for (size_t i = 0; i < roster->count; i++) {
-        roster->renewed_ms[i] = clock_monotonic_ms();
-    }
+    roster->watching_since_ms = clock_monotonic_ms();
 }

@@ -3,6 +3,7 @@
 
 #include "proto/records.pb-c.h"
 #include "services/workflow-engine/engine.h"
+#include "services/workflow-engine/rules/decide.h"
 
 typedef struct roster roster_t;
 
@@ -22,4 +23,5 @@ void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);
 void roster_expire(roster_t *roster, db_batch_t *batch);
 /* While the database is away nobody can renew, so that time must not count. */
 void roster_restart_watch(roster_t *roster);
-int64_t roster_watching_since_us(const roster_t *roster);
+/* Fills in how long this engine has watched, and which launchers it has lately seen leave. */
+void roster_describe_watch(const roster_t *roster, arena_t *arena, moment_t *moment);

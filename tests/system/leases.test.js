@@ -127,7 +127,7 @@ test('tasks whose launcher is gone for good say so, and can wait or start afresh
   await recover('start_afresh', second);
   const task = await moved.api.waitForTask(id, IN_REVIEW);
   const { text, cwd } = agent.prompts()[2];
-  assert.equal(text, 'go on');
+  assert.match(text, /described as:\n\n> @write old.txt old\n\ngo on$/);
   assert.equal(fs.existsSync(path.join(cwd, 'old.txt')), false);
   assert.ok(task.repositories[0].branch);
   assert.deepEqual(task.status_summary, {});

@@ -286,6 +286,7 @@ CREATE TABLE sessions (
     cancelling        boolean NOT NULL,
     prompted          boolean NOT NULL,
     saw_description   boolean NOT NULL,
+    lost_description  boolean NOT NULL,
     parks             boolean NOT NULL,
     terminal          boolean NOT NULL,
     interrupted       boolean NOT NULL,
@@ -369,6 +370,13 @@ CREATE TABLE history (
     PRIMARY KEY (task_id, seq)
 );
 CREATE UNIQUE INDEX history_by_request ON history (task_id, request_key) WHERE request_key <> '';
+
+CREATE TABLE receipts (
+    id         uuid PRIMARY KEY,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    refusal    jsonb
+);
+CREATE INDEX receipts_by_age ON receipts (created_at);
 
 CREATE TABLE task_plans (
     task_id    uuid PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,

@@ -12,6 +12,7 @@
 #include "common/service/table.h"
 #include "services/gateway/calls/agents.h"
 
+#include <stdio.h>
 #include <sys/queue.h>
 
 enum {
@@ -21,6 +22,7 @@ enum {
     QUERY_SILENCE_MS = 15000,
     QUERY_TIMEOUT_FACTOR = 6,
     MAX_SENDS_WITHOUT_LAUNCHER = 16,
+    MAX_DETOURS = 8,
 };
 
 /* It lives in its call's arena. */
@@ -46,9 +48,22 @@ struct dispatcher {
     alarm_t *review;
 };
 
-static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_ms)
+/* An engine can be present and yet cut off from the database, so a repeat prefers another. */
+static const char *choose_engine(const dispatcher_t *dispatcher, const errand_t *errand)
 {
     const char *engine = bus_route(dispatcher->engines, errand->route);
+    for (int i = 0;
+         errand->command && i < MAX_DETOURS && engine && text_equal(engine, errand->engine); i++) {
+        char key[ID_TEXT_SIZE + 32];
+        snprintf(key, sizeof key, "%s/%d/%d", errand->id, (int)errand->send_count, i);
+        engine = bus_route(dispatcher->engines, key);
+    }
+    return engine;
+}
+
+static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_ms)
+{
+    const char *engine = choose_engine(dispatcher, errand);
     const void *message = errand->command ? (void *)errand->command : (void *)errand->query;
     if (!engine || !bus_send(dispatcher->engines, engine, message)) {
         return;
@@ -228,6 +243,10 @@ static void settle(dispatcher_t *dispatcher, const char *id, const Problem *prob
     }
     if (errand->query && launcher_may_return(errand, problem)) {
         errand->resend_ms = 0;
+        return;
+    }
+    /* That refusal leaves no receipt, so it says nothing of the other copies. */
+    if (errand->send_count > 1 && problem && text_equal(problem->code, "database_full")) {
         return;
     }
     call_t *call = retire(dispatcher, errand);

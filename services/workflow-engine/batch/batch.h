@@ -30,6 +30,7 @@ typedef struct {
     subject_t *subject;
     input_t input;
     const char *workspace_id; /* of a creation that has an external id */
+    bool has_receipt;
     const outcome_t *outcome; /* NULL if the input must wait for the next batch */
 } item_t;
 
@@ -59,6 +60,9 @@ typedef struct {
     size_t limited_workflow_count;
     lookup_t external_ids;
     lookup_t requests;
+    const char **repeat_ids; /* of the commands that may have a receipt */
+    size_t repeat_count;
+    const db_query_t *receipts;
     const task_reader_t *task_reader;
     const db_query_t *step_loads;
     const db_query_t *launchers;

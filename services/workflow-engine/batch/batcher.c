@@ -77,6 +77,19 @@ static bool conflict_recurs(batcher_t *batcher)
     return batcher->conflicts >= MAX_CONFLICTS_IN_A_ROW;
 }
 
+static void refuse_for_full_disk(const batcher_t *batcher)
+{
+    const batch_t *batch = batcher->batch;
+    for (size_t i = 0; i < batch->item_count; i++) {
+        if (batch->items[i]->input.command) {
+            Reply reply = REPLY__INIT;
+            reply.command_id = batch->items[i]->input.command->id;
+            reply.problem = problem_database_full(batch->arena);
+            bus_send(batcher->engine->commands, batch->items[i]->letter->peer, &reply);
+        }
+    }
+}
+
 static void on_failure(batcher_t *batcher, db_outcome_t outcome)
 {
     const batch_t *batch = batcher->batch;
@@ -89,6 +102,8 @@ static void on_failure(batcher_t *batcher, db_outcome_t outcome)
         batcher->careful = true;
         metric_count(METRIC_BATCH_CONFLICTS, NO_LABELS);
         return_letters(batcher, true);
+    } else if (db_is_full(batcher->engine->db)) {
+        refuse_for_full_disk(batcher);
     } else if (outcome == DB_REFUSED && batch->item_count > 1) {
         batcher->suspects = batch->item_count;
         return_letters(batcher, true);
@@ -97,7 +112,7 @@ static void on_failure(batcher_t *batcher, db_outcome_t outcome)
                "internal_error", "the database refused the change; the engine's log says why");
     }
     /* If the outcome is unknown, nothing is guessed. Gateways and launchers send again, and the
-     * stored request keys and report numbers then tell what did commit. */
+     * stored receipts and report numbers then tell what did commit. */
 }
 
 static void finish(batcher_t *batcher, db_outcome_t outcome)

@@ -8,9 +8,14 @@
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/step_store.h"
 #include "services/workflow-engine/store/task_writer.h"
 #include "services/workflow-engine/waiting_line.h"
+
+enum {
+    STATUS_TOO_MANY_REQUESTS = 429
+};
 
 static void write_tasks(batch_t *batch, db_batch_t *statements)
 {
@@ -91,6 +96,46 @@ static void write_launchers(batch_t *batch, db_batch_t *statements)
     }
 }
 
+static bool needs_receipt(const item_t *item)
+{
+    const Command *command = item->input.command;
+    if (!command || !item->outcome || item->has_receipt) {
+        return false;
+    }
+    /* Turning work away must cost no write. */
+    if (item->outcome->problem) {
+        return item->outcome->problem->status != STATUS_TOO_MANY_REQUESTS;
+    }
+    return command->request_case != COMMAND__REQUEST_CREATE_TASK || item->outcome->existed;
+}
+
+/* Returns how many. */
+static size_t write_receipts(batch_t *batch, db_batch_t *statements)
+{
+    Receipt **receipts = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->item_count; i++) {
+        if (needs_receipt(batch->items[i])) {
+            Receipt *receipt = PROTO_NEW(batch->arena, receipt);
+            receipt->id = batch->items[i]->input.command->id;
+            receipt->refusal = batch->items[i]->outcome->problem;
+            ARENA_PUSH(batch->arena, receipts, count, receipt);
+        }
+    }
+    receipt_store_add(statements, receipts, count);
+    return count;
+}
+
+static bool changes_a_task(const batch_t *batch)
+{
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        if (batch->subjects[i]->changed) {
+            return true;
+        }
+    }
+    return false;
+}
+
 db_batch_t *batch_write(batch_t *batch)
 {
     db_batch_t *statements = db_batch_new();
@@ -100,6 +145,11 @@ db_batch_t *batch_write(batch_t *batch)
     write_tasks(batch, statements);
     write_steps(batch, statements);
     write_launchers(batch, statements);
+    bool writes = write_receipts(batch, statements) > 0 || changes_a_task(batch);
+    /* The cache holds only what this engine has seen replicated. */
+    if (batch->in_transaction && !writes) {
+        db_add(statements, &DB_AWAIT_STANDBY);
+    }
     if (batch->in_transaction) {
         db_add(statements, &DB_COMMIT);
     }

@@ -30,7 +30,7 @@ static void begin_moment(batch_t *batch)
     moment->archive_retention_us =
         engine->service->settings.archive_retention_s * MICROSECONDS_PER_SECOND;
     moment->lease_us = engine->service->settings.lease_s * MICROSECONDS_PER_SECOND;
-    moment->watching_since_us = roster_watching_since_us(engine->roster);
+    roster_describe_watch(engine->roster, batch->arena, moment);
     batch->slots_taken = ARENA_ARRAY(batch->arena, int32_t, moment->launcher_count);
 }
 
@@ -90,6 +90,9 @@ static bool same_request(batch_t *batch, const item_t *one, const item_t *other)
 {
     const Command *command = one->input.command;
     const Command *earlier = other->input.command;
+    if (earlier && text_equal(command->id, earlier->id)) {
+        return true;
+    }
     if (!earlier || !other->outcome || other->outcome->n_events == 0) {
         return false;
     }
@@ -108,7 +111,9 @@ static bool must_wait(batch_t *batch, size_t index)
     if (!text_equal(item->letter->task_id, item->subject->task_id)) {
         return true; /* redirected to a task that this batch has not read */
     }
-    bool may_repeat = item->input.command && (item->workspace_id || item->subject->current);
+    const Command *command = item->input.command;
+    bool may_repeat =
+        command && (command->repeated || item->workspace_id || item->subject->current);
     for (size_t i = 0; may_repeat && i < index; i++) {
         if (same_request(batch, item, batch->items[i])) {
             return true;

@@ -6,6 +6,7 @@
 #include "services/workflow-engine/rules/catalog.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/step_store.h"
 
 batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful)
@@ -119,10 +120,13 @@ void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
     item->subject = subject_for(batch, letter->task_id, brand_new, cache);
     ARENA_PUSH(batch->arena, batch->items, batch->item_count, item);
 
+    if (command && (batch->careful || command->repeated)) {
+        ARENA_PUSH(batch->arena, batch->repeat_ids, batch->repeat_count, command->id);
+    }
     if (creates) {
         plan_creation(batch, item);
     } else if (command) {
-        /* A first sending skips this. If it is a repeat after all, the history's index objects. */
+        /* A first sending skips this. If it is a repeat after all, its receipt objects. */
         const char *key = command_request_key(batch->arena, command);
         if (batch->careful || command->repeated || key != command->id) {
             look_up(batch, &batch->requests, item, letter->task_id, key);
@@ -155,7 +159,7 @@ db_batch_t *batch_read(batch_t *batch)
         }
     }
     if (!count && !batch->limited_workflow_count && !batch->external_ids.keys.count &&
-        !batch->requests.keys.count) {
+        !batch->requests.keys.count && !batch->repeat_count) {
         return NULL;
     }
     /* Every engine takes locks in this order: the catalog, steps, tasks, launchers. */
@@ -171,6 +175,8 @@ db_batch_t *batch_read(batch_t *batch)
         task_lock(statements, ids, count);
         batch->launchers = launcher_store_lock(statements);
     }
+    /* Before the tasks, so that these show the effect of any receipt that is found. */
+    batch->receipts = receipt_store_find(statements, batch->repeat_ids, batch->repeat_count);
     /* Without the lock a task can change between its statements, but then its commit fails. */
     batch->task_reader = task_reader_add(statements, ids, count, TASK_FAILURES_FROM_RECORDS);
     batch->external_ids.query = task_find_by_external_id(statements, &batch->external_ids.keys);
@@ -183,8 +189,24 @@ static item_t *item_of_row(const lookup_t *lookup, size_t row)
     return lookup->items[db_integer(lookup->query, row, 0) - 1];
 }
 
+static void take_receipts(batch_t *batch)
+{
+    for (size_t i = 0; i < batch->item_count; i++) {
+        item_t *item = batch->items[i];
+        const Command *command = item->input.command;
+        const Receipt *receipt =
+            command ? receipt_among(batch->receipts, batch->arena, command->id) : NULL;
+        if (receipt) {
+            item->has_receipt = true;
+            item->input.applied_before = true;
+            item->input.first_refusal = receipt->refusal;
+        }
+    }
+}
+
 void batch_take_readings(batch_t *batch)
 {
+    take_receipts(batch);
     TaskAggregate **tasks = task_reader_tasks(batch->task_reader, batch->arena);
     for (size_t i = 0; i < batch->subject_count; i++) {
         subject_t *subject = batch->subjects[i];

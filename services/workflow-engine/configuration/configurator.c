@@ -8,6 +8,7 @@
 #include "common/db/migrations.h"
 #include "common/service/alarm.h"
 #include "services/workflow-engine/configuration/change_store.h"
+#include "services/workflow-engine/store/receipt_store.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -38,6 +39,9 @@ typedef struct {
     db_query_t **uses; /* one for each removal */
     int64_t revision;
     const catalog_change_t *change;
+    const db_query_t *receipt;
+    bool has_receipt;
+    Problem *refusal;
 } attempt_t;
 
 struct configurator {
@@ -136,6 +140,10 @@ static void on_written(void *context, db_outcome_t outcome)
 {
     configurator_t *configurator = context;
     job_t *job = STAILQ_FIRST(&configurator->jobs);
+    if (db_is_full(configurator->db) && job->peer && !job->may_have_committed) {
+        finish(configurator, problem_database_full(configurator->attempt.arena));
+        return;
+    }
     if (outcome == DB_OK || outcome == DB_UNAVAILABLE) {
         job->may_have_committed = true;
         job->command->repeated = true;
@@ -145,9 +153,43 @@ static void on_written(void *context, db_outcome_t outcome)
     }
 }
 
+static void add_receipt(const configurator_t *configurator, db_batch_t *batch, Problem *refusal)
+{
+    Receipt *receipt = PROTO_NEW(db_batch_arena(batch), receipt);
+    receipt->id = STAILQ_FIRST(&configurator->jobs)->command->id;
+    receipt->refusal = refusal;
+    receipt_store_add(batch, &receipt, 1);
+}
+
+static void on_answer_safe(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    if (!failed(configurator, outcome)) {
+        finish(configurator, configurator->attempt.refusal);
+    }
+}
+
+/* Even an answer that changes nothing must hold against a late copy, and through a failover. */
+static void answer_unchanged(configurator_t *configurator, Problem *refusal)
+{
+    if (!STAILQ_FIRST(&configurator->jobs)->peer) {
+        finish(configurator, refusal);
+        return;
+    }
+    db_batch_t *batch = db_batch_new();
+    if (configurator->attempt.has_receipt) {
+        db_add(batch, &DB_AWAIT_STANDBY);
+    } else {
+        add_receipt(configurator, batch, refusal);
+    }
+    configurator->attempt.refusal = refusal;
+    db_submit(configurator->db, &batch, on_answer_safe, configurator);
+}
+
 static void write_change(configurator_t *configurator)
 {
     db_batch_t *batch = db_batch_new();
+    add_receipt(configurator, batch, NULL);
     change_store_write(batch, configurator->attempt.change, configurator->attempt.revision);
     db_submit(configurator->db, &batch, on_written, configurator);
 }
@@ -161,7 +203,7 @@ static void on_use_known(void *context, db_outcome_t outcome)
     const attempt_t *attempt = &configurator->attempt;
     for (size_t i = 0; i < attempt->change->removal_count; i++) {
         if (db_row_count(attempt->uses[i])) {
-            finish(configurator, attempt->change->removals[i].if_in_use);
+            answer_unchanged(configurator, attempt->change->removals[i].if_in_use);
             return;
         }
     }
@@ -190,11 +232,15 @@ static void on_basis_read(void *context, db_outcome_t outcome)
     basis->now_us = clock_now_us();
     basis->seed = (uint64_t)id_random_number();
     attempt->revision = basis->catalog->deployment->catalog_revision;
-    attempt->change =
-        catalog_decide(attempt->arena, basis, STAILQ_FIRST(&configurator->jobs)->command);
+    const Command *command = STAILQ_FIRST(&configurator->jobs)->command;
+    attempt->change = catalog_decide(attempt->arena, basis, command);
+    const Receipt *receipt = receipt_among(attempt->receipt, attempt->arena, command->id);
+    attempt->has_receipt = receipt != NULL;
 
-    if (attempt->change->write_count == 0) {
-        finish(configurator, attempt->change->problem);
+    if (receipt && receipt->refusal) {
+        answer_unchanged(configurator, receipt->refusal);
+    } else if (receipt || attempt->change->write_count == 0) {
+        answer_unchanged(configurator, attempt->change->problem);
     } else if (attempt->change->removal_count) {
         find_uses(configurator);
     } else {
@@ -226,6 +272,7 @@ static void start_attempt(void *context)
     db_batch_t *batch = db_batch_new();
     if (configurator->migrated) {
         attempt->reader = basis_reader_add(batch, job->command);
+        attempt->receipt = receipt_store_find(batch, &job->command->id, 1);
         db_submit(configurator->db, &batch, on_basis_read, configurator);
     } else {
         migrations_add(batch);

@@ -48,9 +48,17 @@ static bool within_reach(const TaskRecord *record, const Actor *actor)
 bool command_proceeds(decision_t *decision, const Command *command, bool task_present)
 {
     outcome_t *outcome = decision->outcome;
+    if (decision->input->first_refusal) {
+        outcome->problem = decision->input->first_refusal;
+        return false;
+    }
     if (command->request_case == COMMAND__REQUEST_CREATE_TASK) {
         outcome->existed = decision->task && !text_equal(decision->record->id, command->id);
-        return !decision->task;
+        if (!decision->task && decision->input->applied_before) {
+            outcome->problem = problem_new(decision->arena, 410, "task_deleted",
+                                           "the task was created, and has since been deleted");
+        }
+        return !decision->task && !outcome->problem;
     }
     bool reached = task_present && within_reach(decision->record, command->actor);
     if (reached && decision->input->applied_before) {

@@ -55,8 +55,8 @@ static void append_expanded(buffer_t *composed, const decision_t *decision, cons
     }
 }
 
-composition_t prompt_compose(const decision_t *decision, const SessionRecord *session,
-                             const Prompt *prompt)
+static composition_t compose_for_step(const decision_t *decision, const SessionRecord *session,
+                                      const Prompt *prompt)
 {
     bool automatic = prompt->origin == PROMPT__ORIGIN__WORKFLOW;
     bool first = !session || !session->prompted;
@@ -91,4 +91,34 @@ composition_t prompt_compose(const decision_t *decision, const SessionRecord *se
         .has_description = describes || prompt->describes,
         .has_handoff = hands_off,
     };
+}
+
+/* Quoted, so that the agent takes it as background and does not begin the task again. */
+static void append_reminder(buffer_t *composed, const char *description)
+{
+    buffer_append_text(composed, "The earlier conversation is lost. The task was described as:\n");
+    while (*description) {
+        size_t length = strcspn(description, "\n");
+        buffer_append_text(composed, "\n> ");
+        buffer_append(composed, description, length);
+        description += length + (description[length] == '\n');
+    }
+}
+
+composition_t prompt_compose(const decision_t *decision, const SessionRecord *session,
+                             const Prompt *prompt)
+{
+    composition_t composition = compose_for_step(decision, session, prompt);
+    if (!session || !session->lost_description || composition.has_description ||
+        !composition.text || text_blank(composition.text) ||
+        text_blank(decision->record->description)) {
+        return composition;
+    }
+    buffer_t composed = {0};
+    append_reminder(&composed, decision->record->description);
+    append_paragraph(&composed, composition.text);
+    composition.has_description = composed.size <= MAX_COMPOSED_PROMPT_BYTES;
+    const char *whole = buffer_finish(&composed, decision->arena);
+    composition.text = composition.has_description ? whole : composition.text;
+    return composition;
 }

@@ -23,10 +23,18 @@ typedef struct {
     const Report *report;
     const PullRequestLookup *lookup;
     const char *step_id;
-    /* The history already has the command's request key. For a message, this is the first one. */
+    /* The command has a receipt, or the history has its request key. For a message, this is the
+     * first one. */
     bool applied_before;
     const Message *first_message;
+    Problem *first_refusal;
 } input_t;
+
+/* A launcher that this engine saw leave. */
+typedef struct {
+    const char *launcher_id;
+    int64_t left_us;
+} departure_t;
 
 /* The world beyond the task, as the engine believes it to be. The commit checks the belief. */
 typedef struct {
@@ -44,8 +52,11 @@ typedef struct {
     int64_t checkout_retention_us;
     int64_t archive_retention_us;
     int64_t lease_us;
-    /* Since when launchers have been able to renew through this engine. */
+    /* Since when launchers have been able to renew through this engine, and those that left in the
+     * past lease. These times are counted back from now on a clock that never jumps. */
     int64_t watching_since_us;
+    const departure_t *departures;
+    size_t departure_count;
 } moment_t;
 
 typedef struct {

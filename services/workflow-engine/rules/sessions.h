@@ -15,3 +15,5 @@ void session_keep_if_chosen(decision_t *decision);
 SessionRecord *session_on_request(decision_t *decision, const AgentProfile *profile, bool fresh);
 
 void session_leave_plan_mode(decision_t *decision, SessionRecord *session);
+/* Its next prompt is a first one, to an agent that knows nothing of the task. */
+void session_lose_conversation(SessionRecord *session);

@@ -2,6 +2,7 @@
 
 #include "services/workflow-engine/rules/failures.h"
 #include "services/workflow-engine/rules/orders.h"
+#include "services/workflow-engine/rules/sessions.h"
 
 int64_t stranding_deadline_us(const decision_t *decision)
 {
@@ -10,6 +11,13 @@ int64_t stranding_deadline_us(const decision_t *decision)
     int64_t since_us = decision->record->stranded_at;
     if (since_us && since_us < moment->watching_since_us) {
         since_us = moment->watching_since_us;
+    }
+    for (size_t i = 0; since_us && i < moment->departure_count; i++) {
+        const departure_t *departure = &moment->departures[i];
+        if (text_equal(departure->launcher_id, decision->record->launcher_id) &&
+            since_us < departure->left_us) {
+            since_us = departure->left_us;
+        }
     }
     return since_us ? since_us + moment->lease_us : 0;
 }
@@ -21,7 +29,7 @@ bool stranding_review(decision_t *decision, bool needs_slot)
         record->stranded_at = 0;
         return needs_slot;
     }
-    if (!record->stranded_at) {
+    if (!record->stranded_at || record->stranded_at > decision->moment->now_us) {
         record->stranded_at = decision->moment->now_us;
     }
     if (decision->moment->now_us < stranding_deadline_us(decision)) {
@@ -45,8 +53,7 @@ void stranding_start_afresh(decision_t *decision)
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         SessionRecord *session = decision->task->sessions[i];
         session->conversation = "";
-        session->prompted = false;
-        session->saw_description = false;
+        session_lose_conversation(session);
     }
     transcript_add(decision, decision->record->primary_session_id, MESSAGE__KIND__NOTICE,
                    "The task starts afresh, with new checkouts and a new conversation. "

@@ -6,6 +6,7 @@
 #include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/permissions.h"
 #include "services/workflow-engine/rules/prompts.h"
+#include "services/workflow-engine/rules/sessions.h"
 #include "services/workflow-engine/rules/steps.h"
 
 enum {
@@ -17,8 +18,7 @@ static void note_conversation(decision_t *decision, SessionRecord *session,
 {
     session->conversation = ready->conversation;
     if (ready->conversation_lost) {
-        session->prompted = false;
-        session->saw_description = false;
+        session_lose_conversation(session);
         transcript_add(decision, session->id, MESSAGE__KIND__NOTICE,
                        "The agent could not resume the conversation, so this is a fresh one. "
                        "The files are as it left them.");
@@ -80,6 +80,7 @@ void turn_begin(decision_t *decision, SessionRecord *session)
     session->prompted = true;
     session->interrupted = false;
     session->saw_description = session->saw_description || (prompt && prompt->describes);
+    session->lost_description = false;
     failures_retry_succeeded(decision, session);
 }
 

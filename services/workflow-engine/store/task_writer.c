@@ -56,7 +56,12 @@ static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
         .row_type = &type##__descriptor, columns                                                   \
     }
 
-static const db_statement_t INSERT_TASKS = INSERT_INTO("tasks", task_record);
+static const db_statement_t INSERT_TASKS = {
+    .sql = "INSERT INTO tasks ({columns}) SELECT * FROM {rows}"
+           " WHERE CASE WHEN EXISTS (SELECT FROM receipts WHERE receipts.id" DB_IS_ROW_ID ")"
+           "            THEN require(false, 'a creation') IS NULL ELSE true END",
+    .row_type = &task_record__descriptor};
+
 static const db_statement_t INSERT_REPOSITORIES = INSERT_INTO("task_repositories", task_repository);
 static const db_statement_t UPDATE_REPOSITORIES =
     UPDATE_PARTS("task_repositories", task_repository, .except = "");
@@ -95,7 +100,8 @@ static const db_statement_t STORE_PLANS = {
     .row_type = &task_plan__descriptor};
 
 static const db_statement_t PURGE_TASKS = {
-    .sql = "WITH repositories AS (DELETE FROM task_repositories WHERE task_id = ANY ($1)),"
+    .sql = "WITH repositories AS (DELETE FROM task_repositories WHERE task_id = ANY ($1::uuid[])),"
+           "     receipt AS (INSERT INTO receipts (id) SELECT unnest($1) ON CONFLICT DO NOTHING),"
            "     sessions AS (DELETE FROM sessions WHERE task_id = ANY ($1)),"
            "     prompts AS (DELETE FROM prompts WHERE task_id = ANY ($1)),"
            "     transcript AS (DELETE FROM transcript WHERE task_id = ANY ($1)),"

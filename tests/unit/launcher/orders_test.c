@@ -390,7 +390,7 @@ static void a_frozen_launcher_loses_its_agents_with_its_lease(UNUSED void **stat
 static void a_shutdown_ends_turns_without_failure_and_then_leaves(UNUSED void **state)
 {
     const Report *ready = start_hanging();
-    kill(engine.launcher, SIGTERM);
+    kill(engine.launcher, SIGINT);
     while (!engine.renewal->leaving) {
         engine_turn();
     }

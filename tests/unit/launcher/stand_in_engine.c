@@ -114,7 +114,7 @@ void engine_stop(void)
     engine.grants_leases = true;
     engine.acknowledges = true;
     if (!engine.renewal->leaving) {
-        kill(engine.launcher, SIGTERM);
+        kill(engine.launcher, SIGINT);
     }
     int status = 0;
     while (waitpid(engine.launcher, &status, WNOHANG) == 0) {
