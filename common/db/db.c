@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "common/db/dial.h"
 #include "common/db/pipeline.h"
+#include "common/db/unblocker.h"
 #include "common/service/alarm.h"
 
 #include <stdlib.h>
@@ -28,15 +29,6 @@ static const db_statement_t CONFIGURE = {
            "       set_config('client_connection_check_interval', '5s', false),"
            "       set_config('idle_in_transaction_session_timeout', '10s', false)"};
 
-/* No time-out of the server's covers a replica that froze while it sent or read a large batch.
- * Those who wait for its locks run out of patience, connect again, and so come here. */
-static const db_statement_t END_STALLED_SESSIONS = {
-    .sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-           " WHERE datname = current_database() AND usename = session_user"
-           "   AND application_name = current_setting('application_name')"
-           "   AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')"
-           "   AND query_start < now() - interval '5s'"};
-
 /* A commit waits for standbys only if its transaction wrote to the log. This touches no row. */
 const db_statement_t DB_AWAIT_STANDBY = {
     .sql = "SELECT pg_logical_emit_message(true, 'slipway', ''::text)"};
@@ -56,6 +48,7 @@ struct db {
     db_batch_t *running;
     /* Only during the callback of a batch that left a transaction open, until it submits. */
     bool awaits_continuation;
+    unblocker_t *unblocker;
     alarm_t *advance;
     alarm_t *deadline; /* for connecting, or for the server to go on with the running batch */
     int64_t retry_ms;
@@ -106,6 +99,7 @@ static void disconnect(db_t *db)
 {
     unwatch(db);
     alarm_stop(db->deadline);
+    unblocker_rest(db->unblocker);
     pipeline_destroy(&db->pipeline);
     PQfinish(db->connection);
     db->connection = NULL;
@@ -162,7 +156,6 @@ static void on_dialled(void *context, PGconn *connection)
     alarm_stop(db->deadline);
     db->pipeline = pipeline_new(connection);
     run_first(db, &CONFIGURE);
-    run_first(db, &END_STALLED_SESSIONS);
     alarm_soon(db->advance);
 }
 
@@ -198,6 +191,7 @@ static void advance(void *context)
     }
     if (db->pipeline) {
         db->running = take_waiting(db);
+        unblocker_watch(db->unblocker, db->running);
         if (pipeline_send(db->pipeline, db->running)) {
             flush(db);
         } else {
@@ -220,6 +214,7 @@ static void receive(db_t *db)
         db_batch_t *batch = db->running;
         db->running = NULL;
         alarm_stop(db->deadline);
+        unblocker_rest(db->unblocker);
         PGTransactionStatusType transaction = PQtransactionStatus(db->connection);
         db->full = pipeline_found_disk_full(db->pipeline);
         db->awaits_continuation = transaction == PQTRANS_INTRANS;
@@ -252,6 +247,7 @@ db_t *db_new(struct event_base *loop, const char *url)
     db->loop = loop;
     db->url = memory_copy_text(url);
     STAILQ_INIT(&db->waiting);
+    db->unblocker = unblocker_new(loop, db->url);
     db->advance = alarm_new(loop, advance, db);
     db->deadline = alarm_new(loop, give_up, db);
     return db;
@@ -270,6 +266,7 @@ void db_destroy(db_t **db)
         db_batch_t *batch = take_waiting(self);
         db_batch_destroy(&batch);
     }
+    unblocker_destroy(&self->unblocker);
     alarm_destroy(&self->advance);
     alarm_destroy(&self->deadline);
     free(self->url);

@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import readline from 'node:readline';
 
 import { temporaryFolder } from '../support/paths.js';
+import { serverProgram, serverUser } from '../support/postgres.js';
 import { Program, freePorts, outputOf, run } from '../support/processes.js';
 import { waitFor } from '../support/wait.js';
 
-const VERSIONS_DIR = '/usr/lib/postgresql';
 const SETTINGS = {
   listen_addresses: '127.0.0.1',
   unix_socket_directories: '',
@@ -19,19 +19,12 @@ const SETTINGS = {
   jit: 'off',
 };
 
-function serverProgram(name) {
-  return `${VERSIONS_DIR}/${Math.max(...fs.readdirSync(VERSIONS_DIR))}/bin/${name}`;
-}
-
-/** PostgreSQL refuses to run as root. */
 async function handOver(folder) {
-  if (process.getuid() !== 0) {
-    return {};
+  const user = await serverUser();
+  if (user.uid) {
+    fs.chownSync(folder, user.uid, user.gid);
   }
-  const uid = Number(await outputOf('id', ['-u', 'postgres']));
-  const gid = Number(await outputOf('id', ['-g', 'postgres']));
-  fs.chownSync(folder, uid, gid);
-  return { uid, gid };
+  return user;
 }
 
 export async function startPostgres() {

@@ -85,6 +85,14 @@ export const STAGES = [
     run: runSystemTests,
   },
   {
+    name: 'faults',
+    help: 'kills, freezes, partitions, failovers and full disks, in private namespaces',
+    preset: 'release',
+    takes: (file) => /^tests\/faults\/.*\.test\.js$/.test(file),
+    run: (tally, files, buildDir) =>
+      runSystemTests(tally, files, buildDir, ['tests/faults/isolate']),
+  },
+  {
     name: 'browser',
     help: 'the web app in Chromium, through the real services',
     preset: 'release',

@@ -24,11 +24,12 @@ export function runUnitTests(tally, files, buildDir) {
   });
 }
 
-/** Runs node:test files against the programs in `buildDir`. */
-export function runSystemTests(tally, files, buildDir) {
+/** Runs node:test files against the programs in `buildDir`, each through `wrapper`. */
+export function runSystemTests(tally, files, buildDir, wrapper = []) {
   return inParallel(files, async (file) => {
     const casesFile = path.join(temporaryFolder('cases'), 'cases.jsonl');
     const command = [
+      ...wrapper,
       process.execPath,
       ...['--test-reporter=spec', '--test-reporter-destination=stdout'],
       ...[`--test-reporter=${REPORTER}`, `--test-reporter-destination=${casesFile}`],

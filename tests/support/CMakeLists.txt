@@ -1,8 +1,10 @@
-# Static and never sanitized, so that starting it costs as little as a process can.
-add_executable(instant-agent instant-agent.c)
-target_compile_options(instant-agent PRIVATE -fno-sanitize=all)
-target_link_options(instant-agent PRIVATE -static -fno-sanitize=all)
-set_target_properties(instant-agent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/support)
+# Static and never sanitized, so that starting one costs as little as a process can.
+foreach(agent IN ITEMS instant-agent witness-agent)
+  add_executable(${agent} ${agent}.c agent-wire.c)
+  target_compile_options(${agent} PRIVATE -fno-sanitize=all)
+  target_link_options(${agent} PRIVATE -static -fno-sanitize=all)
+  set_target_properties(${agent} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/support)
+endforeach()
 
 add_executable(database-client database-client.c)
 target_link_libraries(database-client PRIVATE slipway_db)

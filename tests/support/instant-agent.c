@@ -6,96 +6,14 @@
  *   AGENT_DELAY_MS  a pause between the log line and the answer
  *
  * It links nothing, and reads JSON in place, so that a benchmark measures its launcher alone. */
+#include "tests/support/agent-wire.h"
+
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-
-/* The raw text of one JSON value; `start` is NULL when the value is absent. */
-typedef struct {
-    const char *start;
-    int length;
-} span_t;
-
-static const char *skip_space(const char *cursor)
-{
-    return cursor + strspn(cursor, " \t\r\n");
-}
-
-static const char *skip_string(const char *cursor)
-{
-    for (cursor++; *cursor && *cursor != '"'; cursor++) {
-        if (*cursor == '\\' && cursor[1]) {
-            cursor++;
-        }
-    }
-    return *cursor ? cursor + 1 : cursor;
-}
-
-static span_t value_at(const char *start)
-{
-    const char *cursor = start;
-    if (*cursor == '"') {
-        cursor = skip_string(cursor);
-    } else if (*cursor == '{' || *cursor == '[') {
-        int depth = 0;
-        do {
-            depth += (*cursor == '{' || *cursor == '[') - (*cursor == '}' || *cursor == ']');
-            cursor = *cursor == '"' ? skip_string(cursor) : cursor + 1;
-        } while (*cursor && depth > 0);
-    } else {
-        cursor += strcspn(cursor, ",}] \t\r\n");
-    }
-    return (span_t){start, (int)(cursor - start)};
-}
-
-/* Some encoders write "/" as "\/"; both spellings match. */
-static bool is_string(span_t value, const char *text)
-{
-    if (!value.start || *value.start != '"') {
-        return false;
-    }
-    const char *cursor = value.start + 1;
-    for (; *text; text++, cursor++) {
-        if (cursor[0] == '\\' && cursor[1] == '/') {
-            cursor++;
-        }
-        if (*cursor != *text) {
-            return false;
-        }
-    }
-    return *cursor == '"';
-}
-
-/* A direct member of an object: nested keys of the same name do not match. */
-static span_t member(const char *object, const char *name)
-{
-    if (!object || *skip_space(object) != '{') {
-        return (span_t){0};
-    }
-    const char *cursor = skip_space(skip_space(object) + 1);
-    while (*cursor == '"') {
-        span_t key = value_at(cursor);
-        cursor = skip_space(cursor + key.length);
-        if (*cursor != ':') {
-            break;
-        }
-        span_t value = value_at(skip_space(cursor + 1));
-        if (is_string(key, name)) {
-            return value;
-        }
-        cursor = skip_space(value.start + value.length);
-        if (*cursor != ',') {
-            break;
-        }
-        cursor = skip_space(cursor + 1);
-    }
-    return (span_t){0};
-}
 
 static void log_prompt(span_t blocks)
 {
@@ -129,12 +47,6 @@ static void delay_answer(void)
         long delay_ms = strtol(text, NULL, 10);
         nanosleep(&(struct timespec){delay_ms / 1000, delay_ms % 1000 * 1000000}, NULL);
     }
-}
-
-static void answer(span_t id, const char *outcome)
-{
-    printf("{\"jsonrpc\":\"2.0\",\"id\":%.*s,%s}\n", id.length, id.start, outcome);
-    fflush(stdout);
 }
 
 static void answer_prompt(span_t id, span_t params)

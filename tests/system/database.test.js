@@ -49,13 +49,13 @@ test('a frozen server fails the batches that wait for it, and is dialled again',
   ]);
 });
 
-test('a new connection frees the locks of a client that froze amid sending a batch', async (t) => {
+test('a batch that waits frees the locks of a client that froze amid sending its own', async (t) => {
   const stalled = new Program(CLIENT, [stack.databaseUrl, 'stall'], { input: '' });
   t.after(() => stalled.signal('SIGKILL'));
   const holder = `SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
-                   WHERE locktype = 'advisory' AND objid = 7 AND query_start < now() - interval '5s'`;
+                   WHERE locktype = 'advisory' AND objid = 7`;
   const isStalled = async () => (await stack.rows(holder)).length > 0;
-  await waitFor('the stall to have lasted', isStalled);
+  await waitFor('the lock to be held', isStalled);
 
   assert.deepEqual(await play('lock'), ['lock: ok']);
 });
