@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 enum {
@@ -176,4 +177,13 @@ settings_t settings_read(program_t program, const char *usage, int argc, char **
     }
     settings_log_options(&settings); /* so that `up` refuses what its services would */
     return settings;
+}
+
+const char *settings_take_secret(arena_t *arena, const char *given)
+{
+    const char *secret = arena_text(arena, text_trim(arena, given));
+    if (!text_empty(given)) {
+        memset((char *)given, '*', strlen(given));
+    }
+    return secret;
 }

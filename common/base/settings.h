@@ -90,3 +90,6 @@ log_options_t settings_log_options(const settings_t *settings);
 const char *setting_variable(arena_t *arena, const setting_t *setting);
 /* The value as its variable would spell it. */
 const char *setting_value(arena_t *arena, const settings_t *settings, const setting_t *setting);
+/* Copies a setting that has no default, and blots it out of the process's arguments or
+ * environment, which other processes can read, agents included. */
+const char *settings_take_secret(arena_t *arena, const char *given);

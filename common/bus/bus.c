@@ -1,81 +1,63 @@
-#include "common/bus/bus.h"
-
+/* The peers, and sending to them. listener.c and dialler.c find them and hear them. */
 #include "common/base/clock.h"
 #include "common/base/log.h"
-#include "common/base/proto.h"
 #include "common/base/text.h"
-#include "common/bus/channel.h"
-#include "common/bus/door.h"
 #include "common/bus/envelope.h"
-#include "common/service/alarm.h"
-
-#include <sodium.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/queue.h>
+#include "common/bus/peer.h"
 
 enum {
-    HELLO_PERIOD_MS = 1000,
-    SILENCE_LIMIT_MS = 5000,
-    /* Replicas start together, so a dialler looks often until soon after it has found the first. */
-    EAGER_SCAN_MS = 25,
-    EAGER_FOR_MS = 1000,
     FULL_FRAME_BYTES = 1 << 20,
     KEPT_OUTBOX_BYTES = 64 << 10,
+    MAX_ADDRESSES = 256,
 };
 
-typedef struct peer {
-    LIST_ENTRY(peer) siblings;
-    bus_t *bus;
-    char *name;
-    char service[32];
-    channel_t *channel; /* a dialler has one for each peer */
-    bool present;
-    int64_t heard_ms;
-    buffer_t outbox;
-} peer_t;
-
-struct bus {
-    const service_t *service;
-    char *name;
-    bus_handlers_t handlers;
-    door_t *door;
-    channel_t *listening; /* NULL for a dialler */
-    LIST_HEAD(, peer) peers;
-    arena_t *scratch;
-    alarm_t *flush;
-    alarm_t *upkeep;
-    int64_t eager_until_ms;
-};
-
-static peer_t *find_peer(const bus_t *bus, const char *name)
+peer_t *peer_add(bus_t *bus, const char *name)
 {
-    peer_t *peer = LIST_FIRST(&bus->peers);
-    while (peer && !text_equal(peer->name, name)) {
-        peer = LIST_NEXT(peer, siblings);
-    }
-    return peer;
-}
-
-static peer_t *add_peer(bus_t *bus, const char *name)
-{
+    static const unsigned char NO_KEY[crypto_shorthash_KEYBYTES] = {0};
     peer_t *peer = memory_new(sizeof *peer);
     peer->bus = bus;
     peer->name = memory_copy_text(name);
+    crypto_shorthash(peer->affinity_seed, (const unsigned char *)name, strlen(name), NO_KEY);
     LIST_INSERT_HEAD(&bus->peers, peer, siblings);
+    zhashx_insert(bus->by_name, name, peer);
     return peer;
 }
 
-static void remove_peer(peer_t *peer)
+static void flush_peer(peer_t *peer)
 {
+    if (!peer->outbox.size) {
+        return;
+    }
+    if (!peer->channel ||
+        !channel_send(peer->channel, peer->route, peer->outbox.bytes, peer->outbox.size)) {
+        log_debug("dropped a frame for %s %s", peer->service, peer->name);
+    }
+    LIST_REMOVE(peer, unflushed);
+    buffer_truncate(&peer->outbox, 0);
+    if (peer->outbox.capacity > KEPT_OUTBOX_BYTES) {
+        buffer_free(&peer->outbox);
+    }
+}
+
+static void free_peer(peer_t *peer)
+{
+    flush_peer(peer);
     LIST_REMOVE(peer, siblings);
-    channel_destroy(&peer->channel);
+    zhashx_delete(peer->bus->by_name, peer->name);
     buffer_free(&peer->outbox);
+    free(peer->route);
     free(peer->name);
     free(peer);
 }
 
-static void set_present(peer_t *peer, bool present)
+void peer_remove(peer_t *peer)
+{
+    peer->channel = NULL;
+    peer_set_present(peer, false);
+    free_peer(peer);
+}
+
+void peer_set_present(peer_t *peer, bool present)
 {
     const bus_handlers_t *handlers = &peer->bus->handlers;
     if (peer->present != present) {
@@ -87,159 +69,72 @@ static void set_present(peer_t *peer, bool present)
     }
 }
 
-static void flush_peer(peer_t *peer)
-{
-    channel_t *channel = peer->channel ? peer->channel : peer->bus->listening;
-    if (peer->outbox.size && !channel_send(channel, peer->channel ? NULL : peer->name,
-                                           peer->outbox.bytes, peer->outbox.size)) {
-        log_debug("dropped a frame for %s %s", peer->service, peer->name);
-    }
-    buffer_truncate(&peer->outbox, 0);
-    if (peer->outbox.capacity > KEPT_OUTBOX_BYTES) {
-        buffer_free(&peer->outbox);
-    }
-}
-
 static void flush_all(void *context)
 {
     const bus_t *bus = context;
-    for (peer_t *peer = LIST_FIRST(&bus->peers); peer; peer = LIST_NEXT(peer, siblings)) {
-        flush_peer(peer);
+    while (!LIST_EMPTY(&bus->unflushed)) {
+        flush_peer(LIST_FIRST(&bus->unflushed));
     }
 }
 
-static void post(peer_t *peer, const void *message)
+void peer_post(peer_t *peer, const void *message)
 {
+    bool was_empty = peer->outbox.size == 0;
     if (!envelope_append(&peer->outbox, message)) {
         log_error("a message for %s %s is too large for the bus", peer->service, peer->name);
+        return;
+    }
+    if (was_empty) {
+        LIST_INSERT_HEAD(&peer->bus->unflushed, peer, unflushed);
+        alarm_soon(peer->bus->flush);
     }
     if (peer->outbox.size >= FULL_FRAME_BYTES) {
         flush_peer(peer);
     }
-    alarm_soon(peer->bus->flush);
 }
 
-static void say_hello(peer_t *peer)
+void hello_send(channel_t *channel, const char *route, const Hello *hello)
 {
-    Hello hello = HELLO__INIT;
-    hello.service = peer->bus->service->name;
-    post(peer, &hello);
-}
-
-static void receive(peer_t *peer, ProtobufCBinaryData frame)
-{
-    bus_t *bus = peer->bus;
-    const Envelope *envelope = proto_unpack(bus->scratch, &envelope__descriptor, frame);
-    if (envelope) {
-        if (envelope->n_hellos) {
-            snprintf(peer->service, sizeof peer->service, "%s", envelope->hellos[0]->service);
-        }
-        if (envelope->n_hellos && bus->listening) {
-            say_hello(peer);
-        }
-        peer->heard_ms = clock_monotonic_ms();
-        set_present(peer, true);
-        bus->handlers.on_envelope(bus->handlers.context, peer->name, envelope);
-    } else {
-        log_warning("ignored a malformed frame from %s", peer->name);
+    buffer_t frame = {0};
+    if (envelope_append(&frame, hello)) {
+        channel_send(channel, route, frame.bytes, frame.size);
     }
-    arena_reset(bus->scratch);
+    buffer_free(&frame);
 }
 
-static void on_frame_from_dialler(void *context, const char *sender, ProtobufCBinaryData frame)
+void bus_require_secret(const service_t *service)
 {
-    peer_t *peer = find_peer(context, sender);
-    receive(peer ? peer : add_peer(context, sender), frame);
+    service_insist(service, strlen(service->settings.bus_secret) >= BUS_SECRET_LEAST_BYTES,
+                   "bus-secret", "have 32 characters or more; `slipway secrets` makes one");
 }
 
-static void on_frame_from_listener(void *context, UNUSED const char *sender,
-                                   ProtobufCBinaryData frame)
+void bus_excuse_own_stall(bus_t *bus, int64_t period_ms)
 {
-    receive(context, frame);
-}
-
-static void on_connection(void *context, bool connected)
-{
-    if (connected) {
-        say_hello(context);
-    } else {
-        set_present(context, false);
+    int64_t now_ms = clock_monotonic_ms();
+    int64_t late_ms = now_ms - bus->kept_up_ms - period_ms;
+    bus->kept_up_ms = now_ms;
+    for (peer_t *peer = LIST_FIRST(&bus->peers); peer && late_ms > 0;
+         peer = LIST_NEXT(peer, siblings)) {
+        peer->heard_ms = MIN(now_ms, peer->heard_ms + late_ms);
     }
 }
 
-static void dial(bus_t *bus, const char *name)
+bus_t *bus_new(const service_t *service, bus_door_t door, const char *name, bus_handlers_t handlers,
+               alarm_fn *keep_up)
 {
-    peer_t *peer = add_peer(bus, name);
-    channel_handlers_t handlers = {on_frame_from_listener, on_connection, peer};
-    peer->channel = channel_connect(
-        bus->service->loop, door_endpoint(bus->door, bus->scratch, name), bus->name, handlers);
-    if (!peer->channel) {
-        remove_peer(peer);
-    }
-}
-
-/* Dials new listeners, greets the known ones, and forgets the silent. */
-static void keep_up(void *context)
-{
-    bus_t *bus = context;
-    if (!bus->listening && !bus_route(bus, "")) {
-        bus->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
-    }
-    size_t count = 0;
-    const char **listeners =
-        bus->listening ? NULL : door_listeners(bus->door, bus->scratch, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (!find_peer(bus, listeners[i])) {
-            dial(bus, listeners[i]);
-        }
-    }
-    for (peer_t *peer = LIST_FIRST(&bus->peers), *next = NULL; peer; peer = next) {
-        next = LIST_NEXT(peer, siblings);
-        if (clock_monotonic_ms() - peer->heard_ms > SILENCE_LIMIT_MS) {
-            set_present(peer, false);
-        }
-        if (!peer->present && !text_in_list(peer->name, listeners, count)) {
-            remove_peer(peer);
-        } else if (!bus->listening) {
-            say_hello(peer);
-        }
-    }
-    arena_reset(bus->scratch);
-    alarm_after(bus->upkeep,
-                clock_monotonic_ms() < bus->eager_until_ms ? EAGER_SCAN_MS : HELLO_PERIOD_MS);
-}
-
-bus_t *bus_dial(const service_t *service, bus_door_t door, const char *name,
-                bus_handlers_t handlers)
-{
-    service_require(service, service->settings.bus_dir, "bus-dir");
     bus_t *bus = memory_new(sizeof *bus);
     bus->service = service;
     bus->name = memory_copy_text(name);
     bus->handlers = handlers;
-    bus->door = door_open(service->settings.bus_dir, door);
+    if (!text_empty(service->settings.bus_dir)) {
+        bus->door = door_open(service->settings.bus_dir, door);
+    }
+    bus->by_name = table_new();
     bus->scratch = arena_new();
+    bus->address_arena = arena_new();
     bus->flush = alarm_new(service->loop, flush_all, bus);
     bus->upkeep = alarm_new(service->loop, keep_up, bus);
     alarm_soon(bus->upkeep);
-    return bus;
-}
-
-bus_t *bus_listen(const service_t *service, bus_door_t door, bus_handlers_t handlers)
-{
-    bus_t *bus = bus_dial(service, door, service->settings.instance, handlers);
-    if (!door_claim(bus->door, bus->name)) {
-        log_error("cannot listen on the bus: the folder is not writable, or another %s is named "
-                  "\"%s\"",
-                  service->name, bus->name);
-        exit(EXIT_FAILURE);
-    }
-    bus->listening =
-        channel_bind(service->loop, door_endpoint(bus->door, bus->scratch, bus->name),
-                     (channel_handlers_t){.on_frame = on_frame_from_dialler, .context = bus});
-    if (!bus->listening) {
-        exit(EXIT_FAILURE);
-    }
     return bus;
 }
 
@@ -249,28 +144,45 @@ void bus_destroy(bus_t **bus)
     if (!self) {
         return;
     }
-    flush_all(self);
     for (peer_t *peer = LIST_FIRST(&self->peers), *next = NULL; peer; peer = next) {
         next = LIST_NEXT(peer, siblings);
-        remove_peer(peer);
+        free_peer(peer);
     }
-    channel_destroy(&self->listening);
+    dialler_destroy(&self->dialler);
+    channel_destroy(&self->local_channel);
     alarm_destroy(&self->flush);
     alarm_destroy(&self->upkeep);
     arena_destroy(&self->scratch);
+    arena_destroy(&self->address_arena);
+    zhashx_destroy(&self->by_name);
     door_close(&self->door);
     free(self->name);
     free(self);
     *bus = NULL;
 }
 
+void bus_set_addresses(void *context, const char *const *addresses, size_t count)
+{
+    bus_t *bus = context;
+    bool grew = count > bus->address_count;
+    arena_reset(bus->address_arena);
+    bus->address_count = MIN(count, (size_t)MAX_ADDRESSES);
+    bus->addresses = ARENA_ARRAY(bus->address_arena, const char *, bus->address_count);
+    for (size_t i = 0; i < bus->address_count; i++) {
+        bus->addresses[i] = arena_text(bus->address_arena, addresses[i]);
+    }
+    if (grew && count <= MAX_ADDRESSES) {
+        alarm_soon(bus->upkeep);
+    }
+}
+
 bool bus_send(bus_t *bus, const char *peer, const void *message)
 {
-    peer_t *recipient = find_peer(bus, peer);
-    if (!recipient || !recipient->present) {
+    peer_t *recipient = zhashx_lookup(bus->by_name, peer);
+    if (!recipient || !recipient->channel) {
         return false;
     }
-    post(recipient, message);
+    peer_post(recipient, message);
     return true;
 }
 
@@ -278,28 +190,38 @@ void bus_broadcast(bus_t *bus, const char *service_name, const void *message)
 {
     for (peer_t *peer = LIST_FIRST(&bus->peers); peer; peer = LIST_NEXT(peer, siblings)) {
         if (peer->present && text_equal(peer->service, service_name)) {
-            post(peer, message);
+            peer_post(peer, message);
         }
     }
 }
 
 /* Rendezvous hashing: when a peer comes or goes, only its own keys move. */
-static uint64_t affinity(const peer_t *peer, const char *key)
+static const peer_t *choose(const bus_t *bus, const char *service_name, const char *key)
 {
-    unsigned char seed[crypto_shorthash_KEYBYTES] = {0};
-    uint64_t score = 0;
-    crypto_shorthash(seed, (const unsigned char *)peer->name, strlen(peer->name), seed);
-    crypto_shorthash((unsigned char *)&score, (const unsigned char *)key, strlen(key), seed);
-    return score;
+    const peer_t *best = NULL;
+    uint64_t best_score = 0;
+    for (const peer_t *peer = LIST_FIRST(&bus->peers); peer; peer = LIST_NEXT(peer, siblings)) {
+        if (!peer->present || (service_name && !text_equal(peer->service, service_name))) {
+            continue;
+        }
+        uint64_t score = 0;
+        crypto_shorthash((unsigned char *)&score, (const unsigned char *)key, strlen(key),
+                         peer->affinity_seed);
+        if (!best || score > best_score) {
+            best = peer;
+            best_score = score;
+        }
+    }
+    return best;
 }
 
 const char *bus_route(bus_t *bus, const char *key)
 {
-    const peer_t *best = NULL;
-    for (const peer_t *peer = LIST_FIRST(&bus->peers); peer; peer = LIST_NEXT(peer, siblings)) {
-        if (peer->present && (!best || affinity(peer, key) > affinity(best, key))) {
-            best = peer;
-        }
-    }
-    return best ? best->name : NULL;
+    return bus_route_among(bus, NULL, key);
+}
+
+const char *bus_route_among(bus_t *bus, const char *service_name, const char *key)
+{
+    const peer_t *peer = choose(bus, service_name, key);
+    return peer ? peer->name : NULL;
 }

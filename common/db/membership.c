@@ -19,6 +19,9 @@ enum {
     LEAVE_PATIENCE_MS = 500,
 };
 
+/* Engines make the schema, and a statement on a missing table would leave an error in the log. */
+static const db_statement_t FIND_TABLE = {.sql = "SELECT to_regclass('replicas') IS NOT NULL"};
+
 /* A lost heartbeat is written again a second later, so it waits for no disk and no standby. */
 static const db_statement_t COMMIT_LAZILY = {
     .sql = "SELECT set_config('synchronous_commit', 'off', true)"};
@@ -61,6 +64,7 @@ struct membership {
     alarm_t *beat_due;
     int64_t beat_count; /* of those that were stored */
     bool reached_database;
+    bool has_table;
     bool namesake_logged;
     follower_t *followers;
     size_t follower_count;
@@ -68,6 +72,7 @@ struct membership {
     void *beat_context;
     /* Of the heartbeat in flight. */
     arena_t *arena;
+    const db_query_t *table;
     const db_query_t *namesake;
     const db_query_t *listeners;
 };
@@ -120,10 +125,17 @@ static void on_beaten(void *context, db_outcome_t outcome)
             settled &= tell(membership, &membership->followers[i]);
         }
     }
-    bool lacks_listeners = !settled && text_empty(membership->service->settings.bus_dir);
-    bool eager = (lacks_listeners || !membership->beat_count) &&
+    bool eager = !settled && text_empty(membership->service->settings.bus_dir) &&
                  clock_monotonic_ms() < membership->eager_until_ms;
     alarm_after(membership->beat_due, eager ? EAGER_PERIOD_MS : BEAT_PERIOD_MS);
+}
+
+static void on_table_sought(void *context, db_outcome_t outcome)
+{
+    membership_t *membership = context;
+    membership->has_table = outcome == DB_OK && db_integer(membership->table, 0, 0);
+    membership->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
+    alarm_after(membership->beat_due, membership->has_table ? 0 : EAGER_PERIOD_MS);
 }
 
 static void beat(void *context)
@@ -131,6 +143,11 @@ static void beat(void *context)
     membership_t *membership = context;
     db_batch_t *batch = db_batch_new();
     db_batch_set_patience(batch, BEAT_PATIENCE_MS);
+    if (!membership->has_table) {
+        membership->table = db_add(batch, &FIND_TABLE);
+        db_submit(membership->db, &batch, on_table_sought, membership);
+        return;
+    }
     membership->arena = db_batch_arena(batch);
     db_add(batch, &COMMIT_LAZILY);
     membership->namesake = add_about_self(membership, batch, &SELECT_NAMESAKE);
@@ -156,7 +173,6 @@ membership_t *membership_new(const service_t *service, const char *bus_address)
     membership->service = service;
     membership->bus_address = arena_text(service->arena, bus_address);
     membership->started_us = clock_now_us();
-    membership->eager_until_ms = clock_monotonic_ms() + EAGER_FOR_MS;
     membership->db = db_new(service->loop, service->settings.database_url);
     membership->beat_due = alarm_new(service->loop, beat, membership);
     alarm_soon(membership->beat_due);
@@ -201,7 +217,9 @@ void membership_destroy(membership_t **membership)
     }
     db_destroy(&self->db);
     alarm_destroy(&self->beat_due);
-    leave(self);
+    if (self->has_table) {
+        leave(self);
+    }
     free(self);
     *membership = NULL;
 }

@@ -54,6 +54,8 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     service->name = name;
     service->program = program;
     service->settings = settings_read(program, arena_printf(arena, "slipway-%s", name), argc, argv);
+    service->settings.bus_secret = settings_take_secret(arena, service->settings.bus_secret);
+    service->settings.join_token = settings_take_secret(arena, service->settings.join_token);
     service->settings.instance = instance_name(arena, service->settings.instance);
     log_configure(name, service->settings.instance, settings_log_options(&service->settings));
 

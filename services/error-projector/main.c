@@ -1,6 +1,6 @@
 /* slipway-error-projector: keeps each task's error summary current, and tells the gateways. */
 #include "common/base/log.h"
-#include "common/bus/bus.h"
+#include "common/bus/port.h"
 #include "common/db/membership.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
@@ -38,6 +38,7 @@ static void on_projected(void *gateways, const ErrorsProjected *projected)
 
 static int serve(service_t *service)
 {
+    port_check_settings(service);
     bus_t *gateways = bus_listen(service, BUS_DOOR_PROJECTIONS,
                                  (bus_handlers_t){.on_envelope = on_gateway_envelope});
     projector_t *projector = projector_new(
@@ -47,7 +48,9 @@ static int serve(service_t *service)
     bus_t *engines =
         bus_dial(service, BUS_DOOR_COMMANDS, name,
                  (bus_handlers_t){.on_envelope = on_engine_envelope, .context = projector});
-    membership_t *membership = membership_new(service, "");
+    port_t *port = port_open(service, gateways, NULL);
+    membership_t *membership = membership_new(service, port_address(port));
+    membership_follow(membership, "workflow-engine", bus_set_addresses, engines);
     monitor_t *monitor = monitor_new(
         service, (monitor_handlers_t){.awaited = membership_awaited, .context = membership});
     alarm_t *sweeper = alarm_new(service->loop, sweep, projector);
@@ -61,6 +64,7 @@ static int serve(service_t *service)
     bus_destroy(&engines);
     projector_destroy(&projector);
     bus_destroy(&gateways);
+    port_close(&port);
     membership_destroy(&membership);
     return EXIT_SUCCESS;
 }

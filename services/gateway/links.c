@@ -1,6 +1,7 @@
 #include "services/gateway/links.h"
 
 #include "common/base/text.h"
+#include "common/db/membership.h"
 #include "common/service/table.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/calls/dispatcher.h"
@@ -88,6 +89,8 @@ links_t *links_new(gateway_t *gateway)
                               (bus_handlers_t){on_engine_envelope, on_engine, links});
     links->projectors = bus_dial(service, BUS_DOOR_PROJECTIONS, name,
                                  (bus_handlers_t){on_projector_envelope, NULL, links});
+    membership_follow(gateway->membership, "workflow-engine", bus_set_addresses, links->engines);
+    membership_follow(gateway->membership, "error-projector", bus_set_addresses, links->projectors);
     return links;
 }
 

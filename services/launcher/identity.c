@@ -92,35 +92,44 @@ identity_t identity_open(arena_t *arena, const char *folder)
     return identity;
 }
 
-static bool write_next(const identity_t *identity, int folder, const char *name, int flags)
+static bool write_file(int folder, const char *name, int flags, const char *text)
 {
     int file = openat(folder, name, O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
     if (file < 0) {
         return false;
     }
-    bool written = dprintf(file, "%s %" PRId64 "\n", identity->id, identity->incarnation + 1) > 0 &&
-                   fsync(file) == 0;
+    bool written = dprintf(file, "%s", text) > 0 && fsync(file) == 0;
     return close(file) == 0 && written;
 }
 
-bool identity_advance(identity_t *identity)
+bool identity_store(const char *folder_path, const char *name, const char *line)
 {
-    int folder = open(identity->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool stored = folder >= 0 && write_next(identity, folder, "identity.new", O_CREAT | O_TRUNC) &&
-                  renameat(folder, "identity.new", folder, "identity") == 0 && fsync(folder) == 0;
+    char draft[NAME_MAX];
+    snprintf(draft, sizeof draft, "%s.new", name);
+    int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool stored = folder >= 0 && write_file(folder, draft, O_CREAT | O_TRUNC, line) &&
+                  renameat(folder, draft, folder, name) == 0 && fsync(folder) == 0;
     /* A launcher must start on a full disk, to shelve checkouts and make room. The line never
      * shrinks and fits one sector, so it can be overwritten. */
-    if (!stored && identity->incarnation > 0 && (errno == ENOSPC || errno == EDQUOT)) {
-        stored = write_next(identity, folder, "identity", 0);
+    int failure = errno;
+    if (!stored && (failure == ENOSPC || failure == EDQUOT)) {
+        stored = write_file(folder, name, 0, line);
     }
-    if (stored) {
-        identity->incarnation++;
-    } else {
-        log_error("could not store the launcher's identity in \"%s\": %s", identity->folder,
-                  strerror(errno));
+    if (!stored) {
+        log_error("could not store the launcher's %s in \"%s\": %s", name, folder_path,
+                  strerror(failure));
     }
     if (folder >= 0) {
         close(folder);
     }
+    return stored;
+}
+
+bool identity_advance(identity_t *identity)
+{
+    char line[80];
+    snprintf(line, sizeof line, "%s %" PRId64 "\n", identity->id, identity->incarnation + 1);
+    bool stored = identity_store(identity->folder, "identity", line);
+    identity->incarnation += stored;
     return stored;
 }

@@ -15,3 +15,6 @@ typedef struct {
 identity_t identity_open(arena_t *arena, const char *folder);
 /* Raises the incarnation, durably. False, with a line in the log, if the disk refused. */
 MUST_CHECK bool identity_advance(identity_t *identity);
+/* Replaces a one-line file of the folder, durably and for its owner alone. Fails in the same way.
+ */
+MUST_CHECK bool identity_store(const char *folder, const char *name, const char *line);

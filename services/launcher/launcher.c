@@ -4,6 +4,7 @@
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
 #include "services/launcher/diagnostics.h"
+#include "services/launcher/enrolment.h"
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
 #include "services/launcher/gateway_access.h"
@@ -11,6 +12,7 @@
 #include "services/launcher/storms.h"
 
 #include <stdlib.h>
+#include <sysexits.h>
 
 enum {
     /* Long enough for an agent that has to be killed, and for its last report's commit. */
@@ -37,6 +39,7 @@ typedef struct {
     diagnostics_t *diagnostics;
     pulse_t *pulse;
     phase_t phase;
+    bool refused;
     alarm_t *next_phase;
 } launcher_t;
 
@@ -172,11 +175,32 @@ static const char *awaited(void *context)
     return lease_holds(launcher->host.lease) ? NULL : "a lease from a workflow engine";
 }
 
+/* No engine will take its reports any more, so it kills its agents and leaves. */
+static void on_refused(void *context, const Problem *refusal)
+{
+    launcher_t *launcher = context;
+    if (launcher->refused) {
+        return;
+    }
+    launcher->refused = true;
+    log_error("the engines refuse this launcher, so it stops: %s. %s", refusal->detail,
+              refusal->hint);
+    if (launcher->phase < PHASE_LEAVING) {
+        launcher->phase = PHASE_DRAINING;
+        alarm_after(launcher->next_phase, DRAIN_TIMEOUT_MS);
+        roster_abandon(launcher->roster);
+        roster_close(launcher->roster);
+    }
+}
+
 int launcher_run(service_t *service)
 {
     service_require(service, service->settings.launcher_dir, "launcher-dir");
     identity_t identity = identity_open(service->arena, service->settings.launcher_dir);
     service->settings.launcher_dir = identity.folder;
+
+    bus_remote_t remote = enrolment_prepare(service, identity.folder);
+    remote.on_refused = on_refused;
 
     launcher_t launcher = {.service = service};
     host_t *host = &launcher.host;
@@ -188,7 +212,7 @@ int launcher_run(service_t *service)
     host->workbenches = workbenches_new(service, host->guardian);
     bus_handlers_t handlers = {
         .on_envelope = on_envelope, .on_peer = on_peer, .context = &launcher};
-    host->bus = bus_dial(service, BUS_DOOR_LAUNCHERS, identity.id, handlers);
+    host->bus = bus_dial_with(service, BUS_DOOR_LAUNCHERS, identity.id, handlers, &remote);
     host->lease =
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
@@ -216,5 +240,8 @@ int launcher_run(service_t *service)
     lease_destroy(&host->lease);
     bus_destroy(&host->bus);
     guardian_destroy(&host->guardian);
+    if (launcher.refused) {
+        return EX_NOPERM;
+    }
     return began ? EXIT_SUCCESS : EXIT_FAILURE;
 }

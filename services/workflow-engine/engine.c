@@ -11,10 +11,12 @@
 #include "services/workflow-engine/github/client.h"
 #include "services/workflow-engine/github_probe.h"
 #include "services/workflow-engine/housekeeper.h"
+#include "services/workflow-engine/keyring.h"
 #include "services/workflow-engine/launcher_vitals.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
+#include "services/workflow-engine/seal.h"
 #include "services/workflow-engine/sweeper.h"
 #include "services/workflow-engine/waiting_line.h"
 
@@ -26,17 +28,41 @@ void engine_announce(engine_t *engine, Changed *changed)
     bus_broadcast(engine->commands, "gateway", changed);
 }
 
+static bool send_sealed(engine_t *engine, const char *launcher_id, const Query *query)
+{
+    arena_t *arena = arena_new();
+    Query sealed = *query;
+    sealed.asker = seal_asker(arena, engine->service->settings.bus_secret, launcher_id, query->id,
+                              query->asker);
+    bool sent = bus_send(engine->launchers, launcher_id, &sealed);
+    arena_destroy(&arena);
+    return sent;
+}
+
+static void relay_answer(engine_t *engine, const char *launcher_id, const Answer *answer)
+{
+    arena_t *arena = arena_new();
+    const char *asker = seal_open(arena, engine->service->settings.bus_secret, launcher_id,
+                                  answer->query_id, answer->asker);
+    if (asker) {
+        bus_send(engine->commands, asker, answer);
+    } else {
+        log_warning("ignored an answer from launcher %s, which was not asked", launcher_id);
+    }
+    arena_destroy(&arena);
+}
+
 /* A query that names no launcher is for any that is live. The order is always the same, so that
  * look-ups of one remote meet and are shared. */
 static bool send_query(engine_t *engine, const Query *query)
 {
     if (!text_empty(query->launcher_id)) {
-        return bus_send(engine->launchers, query->launcher_id, query);
+        return send_sealed(engine, query->launcher_id, query);
     }
     size_t count = 0;
     LauncherRecord *const *launchers = roster_launchers(engine->roster, &count);
     for (size_t i = 0; i < count; i++) {
-        if (bus_send(engine->launchers, launchers[i]->id, query)) {
+        if (send_sealed(engine, launchers[i]->id, query)) {
             return true;
         }
     }
@@ -99,7 +125,7 @@ static void on_launcher_envelope(void *context, const char *peer, const Envelope
         launcher_vitals_take(engine->launcher_vitals, peer, envelope->launcher_vitals[i]);
     }
     for (size_t i = 0; i < envelope->n_answers; i++) {
-        bus_send(engine->commands, envelope->answers[i]->asker, envelope->answers[i]);
+        relay_answer(engine, peer, envelope->answers[i]);
     }
 }
 
@@ -113,7 +139,11 @@ static void on_database_ready(void *context)
     engine->launchers =
         bus_listen(engine->service, BUS_DOOR_LAUNCHERS,
                    (bus_handlers_t){.on_envelope = on_launcher_envelope, .context = engine});
-    engine->membership = membership_new(engine->service, "");
+    engine->keyring = keyring_new(engine);
+    engine->port = port_open(engine->service, engine->commands, engine->launchers);
+    engine->membership = membership_new(engine->service, port_address(engine->port));
+    membership_follow(engine->membership, engine->service->name, bus_set_addresses,
+                      engine->launchers);
     engine->launcher_vitals = launcher_vitals_new(engine);
     roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
@@ -182,6 +212,8 @@ void engine_destroy(engine_t **engine)
     waiting_line_destroy(&self->line);
     roster_destroy(&self->roster);
     bus_destroy(&self->launchers);
+    port_close(&self->port);
+    keyring_destroy(&self->keyring);
     membership_destroy(&self->membership);
     free(self);
     *engine = NULL;

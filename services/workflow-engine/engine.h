@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common/bus/bus.h"
+#include "common/bus/port.h"
 #include "common/db/membership.h"
 
 typedef struct engine {
@@ -15,7 +15,9 @@ typedef struct engine {
     db_t *db;
     bus_t *commands;
     bus_t *launchers;
+    port_t *port;
     membership_t *membership;
+    struct keyring *keyring;
     struct configurator *configurator;
     struct github *github;
     struct roster *roster;

@@ -4,6 +4,7 @@ int main(int argc, char **argv)
 {
     service_t *service = service_new(PROGRAM_ENGINE, "workflow-engine", argc, argv);
     service_require(service, service->settings.database_url, "database-url");
+    port_check_settings(service);
     engine_t *engine = engine_new(service);
     service_run(service, NULL, NULL);
     engine_destroy(&engine);

@@ -147,7 +147,7 @@ void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal)
     renewing->roster = roster;
     renewing->renewal = proto_copy(db_batch_arena(batch), renewal);
     if (renewal->leaving) {
-        launcher_store_end_epoch(batch, renewal->epoch, renewal->renewal);
+        launcher_store_end_epoch(batch, peer, renewal->epoch, renewal->renewal);
     } else {
         launcher_store_renew(batch, renewal);
     }
@@ -166,7 +166,7 @@ void roster_expire(roster_t *roster, db_batch_t *batch)
             log_warning("launcher %s has not renewed its lease of %d s", launcher->name,
                         launcher->lease_s);
             metric_count(METRIC_LEASES_EXPIRED, NO_LABELS);
-            launcher_store_end_epoch(batch, launcher->epoch, launcher->renewal);
+            launcher_store_end_epoch(batch, launcher->id, launcher->epoch, launcher->renewal);
         }
     }
 }

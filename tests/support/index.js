@@ -8,6 +8,7 @@ export { GitHub } from './github.js';
 export { InstantAgent } from './instant-agent.js';
 export { Mcp, STATELESS_VERSION, statelessMeta } from './mcp.js';
 export { BIN_DIR, PROJECT_DIR, program, temporaryFolder, uniqueName } from './paths.js';
+export { PlainStack, newSecrets, usePlainStack } from './plain-stack.js';
 export { Program, childrenOf, freePorts, isAlive, run } from './processes.js';
 export { SERVICES, Stack, startStack, useStack } from './stack.js';
 export { waitFor } from './wait.js';

@@ -289,8 +289,8 @@ export class Stack {
 
 const stacksOfFile = [];
 
-async function startForTests(options, registerCleanUp) {
-  const stack = new Stack(options);
+export async function startForTests(options, registerCleanUp, Kind = Stack) {
+  const stack = new Kind(options);
   stacksOfFile.push(stack);
   registerCleanUp(async () => {
     try {

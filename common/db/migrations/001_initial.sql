@@ -160,6 +160,38 @@ CREATE TABLE launchers (
     used_slots  integer NOT NULL CHECK (used_slots >= 0)
 ) WITH (fillfactor = 20);
 
+CREATE UNIQUE INDEX launchers_by_epoch ON launchers (epoch) WHERE epoch <> 0;
+
+-- A token is signed with the bus secret, so its row holds nothing secret.
+CREATE TABLE join_tokens (
+    id          uuid PRIMARY KEY,
+    name        text NOT NULL,
+    launcher_id uuid,
+    uses        integer NOT NULL DEFAULT 0,
+    max_uses    integer,
+    created_at  timestamptz NOT NULL DEFAULT now(),
+    expires_at  timestamptz,
+    revoked_at  timestamptz
+);
+
+CREATE FUNCTION join_token_state(token join_tokens) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN token.revoked_at IS NOT NULL THEN 'revoked'
+                WHEN token.uses >= token.max_uses THEN 'used_up'
+                WHEN token.expires_at <= now() THEN 'expired'
+                ELSE 'open' END
+$$;
+
+-- A revoked key stays, so that its launcher's id cannot be enrolled again.
+CREATE TABLE launcher_keys (
+    id            uuid PRIMARY KEY,
+    name          text NOT NULL,
+    public_key    text NOT NULL,
+    join_token_id uuid NOT NULL REFERENCES join_tokens,
+    enrolled_at   timestamptz NOT NULL DEFAULT now(),
+    revoked_at    timestamptz
+);
+
 -- Gateways, engines and projectors, each of which writes its own row once a second. Engines also
 -- keep a row for each launcher, for the sake of its vitals alone.
 CREATE TABLE replicas (

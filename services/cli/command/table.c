@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "services/cli/attach/attach.h"
+#include "services/cli/cluster/commands.h"
 #include "services/cli/manage/commands.h"
 #include "services/cli/mcp/bridge.h"
 #include "services/cli/pull/pull.h"
@@ -30,7 +31,7 @@ static const command_t *const LISTS[] = {
     RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
     WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, CONTROL_COMMANDS,    TOKEN_COMMANDS,
-    MCP_COMMANDS,
+    MCP_COMMANDS,      SECRETS_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {

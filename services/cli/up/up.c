@@ -20,16 +20,6 @@ enum {
     PORT_PATIENCE_MS = 2000
 };
 
-/* Any process can read our arguments, agents included. */
-static const char *take_secret(arena_t *arena, const char *given)
-{
-    const char *secret = arena_text(arena, given);
-    if (!text_empty(given)) {
-        memset((char *)given, '*', strlen(given));
-    }
-    return secret;
-}
-
 /* libpq takes any other text for the name of a database on the machine's own server. */
 static bool is_connection_string(const char *text)
 {
@@ -120,8 +110,8 @@ int up_main(int argc, char **argv)
 {
     plan_t plan = {.settings = settings_read(PROGRAM_UP, "slipway up", argc, argv)};
     arena_t *arena = arena_new();
-    plan.settings.database_url = take_secret(arena, plan.settings.database_url);
-    plan.settings.github_token = take_secret(arena, plan.settings.github_token);
+    plan.settings.database_url = settings_take_secret(arena, plan.settings.database_url);
+    plan.settings.github_token = settings_take_secret(arena, plan.settings.github_token);
     log_configure("up", "",
                   (log_options_t){.least = LOG_LEVEL_INFO,
                                   .json = settings_log_options(&plan.settings).json});

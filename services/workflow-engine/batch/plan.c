@@ -110,6 +110,7 @@ void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
         input->command = proto_unpack(batch->arena, &command__descriptor, letter->packed);
     } else if (letter->kind == INPUT_REPORT) {
         input->report = proto_unpack(batch->arena, &report__descriptor, letter->packed);
+        input->reporter = letter->peer;
     } else if (letter->kind == INPUT_PULL_REQUESTS) {
         input->lookup =
             proto_unpack(batch->arena, &pull_request_lookup__descriptor, letter->packed);

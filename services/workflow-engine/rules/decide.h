@@ -21,6 +21,7 @@ typedef struct {
     input_kind_t kind;
     const Command *command;
     const Report *report;
+    const char *reporter; /* the launcher whose key sent the report; NULL skips the check */
     const PullRequestLookup *lookup;
     const char *step_id;
     /* The command has a receipt, or the history has its request key. For a message, this is the

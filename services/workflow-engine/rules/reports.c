@@ -114,6 +114,12 @@ static bool is_current(const SessionRecord *session, const Stamp *stamp)
 void report_apply(decision_t *decision, const Report *report)
 {
     TaskRecord *record = decision->record;
+    /* A launcher speaks only for the tasks that are on it, whatever stamp it has come by. */
+    const char *reporter = decision->input->reporter;
+    if (reporter && !text_equal(reporter, record->launcher_id)) {
+        report_dismiss(decision, report);
+        return;
+    }
     if (report->kind_case == REPORT__KIND_ARRANGED) {
         if (report->arranged->shelved == task_is_shelved(record)) {
             record->arrangement_owed = false;

@@ -15,8 +15,8 @@ static const db_statement_t RENEW = {
            "       used_slots = CASE WHEN l.epoch = $3 THEN l.used_slots ELSE 0 END"
            " WHERE l.incarnation < $4 OR (l.epoch = $3 AND l.renewal < $5)"};
 
-static const db_statement_t END_EPOCH = {
-    .sql = "UPDATE launchers SET epoch = 0, used_slots = 0 WHERE epoch = $1 AND renewal <= $2"};
+static const db_statement_t END_EPOCH = {.sql = "UPDATE launchers SET epoch = 0, used_slots = 0"
+                                                " WHERE id = $1 AND epoch = $2 AND renewal <= $3"};
 
 static const db_statement_t USE_SLOTS = {
     .sql = "WITH updated AS ("
@@ -53,9 +53,10 @@ void launcher_store_renew(db_batch_t *batch, const Renewal *renewal)
     db_bind_integer(query, renewal->slots);
 }
 
-void launcher_store_end_epoch(db_batch_t *batch, int64_t epoch, int64_t renewal)
+void launcher_store_end_epoch(db_batch_t *batch, const char *id, int64_t epoch, int64_t renewal)
 {
     db_query_t *query = db_add(batch, &END_EPOCH);
+    db_bind_id(query, id);
     db_bind_integer(query, epoch);
     db_bind_integer(query, renewal);
 }

@@ -11,7 +11,7 @@ db_query_t *launcher_store_lock(db_batch_t *batch);
 /* Has no effect if the renewal's epoch has ended or been replaced. */
 void launcher_store_renew(db_batch_t *batch, const Renewal *renewal);
 /* Ends the epoch, unless it has been renewed since `renewal`. */
-void launcher_store_end_epoch(db_batch_t *batch, int64_t epoch, int64_t renewal);
+void launcher_store_end_epoch(db_batch_t *batch, const char *id, int64_t epoch, int64_t renewal);
 
 /* Each change's `used_slots` is a difference. Fails the batch, as a conflict, if slots were taken
  * that are not free or whose epoch is over. */
