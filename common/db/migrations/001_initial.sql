@@ -280,6 +280,18 @@ CREATE INDEX tasks_awaiting_admission ON tasks (workflow_step_id, priority DESC,
 CREATE INDEX tasks_to_pull ON tasks (workflow_step_id, priority DESC, entered_step_at, id)
     WHERE pullable;
 
+-- Written with the tasks that it counts. A standing's count is the sum of its shares.
+CREATE TABLE task_tallies (
+    workflow_step_id uuid NOT NULL REFERENCES workflow_steps ON DELETE CASCADE,
+    tasks            bigint NOT NULL,
+    share            integer NOT NULL,
+    has_error        boolean NOT NULL,
+    archived         boolean NOT NULL,
+    state            text COLLATE "C" NOT NULL,
+    waiting_for      text COLLATE "C" NOT NULL,
+    PRIMARY KEY (workflow_step_id, state, waiting_for, has_error, archived, share)
+) WITH (fillfactor = 30);
+
 CREATE TABLE task_repositories (
     id              uuid NOT NULL,
     task_id         uuid NOT NULL,
@@ -409,6 +421,9 @@ CREATE TABLE receipts (
     refusal    jsonb
 );
 CREATE INDEX receipts_by_age ON receipts (created_at);
+
+-- Finds a task by the end of its id. On `tasks` it would be written again with each change of state.
+CREATE INDEX history_by_short_id ON history ((right(task_id::text, 4) COLLATE "C")) WHERE seq = 1;
 
 CREATE TABLE task_plans (
     task_id    uuid PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,

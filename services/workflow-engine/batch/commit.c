@@ -10,6 +10,7 @@
 #include "services/workflow-engine/store/launcher_store.h"
 #include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/step_store.h"
+#include "services/workflow-engine/store/tally_store.h"
 #include "services/workflow-engine/store/task_writer.h"
 #include "services/workflow-engine/waiting_line.h"
 
@@ -136,6 +137,18 @@ static bool changes_a_task(const batch_t *batch)
     return false;
 }
 
+static void write_tallies(batch_t *batch, db_batch_t *statements)
+{
+    tally_changes_t changes = {0};
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        if (batch->subjects[i]->changed) {
+            tally_count(&changes, batch->arena, batch->subjects[i]->stored, -1);
+            tally_count(&changes, batch->arena, batch->subjects[i]->current, +1);
+        }
+    }
+    tally_store_add(statements, &changes);
+}
+
 db_batch_t *batch_write(batch_t *batch)
 {
     db_batch_t *statements = db_batch_new();
@@ -150,6 +163,7 @@ db_batch_t *batch_write(batch_t *batch)
     if (batch->in_transaction && !writes) {
         db_add(statements, &DB_AWAIT_STANDBY);
     }
+    write_tallies(batch, statements);
     if (batch->in_transaction) {
         db_add(statements, &DB_COMMIT);
     }

@@ -176,6 +176,7 @@ void change_store_write(db_batch_t *batch, const catalog_change_t *change, int64
         const ProtobufCMessage *object = change->removals[i].object;
         add_for_id(batch, &table_of(object)->require_unused, object);
     }
+    step_tasks_move(batch, change);
     for (size_t i = 0; i < change->write_count; i++) {
         add_write(batch, &change->writes[i]);
     }

@@ -1,5 +1,7 @@
 #include "services/workflow-engine/configuration/step_tasks.h"
 
+#include "services/workflow-engine/store/tally_store.h"
+
 /* A step's own prompt that no agent has seen would be composed for a step that did not ask. */
 static const db_statement_t DROP_AUTOMATIC_PROMPTS = {
     .sql = "DELETE FROM prompts WHERE origin = 'workflow' AND NOT granted AND NOT transcribed"
@@ -56,6 +58,17 @@ static void move_tasks(db_batch_t *batch, const catalog_change_t *change, const 
     db_bind_text(query, change->actor_name);
     db_bind_text(query, source->name);
     db_bind_text(query, target->name);
+    tally_store_move(batch, source->id, target->id);
+}
+
+void step_tasks_move(db_batch_t *batch, const catalog_change_t *change)
+{
+    for (size_t i = 0; i < change->task_change_count; i++) {
+        const step_tasks_change_t *tasks = &change->task_changes[i];
+        if (tasks->verb == STEP_TASKS_MOVE) {
+            move_tasks(batch, change, tasks->step, tasks->target);
+        }
+    }
 }
 
 void step_tasks_write(db_batch_t *batch, const catalog_change_t *change)
@@ -64,7 +77,6 @@ void step_tasks_write(db_batch_t *batch, const catalog_change_t *change)
         const step_tasks_change_t *tasks = &change->task_changes[i];
         switch (tasks->verb) {
         case STEP_TASKS_MOVE:
-            move_tasks(batch, change, tasks->step, tasks->target);
             break;
         case STEP_TASKS_COUNT:
             add_for_step(batch, &COUNT_TASKS, tasks->step);

@@ -6,3 +6,5 @@
 #include "services/workflow-engine/configuration/change.h"
 
 void step_tasks_write(db_batch_t *batch, const catalog_change_t *change);
+/* Before those writes, since a deleted step takes its tallies with it. */
+void step_tasks_move(db_batch_t *batch, const catalog_change_t *change);
