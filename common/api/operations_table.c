@@ -252,6 +252,9 @@ const operation_t OPERATIONS[] = {
     {"delete_plugin_view", "DELETE", "/plugin-views/{id}", TYPES(object_request, empty),
      SERVED(COMMAND, OPERATOR, 200), .summary = "Delete a plugin view"},
 
+    {"list_activity", "GET", "/storms/activity", TYPES(activity_request, activity_list),
+     SERVED(READ, VIEWER, 200),
+     .summary = "List what the tasks of a time range did, with sizes in place of text"},
     {"list_storm_launchers", "GET", "/storms/launchers", TYPES(empty, storm_launcher_list),
      SERVED(READ, OPERATOR, 200), .summary = "List the launchers that may keep a storm's journal"},
     {"read_storm_journal", "GET", "/storms/{id}/journal",

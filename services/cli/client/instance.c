@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *url_from_environment(arena_t *arena)
+static const char *plain_url(arena_t *arena, const char *given)
 {
-    char *url = arena_text(arena, text_trim(arena, text_or(getenv("SLIPWAY_URL"), "")));
+    char *url = arena_text(arena, text_trim(arena, text_or(given, "")));
     for (size_t size = strlen(url); size > 0 && url[size - 1] == '/'; size--) {
         url[size - 1] = '\0';
     }
@@ -49,10 +49,16 @@ static Problem *check_token(arena_t *arena, const instance_t *instance)
 
 Problem *instance_find(arena_t *arena, const char *data_dir_flag, instance_t *instance)
 {
+    return instance_find_at(arena, data_dir_flag, NULL, instance);
+}
+
+Problem *instance_find_at(arena_t *arena, const char *data_dir_flag, const char *url,
+                          instance_t *instance)
+{
     const char *folder = data_folder_find_running(arena, data_dir_flag);
     const char *local_urls = folder ? data_folder_read(arena, folder, DATA_FILE_URL) : "";
     const char *first_local_url = arena_copy(arena, local_urls, strcspn(local_urls, "\n"));
-    instance->url = text_or(url_from_environment(arena), first_local_url);
+    instance->url = text_or(plain_url(arena, url ? url : getenv("SLIPWAY_URL")), first_local_url);
     instance->token = text_trim(arena, text_or(getenv("SLIPWAY_TOKEN"), ""));
 
     if (text_empty(instance->token) && !text_empty(getenv("SLIPWAY_TASK_ID"))) {
@@ -64,8 +70,8 @@ Problem *instance_find(arena_t *arena, const char *data_dir_flag, instance_t *in
     }
     if (!text_starts_with(instance->url, "http://") &&
         !text_starts_with(instance->url, "https://")) {
-        return problem_new(arena, 400, "invalid_url",
-                           "SLIPWAY_URL must begin with http:// or https://");
+        return problem_new(arena, 400, "invalid_url", "%s must begin with http:// or https://",
+                           url ? "a gateway's URL" : "SLIPWAY_URL");
     }
     if (text_empty(instance->token) && has_line(arena, local_urls, instance->url)) {
         instance->token = data_folder_read(arena, folder, DATA_FILE_TOKEN);

@@ -1,6 +1,7 @@
 #include "services/cli/client/transfer.h"
 
 #include "common/api/operations.h"
+#include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/fields.h"
@@ -62,6 +63,8 @@ static void append_query(buffer_t *url, arena_t *arena, const void *request,
         append_escaped(url, *(const char *const *)value);
     } else if (field->type == PROTOBUF_C_TYPE_ENUM) {
         append_escaped(url, proto_enum_name(arena, field->descriptor, *(const int *)value));
+    } else if (proto_field_is_time(field)) {
+        append_escaped(url, clock_format(arena, *(const int64_t *)value));
     } else {
         transcode_write_field(url, request, field);
     }

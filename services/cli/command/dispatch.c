@@ -175,7 +175,7 @@ static int run_command(arena_t *arena, const command_t *command, const command_l
         problem->hint = hint_for_missing(arena, command, problem->field);
     }
     output_problem(arena, problem, line->json);
-    return misused ? EXIT_USAGE : EXIT_FAILURE;
+    return misused || text_equal(problem->code, "invalid_trace") ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 static int dispatch(arena_t *arena, const command_line_t *line)

@@ -9,6 +9,7 @@
 #include "services/cli/recovery/commands.h"
 #include "services/cli/run/run.h"
 #include "services/cli/scripted-agent/scripted_agent.h"
+#include "services/cli/storm/commands.h"
 #include "services/cli/up/settings_page.h"
 #include "services/cli/up/up.h"
 
@@ -31,7 +32,7 @@ static const command_t *const LISTS[] = {
     RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
     WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, CONTROL_COMMANDS,    TOKEN_COMMANDS,
-    MCP_COMMANDS,      SECRETS_COMMANDS,
+    MCP_COMMANDS,      SECRETS_COMMANDS, STORM_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {
@@ -42,6 +43,7 @@ const command_group_t COMMAND_GROUPS[] = {
     {"workspace", "Keep teams' tasks and settings apart"},
     {"launcher", "Manage the machines that run agents"},
     {"token", "Give people and programs access"},
+    {"storm", "Record, generate and replay storms of launches"},
     {0},
 };
 

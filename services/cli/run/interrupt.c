@@ -16,10 +16,16 @@ static void on_interrupt(UNUSED int signal_number)
     arrived = 1;
 }
 
+static const struct sigaction ACTION = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+
 void interrupt_catch(void)
 {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGINT, &ACTION, NULL);
+}
+
+void interrupt_catch_termination(void)
+{
+    sigaction(SIGTERM, &ACTION, NULL);
 }
 
 bool interrupt_arrived(void)

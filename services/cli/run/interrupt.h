@@ -4,4 +4,6 @@
 #include <stdbool.h>
 
 void interrupt_catch(void);
+/* SIGTERM counts as Ctrl-C too. */
+void interrupt_catch_termination(void);
 bool interrupt_arrived(void);

@@ -1,9 +1,9 @@
 #include "services/cli/scripted-agent/scripted_agent.h"
 
-#include "common/base/buffer.h"
 #include "common/base/id.h"
 #include "common/base/text.h"
 #include "services/cli/command/command.h"
+#include "services/cli/scripted-agent/acp.h"
 #include "services/cli/scripted-agent/wire.h"
 
 #include <errno.h>
@@ -18,7 +18,6 @@
 #define ALLOW_OPTION "allow"
 
 enum {
-    PROTOCOL_VERSION = 1,
     MAX_NOTE_BYTES = 400
 };
 
@@ -33,23 +32,6 @@ typedef struct {
     json_int_t permission_id;
 } agent_t;
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static void send_update(const agent_t *agent, json_t *update)
-{
-    wire_notify("session/update",
-                json_pack("{ss so}", "sessionId", agent->session_id, "update", update));
-}
-
-static void say(const agent_t *agent, const char *text)
-{
-    send_update(agent, json_pack("{ss s{ss ss}}", "sessionUpdate", "agent_message_chunk", "content",
-                                 "type", "text", "text", text));
-}
-
 static void end_turn(agent_t *agent, const char *stop_reason)
 {
     wire_reply(agent->prompt_id, json_pack("{ss}", "stopReason", stop_reason));
@@ -60,8 +42,8 @@ static void end_turn(agent_t *agent, const char *stop_reason)
 
 static void end_tool_call(const agent_t *agent, const char *status)
 {
-    send_update(agent, json_pack("{ss ss ss}", "sessionUpdate", "tool_call_update", "toolCallId",
-                                 agent->tool_call_id, "status", status));
+    acp_update(agent->session_id, json_pack("{ss ss ss}", "sessionUpdate", "tool_call_update",
+                                            "toolCallId", agent->tool_call_id, "status", status));
 }
 
 /* Returns 0 or an errno. A repository may hold a link of that name, to anywhere. */
@@ -81,12 +63,14 @@ static void finish_turn(agent_t *agent, bool allowed)
     int error = allowed ? append_note(agent->note) : 0;
     end_tool_call(agent, allowed && error == 0 ? "completed" : "failed");
     if (!allowed) {
-        say(agent, "You refused, so I changed nothing.");
+        acp_say(agent->session_id, "You refused, so I changed nothing.");
     } else if (error != 0) {
-        say(agent, arena_printf(agent->turn_arena, "I could not write " NOTES_FILE ": %s.",
-                                strerror(error)));
+        acp_say(agent->session_id,
+                arena_printf(agent->turn_arena, "I could not write " NOTES_FILE ": %s.",
+                             strerror(error)));
     } else {
-        say(agent, "I copied your prompt into " NOTES_FILE ". That is all that I can do.");
+        acp_say(agent->session_id,
+                "I copied your prompt into " NOTES_FILE ". That is all that I can do.");
     }
     end_turn(agent, "end_turn");
 }
@@ -102,36 +86,28 @@ static void ask_permission(agent_t *agent)
                            "options", options));
 }
 
-static const char *prompt_text(arena_t *arena, const json_t *blocks)
-{
-    buffer_t text = {0};
-    for (size_t i = 0; i < json_array_size(blocks); i++) {
-        buffer_append_text(&text, text_or(text_at(json_array_get(blocks, i), "text"), ""));
-    }
-    return buffer_finish(&text, arena);
-}
-
 static void start_turn(agent_t *agent, json_t *id, const json_t *params)
 {
-    if (!agent->session_id || !text_equal(text_at(params, "sessionId"), agent->session_id) ||
+    if (!agent->session_id || !text_equal(acp_text(params, "sessionId"), agent->session_id) ||
         agent->prompt_id) {
         wire_refuse(id, WIRE_INVALID_PARAMS, "that session is unknown or busy");
         return;
     }
     arena_t *arena = agent->turn_arena;
-    const char *prompt = prompt_text(arena, json_object_get(params, "prompt"));
+    const char *prompt = acp_prompt_text(arena, params);
     agent->prompt_id = json_incref(id);
     agent->note = text_printable(arena, text_cut(arena, prompt, MAX_NOTE_BYTES), false);
     agent->tool_call_id = id_new(arena);
 
-    say(agent, "I am a scripted agent, not a model: I take the same steps for every prompt.");
+    acp_say(agent->session_id,
+            "I am a scripted agent, not a model: I take the same steps for every prompt.");
     if (agent->resumed) {
-        say(agent, " This conversation was resumed.");
+        acp_say(agent->session_id, " This conversation was resumed.");
         agent->resumed = false;
     }
-    send_update(agent, json_pack("{ss ss ss ss ss}", "sessionUpdate", "tool_call", "toolCallId",
-                                 agent->tool_call_id, "title", TOOL_TITLE, "kind", "edit", "status",
-                                 "pending"));
+    acp_update(agent->session_id, json_pack("{ss ss ss ss ss}", "sessionUpdate", "tool_call",
+                                            "toolCallId", agent->tool_call_id, "title", TOOL_TITLE,
+                                            "kind", "edit", "status", "pending"));
     if (strcasestr(prompt, "permission")) {
         ask_permission(agent);
     } else {
@@ -153,10 +129,10 @@ static void on_permission_reply(agent_t *agent, const json_t *id, const json_t *
         return;
     }
     const json_t *outcome = json_object_get(result, "outcome");
-    if (text_equal(text_at(outcome, "outcome"), "cancelled")) {
+    if (text_equal(acp_text(outcome, "outcome"), "cancelled")) {
         cancel_turn(agent);
     } else {
-        finish_turn(agent, text_equal(text_at(outcome, "optionId"), ALLOW_OPTION));
+        finish_turn(agent, text_equal(acp_text(outcome, "optionId"), ALLOW_OPTION));
     }
 }
 
@@ -164,8 +140,8 @@ static void on_permission_reply(agent_t *agent, const json_t *id, const json_t *
 static void open_session(agent_t *agent, json_t *id, const json_t *params, bool resume)
 {
     cancel_turn(agent);
-    const char *session_id = resume ? text_at(params, "sessionId") : id_new(agent->turn_arena);
-    const char *folder = text_at(params, "cwd");
+    const char *session_id = resume ? acp_text(params, "sessionId") : id_new(agent->turn_arena);
+    const char *folder = acp_text(params, "cwd");
     if (text_empty(session_id) || !text_starts_with(folder, "/") || chdir(folder) != 0) {
         wire_refuse(id, WIRE_INVALID_PARAMS, "a session needs an id and an absolute folder");
         return;
@@ -176,19 +152,11 @@ static void open_session(agent_t *agent, json_t *id, const json_t *params, bool 
     wire_reply(id, resume ? json_object() : json_pack("{ss}", "sessionId", session_id));
 }
 
-static json_t *introduction(void)
-{
-    return json_pack("{si s{s{s{}}} s{ss ss ss} s[]}", "protocolVersion", PROTOCOL_VERSION,
-                     "agentCapabilities", "sessionCapabilities", "resume", "agentInfo", "name",
-                     "slipway-scripted-agent", "title", "Scripted agent (no model)", "version",
-                     SLIPWAY_VERSION, "authMethods");
-}
-
 static void on_message(agent_t *agent, const json_t *message)
 {
     json_t *id = json_object_get(message, "id");
     const json_t *params = json_object_get(message, "params");
-    const char *method = text_at(message, "method");
+    const char *method = acp_text(message, "method");
     if (!method) {
         on_permission_reply(agent, id, json_object_get(message, "result"));
     } else if (!id) {
@@ -196,7 +164,7 @@ static void on_message(agent_t *agent, const json_t *message)
             cancel_turn(agent);
         }
     } else if (text_equal(method, "initialize")) {
-        wire_reply(id, introduction());
+        wire_reply(id, acp_introduction("slipway-scripted-agent"));
     } else if (text_equal(method, "session/new")) {
         open_session(agent, id, params, false);
     } else if (text_equal(method, "session/resume")) {

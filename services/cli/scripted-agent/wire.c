@@ -1,25 +1,55 @@
 #include "services/cli/scripted-agent/wire.h"
 
 #include "common/base/buffer.h"
+#include "common/base/clock.h"
 
-#include <stdbool.h>
+#include <poll.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
-    MAX_LINE_BYTES = 16 << 20
+    MAX_LINE_BYTES = 16 << 20,
+    READ_BYTES = 16 << 10
 };
+
+/* Not stdio's buffer, which cannot tell whether it holds anything. */
+static struct {
+    char bytes[READ_BYTES];
+    size_t start;
+    size_t end;
+} input;
 
 /* What is past the limit is dropped, so such a line fails to parse. False at the end. */
 static bool read_line(buffer_t *line)
 {
     buffer_truncate(line, 0);
-    int byte = 0;
-    while ((byte = getchar()) != EOF && byte != '\n') {
-        if (line->size < MAX_LINE_BYTES) {
-            *buffer_extend(line, 1) = (char)byte;
+    for (const char *newline = NULL; !newline;) {
+        if (input.start == input.end) {
+            ssize_t size = read(STDIN_FILENO, input.bytes, sizeof input.bytes);
+            if (size <= 0) {
+                return false;
+            }
+            input.start = 0;
+            input.end = (size_t)size;
         }
+        const char *rest = input.bytes + input.start;
+        newline = memchr(rest, '\n', input.end - input.start);
+        size_t size = newline ? (size_t)(newline - rest) + 1 : input.end - input.start;
+        if (line->size < MAX_LINE_BYTES) {
+            buffer_append(line, rest, size);
+        }
+        input.start += size;
     }
-    return byte != EOF;
+    return true;
+}
+
+bool wire_wait(int64_t timeout_us)
+{
+    struct pollfd source = {.fd = STDIN_FILENO, .events = POLLIN};
+    struct timespec timeout = {.tv_sec = timeout_us / MICROSECONDS_PER_SECOND,
+                               .tv_nsec = timeout_us % MICROSECONDS_PER_SECOND * 1000};
+    return input.start < input.end || ppoll(&source, 1, &timeout, NULL) > 0;
 }
 
 json_t *wire_receive(void)

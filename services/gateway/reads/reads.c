@@ -34,6 +34,7 @@ static const struct {
     {"list_plugin_views", read_objects},
     {"list_queues", read_queues},
     {"get_caller", read_caller},
+    {"list_activity", read_activity},
     {"list_storm_launchers", read_storm_launchers},
     {"get_workflow", read_object},
     {"export_workflow", read_workflow_file},

@@ -17,4 +17,4 @@ read_step_fn read_webhooks, read_webhook, read_webhook_deliveries, read_webhook_
 read_step_fn read_object, read_objects;
 read_step_fn read_workflow_file;
 read_step_fn read_controls, read_drain;
-read_step_fn read_storm_launchers;
+read_step_fn read_activity, read_storm_launchers;

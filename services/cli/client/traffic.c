@@ -1,0 +1,252 @@
+#include "services/cli/client/traffic.h"
+
+#include "common/api/operations.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/json/transcoder.h"
+#include "common/service/alarm.h"
+#include "services/cli/client/transfer.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/queue.h>
+
+enum {
+    REPLY_TIMEOUT_S = 30,
+    /* A stream has a keep-alive every 15 s. */
+    STREAM_SILENCE_S = 40,
+    MAX_RETRY_AFTER_S = 3600,
+    KEPT_CONNECTIONS = 8192
+};
+
+typedef struct exchange {
+    LIST_ENTRY(exchange) link;
+    CURL *handle;
+    arena_t *arena;
+    buffer_t body;
+    const client_t *gateway;
+    traffic_call_t call;
+} exchange_t;
+
+struct traffic {
+    struct event_base *loop;
+    CURLM *multi;
+    alarm_t *timeout;
+    client_t **gateways;
+    size_t gateway_count;
+    size_t turn;
+    LIST_HEAD(, exchange) active;
+    LIST_HEAD(, exchange) spare;
+    exchange_t *stream;
+};
+
+/* MCP answers a refusal with 200, and the problem as the tool's text. */
+static Problem *decode_tool_reply(arena_t *arena, const char *json, void *result)
+{
+    json_t *message = json_loads(json, 0, NULL);
+    const json_t *outcome = json_object_get(message, "result");
+    const json_t *structured = json_object_get(outcome, "structuredContent");
+    Problem *problem = NULL;
+    if (!structured || transcode_read(arena, structured, TRANSCODE_LENIENT, result)) {
+        const json_t *content = json_array_get(json_object_get(outcome, "content"), 0);
+        const char *text = text_or(json_string_value(json_object_get(content, "text")), "");
+        problem = PROTO_NEW(arena, problem);
+        Problem *unreadable = transfer_decode(arena, text, problem);
+        problem = unreadable ? unreadable : problem;
+    }
+    json_decref(message);
+    return problem;
+}
+
+static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
+{
+    arena_t *arena = exchange->arena;
+    const traffic_call_t *call = &exchange->call;
+    void *result = proto_new(arena, operation_named(call->operation)->result);
+    Problem *problem =
+        transfer_problem(exchange->gateway, arena, exchange->handle, outcome, &exchange->body);
+    if (!problem && !call->on_event) {
+        const char *json = buffer_text(&exchange->body);
+        problem = call->as_tool ? decode_tool_reply(arena, json, result)
+                                : transfer_decode(arena, json, result);
+    }
+    curl_off_t retry_after_s = 0;
+    curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after_s);
+    curl_multi_remove_handle(traffic->multi, exchange->handle);
+    if (exchange == traffic->stream) {
+        traffic->stream = NULL;
+    }
+    call->done(call->context, &(reply_t){arena, problem, problem ? NULL : result,
+                                         MIN(retry_after_s, MAX_RETRY_AFTER_S) * 1000});
+    buffer_free(&exchange->body);
+    arena_reset(arena);
+    LIST_REMOVE(exchange, link);
+    LIST_INSERT_HEAD(&traffic->spare, exchange, link);
+}
+
+static void deliver_events(exchange_t *stream)
+{
+    if (!stream || stream->body.size == 0 || transfer_status(stream->handle) != 200) {
+        return;
+    }
+    size_t offset = 0;
+    server_event_t event;
+    while (event_parse(stream->arena, &stream->body, &offset, &event)) {
+        stream->call.on_event(stream->call.context, stream->arena, &event);
+    }
+    arena_reset(stream->arena);
+    buffer_consume(&stream->body, offset);
+}
+
+static void act(traffic_t *traffic, curl_socket_t socket, int readiness)
+{
+    int count = 0;
+    curl_multi_socket_action(traffic->multi, socket, readiness, &count);
+    deliver_events(traffic->stream);
+    for (const CURLMsg *message; (message = curl_multi_info_read(traffic->multi, &count));) {
+        char *exchange = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &exchange);
+        finish(traffic, (exchange_t *)exchange, message->data.result);
+    }
+}
+
+static void on_ready(evutil_socket_t socket, short what, void *context)
+{
+    act(context, socket,
+        (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timeout(void *context)
+{
+    act(context, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(UNUSED CURL *handle, curl_socket_t socket, int what, void *context,
+                        void *earlier)
+{
+    traffic_t *traffic = context;
+    if (earlier) {
+        event_free(earlier);
+    }
+    if (what != CURL_POLL_REMOVE) {
+        int wanted = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
+        struct event *watch =
+            event_new(traffic->loop, socket, (short)(wanted | EV_PERSIST), on_ready, traffic);
+        event_add(watch, NULL);
+        curl_multi_assign(traffic->multi, socket, watch);
+    }
+    return 0;
+}
+
+static int set_timeout(UNUSED CURLM *multi, long delay_ms, void *context)
+{
+    const traffic_t *traffic = context;
+    if (delay_ms < 0) {
+        alarm_stop(traffic->timeout);
+    } else {
+        alarm_after(traffic->timeout, delay_ms);
+    }
+    return 0;
+}
+
+traffic_t *traffic_new(struct event_base *loop, const instance_t *gateways, size_t count)
+{
+    traffic_t *traffic = memory_new(sizeof *traffic);
+    traffic->loop = loop;
+    traffic->gateways = (client_t **)memory_new(count * sizeof(client_t *));
+    traffic->gateway_count = count;
+    for (size_t i = 0; i < count; i++) {
+        traffic->gateways[i] = client_new(gateways[i].url, gateways[i].token);
+    }
+    traffic->timeout = alarm_new(loop, on_timeout, traffic);
+    traffic->multi = curl_multi_init();
+    curl_multi_setopt(traffic->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
+    curl_multi_setopt(traffic->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(traffic->multi, CURLMOPT_SOCKETDATA, traffic);
+    curl_multi_setopt(traffic->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
+    curl_multi_setopt(traffic->multi, CURLMOPT_TIMERDATA, traffic);
+    return traffic;
+}
+
+static void free_exchanges(traffic_t *traffic, exchange_t *exchange)
+{
+    while (exchange) {
+        exchange_t *next = LIST_NEXT(exchange, link);
+        curl_multi_remove_handle(traffic->multi, exchange->handle);
+        curl_easy_cleanup(exchange->handle);
+        buffer_free(&exchange->body);
+        arena_destroy(&exchange->arena);
+        free(exchange);
+        exchange = next;
+    }
+}
+
+void traffic_destroy(traffic_t **traffic)
+{
+    traffic_t *self = *traffic;
+    if (!self) {
+        return;
+    }
+    free_exchanges(self, LIST_FIRST(&self->active));
+    free_exchanges(self, LIST_FIRST(&self->spare));
+    curl_multi_cleanup(self->multi);
+    alarm_destroy(&self->timeout);
+    for (size_t i = 0; i < self->gateway_count; i++) {
+        client_destroy(&self->gateways[i]);
+    }
+    free((void *)self->gateways);
+    free(self);
+    *traffic = NULL;
+}
+
+static exchange_t *take_exchange(traffic_t *traffic)
+{
+    exchange_t *exchange = LIST_FIRST(&traffic->spare);
+    if (exchange) {
+        LIST_REMOVE(exchange, link);
+    } else {
+        exchange = memory_new(sizeof *exchange);
+        exchange->handle = curl_easy_init();
+        exchange->arena = arena_new();
+    }
+    LIST_INSERT_HEAD(&traffic->active, exchange, link);
+    return exchange;
+}
+
+static void prepare_tool_call(exchange_t *exchange)
+{
+    const char *url = arena_printf(exchange->arena, "%s/mcp", exchange->gateway->url);
+    transfer_aim(exchange->gateway, exchange->handle, url, &exchange->body);
+    buffer_t json = {0};
+    buffer_printf(&json,
+                  "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\","
+                  "\"params\":{\"name\":\"%s\",\"arguments\":",
+                  exchange->call.operation);
+    transcode_write(&json, exchange->call.request);
+    buffer_append_text(&json, "}}");
+    curl_easy_setopt(exchange->handle, CURLOPT_POSTFIELDS, buffer_finish(&json, exchange->arena));
+}
+
+void traffic_send(traffic_t *traffic, const traffic_call_t *call)
+{
+    exchange_t *exchange = take_exchange(traffic);
+    exchange->call = *call;
+    exchange->gateway = traffic->gateways[traffic->turn++ % traffic->gateway_count];
+    if (call->as_tool) {
+        prepare_tool_call(exchange);
+    } else {
+        transfer_prepare(exchange->gateway, exchange->arena,
+                         &(call_t){.operation = call->operation, .request = call->request},
+                         exchange->handle, &exchange->body);
+    }
+    if (call->on_event) {
+        traffic->stream = exchange;
+        curl_easy_setopt(exchange->handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+        curl_easy_setopt(exchange->handle, CURLOPT_LOW_SPEED_TIME, (long)STREAM_SILENCE_S);
+    } else {
+        curl_easy_setopt(exchange->handle, CURLOPT_TIMEOUT, (long)REPLY_TIMEOUT_S);
+    }
+    curl_easy_setopt(exchange->handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(exchange->handle, CURLOPT_PRIVATE, exchange);
+    curl_multi_add_handle(traffic->multi, exchange->handle);
+}

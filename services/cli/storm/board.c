@@ -1,0 +1,142 @@
+#include "common/base/clock.h"
+#include "common/base/proto.h"
+#include "common/base/text.h"
+#include "common/json/transcoder.h"
+#include "services/cli/storm/replay.h"
+
+#include <stdio.h>
+
+enum {
+    TASKS_IN_PAGE = 500
+};
+
+bool view_is_busy(const view_t *view)
+{
+    return !view->archived &&
+           (view->state == TASK__STATE__QUEUED || view->state == TASK__STATE__STARTING ||
+            view->state == TASK__STATE__RUNNING);
+}
+
+static void update_view(view_t *view, const Task *task)
+{
+    const Failure *failure = task->status_summary ? task->status_summary->active_error : NULL;
+    view->revision = task->revision;
+    view->last_message_seq = task->last_message_seq;
+    view->state = task->state;
+    view->waiting_for = task->waiting_for;
+    view->step_number = (int)stage_number_in(task->workflow_step_name);
+    view->archived = task->archived_at != 0;
+    view->cause = (FailureFacts__Cause)proto_enum_value(&failure_facts__cause__descriptor,
+                                                        failure ? failure->cause : "");
+    snprintf(view->error_stamp, sizeof view->error_stamp, "%s", failure ? failure->stamp : "");
+    snprintf(view->id, sizeof view->id, "%s", task->id);
+}
+
+player_t *board_take(replay_t *replay, const Task *task)
+{
+    player_t *player = player_numbered(replay, stage_number_in(task->title));
+    if (!player) {
+        return NULL;
+    }
+    view_t *view = &player->view;
+    if (view->id[0] && !text_equal(view->id, task->id)) {
+        verdict_find(player, STORM_FINDING__KIND__DOUBLED, "its creation also made task %s",
+                     task->id);
+        return NULL;
+    }
+    if (task->revision > view->revision) {
+        bool was_busy = view_is_busy(view);
+        int64_t earlier_seq = view->last_message_seq;
+        update_view(view, task);
+        replay->busy_tasks = replay->busy_tasks + view_is_busy(view) - was_busy;
+        if (!view_is_busy(view) && (was_busy || view->last_message_seq != earlier_seq)) {
+            view->rested_us = clock_monotonic_us();
+        }
+        player_advance(player);
+    }
+    return player;
+}
+
+static void on_event(void *context, arena_t *arena, const server_event_t *event)
+{
+    replay_t *replay = context;
+    if (text_equal(event->name, "reset")) {
+        replay->board.listing_owed = replay->began_us != 0;
+        replay->board.greeted = true;
+    } else if (text_equal(event->name, "task")) {
+        Task task = TASK__INIT;
+        json_t *object = json_loads(event->data, 0, NULL);
+        if (object && !transcode_read(arena, object, TRANSCODE_LENIENT, &task)) {
+            board_take(replay, &task);
+        }
+        json_decref(object);
+    }
+}
+
+static void on_stream_ended(void *context, UNUSED const reply_t *reply)
+{
+    replay_t *replay = context;
+    replay->board.open = false;
+    replay->board.listing_owed = true;
+    replay->board.greeted = true;
+}
+
+static void ask_for_page(replay_t *replay, const char *cursor, bool archived);
+
+static void on_page(void *context, const reply_t *reply)
+{
+    replay_t *replay = context;
+    const TaskList *list = reply->result;
+    if (!list) {
+        replay->board.listing = false;
+        replay->board.listing_owed = true;
+        replay->board.audit_owed |= replay->board.auditing;
+        return;
+    }
+    for (size_t i = 0; i < list->n_tasks; i++) {
+        player_t *player = board_take(replay, list->tasks[i]);
+        if (player && replay->board.auditing) {
+            player->view.audited = true;
+            replay_hope_until(replay, clock_monotonic_us());
+        }
+    }
+    if (!text_empty(list->next_cursor) || !replay->board.lists_archived) {
+        ask_for_page(replay, list->next_cursor,
+                     replay->board.lists_archived || text_empty(list->next_cursor));
+    } else {
+        replay->board.listing = false;
+        replay->board.audited |= replay->board.auditing;
+    }
+}
+
+static void ask_for_page(replay_t *replay, const char *cursor, bool archived)
+{
+    ListTasksRequest request = LIST_TASKS_REQUEST__INIT;
+    request.workspace_id = replay->stage->workspace->id;
+    request.brief = true;
+    request.limit = TASKS_IN_PAGE;
+    request.cursor = cursor;
+    request.archived = archived;
+    replay->board.lists_archived = archived;
+    traffic_send(replay->traffic,
+                 &(traffic_call_t){"list_tasks", &request, .done = on_page, .context = replay});
+}
+
+void board_tick(replay_t *replay)
+{
+    if (!replay->board.open) {
+        replay->board.open = true;
+        WatchRequest request = WATCH_REQUEST__INIT;
+        request.workspace_id = replay->stage->workspace->id;
+        traffic_send(replay->traffic,
+                     &(traffic_call_t){"watch_events", &request, .done = on_stream_ended,
+                                       .on_event = on_event, .context = replay});
+    }
+    if (!replay->board.listing && (replay->board.listing_owed || replay->board.audit_owed)) {
+        replay->board.listing = true;
+        replay->board.auditing = replay->board.audit_owed;
+        replay->board.listing_owed = false;
+        replay->board.audit_owed = false;
+        ask_for_page(replay, "", false);
+    }
+}
