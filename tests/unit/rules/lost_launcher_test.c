@@ -4,6 +4,7 @@
 #include "tests/unit/unit.h"
 
 #define FETCH_FAILED "{\"failure\":{\"cause\":\"git_failed\",\"stage\":\"fetch\"}}"
+#define LEASE_US INT64_C(60000000)
 #define OTHER_LAUNCHER_ID "00000000-0000-7000-8000-000000000002"
 
 static void tell(world_t *world, const char *kind, const char *json)
@@ -51,6 +52,50 @@ static void a_task_waits_for_the_launcher_that_has_its_work(void **state)
     assert_string_equal(outcome->task->record->launcher_id, WORLD_LAUNCHER_ID);
 }
 
+static Task__State state_on_waking(const world_t *world, const moment_t *moment)
+{
+    input_t wake = {.kind = INPUT_WAKE};
+    return task_decide(world->arena, world->tasks[0], &wake, moment)->task->record->state;
+}
+
+static void a_jump_of_the_clock_does_not_make_a_launcher_gone(void **state)
+{
+    world_t *world = starting(state);
+    tell(world, "ready", "{\"nonce\":1}");
+    tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    tell(world, "ended", "{}");
+    replace_launcher(world);
+    world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    moment_t later = {.now_us = world->now_us + 100 * LEASE_US,
+                      .catalog = world->catalog,
+                      .lease_us = LEASE_US,
+                      .departure_count = 1};
+
+    later.departures = &(departure_t){WORLD_LAUNCHER_ID, later.now_us - LEASE_US / 2};
+    assert_int_equal(state_on_waking(world, &later), TASK__STATE__QUEUED);
+    later.departure_count = 0;
+    assert_int_equal(state_on_waking(world, &later), TASK__STATE__FAILED);
+}
+
+static void an_agent_that_lost_its_conversation_is_told_the_task_once(void **state)
+{
+    world_t *world = starting(state);
+    const char *const READY[] = {"{\"nonce\":1}", "{\"nonce\":2,\"conversation_lost\":true}",
+                                 "{\"nonce\":3}"};
+    const char *const EXPECTED[] = {
+        "fix it",
+        "The earlier conversation is lost. The task was described as:\n\n> fix it\n\ngo on",
+        "go on"};
+    for (size_t i = 0; i < COUNT_OF(READY); i++) {
+        const outcome_t *granted =
+            world_tell(world, 0, world_report(world, 0, 0, "ready", READY[i]));
+        assert_string_equal(granted->orders[0]->grant->text, EXPECTED[i]);
+        tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+        tell(world, "ended", "{}");
+        world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    }
+}
+
 static void a_refusal_names_the_epoch_that_it_took_to_have_ended(void **state)
 {
     world_t *world = starting(state);
@@ -95,6 +140,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing),
         ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
+        ARENA_TEST(a_jump_of_the_clock_does_not_make_a_launcher_gone),
+        ARENA_TEST(an_agent_that_lost_its_conversation_is_told_the_task_once),
         ARENA_TEST(a_refusal_names_the_epoch_that_it_took_to_have_ended),
         ARENA_TEST(a_message_that_notices_the_loss_keeps_its_key_on_its_own_event),
         ARENA_TEST(a_task_read_amid_the_commit_of_its_start_gives_no_order),
