@@ -52,6 +52,7 @@ typedef struct {
     const char *github_api_version;
     const char *github_token;
     const char *credentials_dir;
+    const char *restored;
     const char *data_dir;
     int64_t replicas;
     bool demo;

@@ -103,6 +103,9 @@ const setting_t SETTINGS[] = {
     {"credentials-dir", TEXT(credentials_dir), .programs = PROGRAM_UP | PROGRAM_ENGINE,
      .help = "Folder with a file for each credential that a repository names; under `slipway up`, "
              "private/credentials in the data folder by default"},
+    {"restored", TEXT(restored), .programs = PROGRAM_UP | PROGRAM_ENGINE,
+     .help = "A new label, such as the date and time, says that the database was restored from a "
+             "backup; each label acts once"},
     {"rebuild-summaries", SWITCH(rebuild_summaries), .programs = PROGRAM_PROJECTOR,
      .help = "Writes every error summary anew from the failure records, then exits"},
 };

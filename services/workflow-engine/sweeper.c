@@ -1,14 +1,19 @@
 #include "services/workflow-engine/sweeper.h"
 
 #include "common/base/clock.h"
+#include "common/base/id.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/restore_store.h"
 #include "services/workflow-engine/store/step_store.h"
 #include "services/workflow-engine/store/task_finder.h"
 #include "services/workflow-engine/waiting_line.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 enum {
@@ -25,6 +30,8 @@ struct sweeper {
     bool sweeping;
     bool hurried;
     arena_t *arena;
+    char history[ID_TEXT_SIZE];
+    const db_query_t *restore;
     const db_query_t *launchers;
     const db_query_t *due;
     const db_query_t *waiting;
@@ -49,6 +56,17 @@ static void adopt_waiting(sweeper_t *sweeper)
     }
 }
 
+/* Versions that this engine has cached would be given out again, to other contents. */
+static bool history_was_rewritten(sweeper_t *sweeper)
+{
+    restore_store_log(sweeper->restore);
+    const char *history = restore_store_history(sweeper->restore, sweeper->arena);
+    if (text_empty(sweeper->history)) {
+        snprintf(sweeper->history, sizeof sweeper->history, "%s", history);
+    }
+    return !text_equal(sweeper->history, history);
+}
+
 static void on_swept(void *context, db_outcome_t outcome)
 {
     sweeper_t *sweeper = context;
@@ -57,6 +75,11 @@ static void on_swept(void *context, db_outcome_t outcome)
     if (outcome != DB_OK) {
         roster_restart_watch(engine->roster);
         alarm_after(sweeper->alarm, SWEEP_PERIOD_MS);
+        return;
+    }
+    if (history_was_rewritten(sweeper)) {
+        log_warning("stopping, to start again on the restored database");
+        raise(SIGTERM);
         return;
     }
     roster_update(engine->roster, sweeper->launchers);
@@ -78,6 +101,7 @@ static void sweep(void *context)
     sweeper->sweeping = true;
     sweeper->hurried = false;
     sweeper->arena = db_batch_arena(batch);
+    sweeper->restore = restore_store_notice(batch, "");
     roster_expire(engine->roster, batch);
     sweeper->launchers = launcher_store_read(batch);
     sweeper->due = task_find_due(batch, clock_now_us(), DUE_PER_SWEEP);

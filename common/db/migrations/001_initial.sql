@@ -19,6 +19,10 @@ $$;
 CREATE TABLE deployment (
     single           boolean PRIMARY KEY DEFAULT true CHECK (single),
     catalog_revision bigint NOT NULL,
+    -- What notice_restore last saw.
+    database_identity text,
+    history          uuid,
+    restore_labels   text[] NOT NULL DEFAULT '{}',
     agent_token_key  bytea NOT NULL
 );
 INSERT INTO deployment (catalog_revision, agent_token_key)
@@ -152,6 +156,8 @@ CREATE TABLE launchers (
     name        text NOT NULL,
     epoch       bigint NOT NULL,
     incarnation bigint NOT NULL,
+    -- The next epoch that it shows may have begun before a restore, and is refused.
+    restored    boolean NOT NULL DEFAULT false,
     renewal     bigint NOT NULL,
     lease_s     integer NOT NULL,
     slots       integer NOT NULL,
@@ -249,6 +255,7 @@ CREATE TABLE tasks (
     session_chosen      boolean NOT NULL,
     prompted_in_step    boolean NOT NULL,
     pullable            boolean NOT NULL,
+    restored            boolean NOT NULL,
     state               text COLLATE "C" NOT NULL,
     waiting_for         text COLLATE "C" NOT NULL,
     obstacle            text COLLATE "C" NOT NULL,
@@ -579,3 +586,42 @@ CREATE INDEX deliveries_due ON webhook_deliveries (webhook_id, next_attempt_at)
     WHERE status = 'pending';
 CREATE INDEX deliveries_pending ON webhook_deliveries (queued_at) WHERE status = 'pending';
 CREATE INDEX deliveries_finished ON webhook_deliveries (finished_at) WHERE finished_at IS NOT NULL;
+
+-- Restores
+
+-- Deals with a restore once. Loading a dump changes the cluster's identifier or an object's. A
+-- physical backup changes neither, just as a failover does not, so it needs a new label.
+CREATE FUNCTION notice_restore(label text, OUT noticed boolean, OUT history uuid)
+LANGUAGE plpgsql AS $$
+DECLARE
+    present text := concat_ws('/', (SELECT system_identifier FROM pg_control_system()),
+                              (SELECT oid FROM pg_database WHERE datname = current_database()),
+                              to_regclass('deployment')::oid);
+    is_new boolean := (SELECT database_identity IS NULL FROM deployment);
+BEGIN
+    UPDATE deployment
+       SET database_identity = present,
+           history = gen_random_uuid(),
+           restore_labels = array_remove(restore_labels, label) || label,
+           -- After a restore, past any revision that a gateway has cached.
+           catalog_revision = catalog_revision + CASE WHEN is_new THEN 0 ELSE 1000000 END,
+           -- Execution numbers will be used again, and agents' old tokens must not come back.
+           agent_token_key = sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()))
+     WHERE database_identity IS DISTINCT FROM present
+        OR (label <> '' AND label <> ALL (restore_labels));
+    noticed := FOUND AND NOT is_new;
+    history := (SELECT d.history FROM deployment d);
+    IF NOT noticed THEN
+        RETURN;
+    END IF;
+
+    UPDATE tasks SET restored = true, version = version + 1, wake_at = now()
+     WHERE launcher_epoch <> 0 OR id IN (SELECT task_id FROM prompts WHERE NOT held);
+    UPDATE launchers SET epoch = 0, used_slots = 0, restored = true;
+    DELETE FROM replicas;
+    INSERT INTO controls (id, action, target, actor, reason, created_at)
+    SELECT gen_random_uuid(), 'pause', 'all', 'restore', 'the database was restored from a backup', now()
+     WHERE NOT EXISTS (SELECT FROM controls
+                        WHERE ended_at IS NULL AND action = 'pause' AND target = 'all');
+END
+$$;

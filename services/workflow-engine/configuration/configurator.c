@@ -9,6 +9,7 @@
 #include "common/service/alarm.h"
 #include "services/workflow-engine/configuration/change_store.h"
 #include "services/workflow-engine/store/receipt_store.h"
+#include "services/workflow-engine/store/restore_store.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -35,6 +36,7 @@ typedef struct job {
 /* One try at the first job. */
 typedef struct {
     arena_t *arena;
+    const db_query_t *restore;
     basis_reader_t *reader;
     db_query_t **uses; /* one for each removal */
     int64_t revision;
@@ -48,6 +50,7 @@ struct configurator {
     configurator_handlers_t handlers;
     db_t *db;
     alarm_t *next_step;
+    const char *restore_label;
     bool migrated;
     /* The first is always under way: a batch is out for it, or the alarm is set. */
     STAILQ_HEAD(, job) jobs;
@@ -253,6 +256,7 @@ static void on_migrated(void *context, db_outcome_t outcome)
     configurator_t *configurator = context;
     if (!failed(configurator, outcome)) {
         configurator->migrated = true;
+        restore_store_log(configurator->attempt.restore);
         alarm_soon(configurator->next_step);
     }
 }
@@ -276,6 +280,7 @@ static void start_attempt(void *context)
         db_submit(configurator->db, &batch, on_basis_read, configurator);
     } else {
         migrations_add(batch);
+        attempt->restore = restore_store_notice(batch, configurator->restore_label);
         db_submit(configurator->db, &batch, on_migrated, configurator);
     }
 }
@@ -299,6 +304,7 @@ configurator_t *configurator_new(const service_t *service, configurator_handlers
 {
     configurator_t *configurator = memory_new(sizeof *configurator);
     configurator->handlers = handlers;
+    configurator->restore_label = service->settings.restored;
     configurator->db = db_new(service->loop, service->settings.database_url);
     configurator->next_step = alarm_new(service->loop, start_attempt, configurator);
     configurator->attempt.arena = arena_new();

@@ -5,6 +5,7 @@
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/reports.h"
+#include "services/workflow-engine/rules/restore.h"
 #include "services/workflow-engine/rules/retention.h"
 #include "services/workflow-engine/rules/settle.h"
 #include "services/workflow-engine/rules/steps.h"
@@ -18,6 +19,7 @@ static void notice_lost_launcher(decision_t *decision)
     const input_t *input = decision->input;
     decision->input = &NOBODY_ASKED;
     executions_notice_lost_launcher(decision);
+    restore_doubt_prompts(decision);
     decision->input = input;
 }
 

@@ -11,7 +11,8 @@ static const db_statement_t RENEW = {
            "       (id, name, epoch, incarnation, renewal, lease_s, slots, used_slots)"
            "VALUES ($1, $2, $3, $4, $5, $6, $7, 0)"
            "    ON CONFLICT (id) DO UPDATE"
-           "   SET name = $2, epoch = $3, incarnation = $4, renewal = $5, lease_s = $6, slots = $7,"
+           "   SET epoch = CASE WHEN l.restored THEN 0 ELSE $3 END, restored = false,"
+           "       name = $2, incarnation = $4, renewal = $5, lease_s = $6, slots = $7,"
            "       used_slots = CASE WHEN l.epoch = $3 THEN l.used_slots ELSE 0 END"
            " WHERE l.incarnation < $4 OR (l.epoch = $3 AND l.renewal < $5)"};
 
