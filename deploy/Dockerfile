@@ -13,16 +13,14 @@ FROM ${BASE}
 COPY deploy/packages deploy/install-packages /usr/local/share/slipway/
 RUN /usr/local/share/slipway/install-packages run && rm -rf /var/lib/apt/lists/*
 
-# Agents run as the launcher's user, so it is not the other services' user, and of the bus's three
-# doors it can open only its own. A new volume takes these owners and modes from the image.
+# Agents run as the launcher's user, so it is not the other services' user. A new volume for its
+# home takes the owner from the image.
 RUN useradd --uid 10001 --user-group --create-home slipway \
- && useradd --uid 10002 --user-group --create-home launcher \
- && install -d -m 755 /run/slipway \
- && install -d -m 700 -o slipway -g slipway /run/slipway/commands /run/slipway/projections \
- && install -d -m 2750 -o slipway -g launcher /run/slipway/launchers
+ && useradd --uid 10002 --user-group --create-home launcher
 
-COPY --from=build /source/build/bin/ /usr/local/bin/
-USER slipway
+COPY --from=build /source/build/bin/slipway* /source/deploy/launcher-in-free-folder /usr/local/bin/
+# By number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
 WORKDIR /home/slipway
 EXPOSE 7400
 CMD ["slipway", "up", "--listen", "0.0.0.0:7400"]

@@ -1,16 +1,10 @@
 // PostgreSQL for the benchmark: a private server for a peer, and a connection that is cheap to ask.
 import { spawn } from 'node:child_process';
-import fs from 'node:fs';
 import readline from 'node:readline';
 
-import { temporaryFolder } from '../support/paths.js';
-import { serverProgram, serverUser } from '../support/postgres.js';
-import { Program, freePorts, outputOf, run } from '../support/processes.js';
-import { waitFor } from '../support/wait.js';
+import { startDatabaseServer } from '../support/postgres.js';
 
 const SETTINGS = {
-  listen_addresses: '127.0.0.1',
-  unix_socket_directories: '',
   fsync: 'on',
   synchronous_commit: 'on',
   shared_buffers: '256MB',
@@ -19,31 +13,8 @@ const SETTINGS = {
   jit: 'off',
 };
 
-async function handOver(folder) {
-  const user = await serverUser();
-  if (user.uid) {
-    fs.chownSync(folder, user.uid, user.gid);
-  }
-  return user;
-}
-
-export async function startPostgres() {
-  const folder = temporaryFolder('postgres');
-  const options = { cwd: folder, ...(await handOver(folder)) };
-  const cluster = ['-D', folder, '-U', 'bench', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
-  await outputOf(serverProgram('initdb'), cluster, options);
-
-  const port = await freePorts();
-  const flags = Object.entries({ ...SETTINGS, port }).map(([name, value]) => `--${name}=${value}`);
-  const server = new Program(serverProgram('postgres'), ['-D', folder, ...flags], options);
-  const url = `postgres://bench@127.0.0.1:${port}/postgres`;
-  const isReady = async () => (await run('pg_isready', ['--dbname', url])).status === 0;
-  await waitFor('PostgreSQL to start', isReady, { explain: () => server.output });
-  const stop = () => {
-    server.signal('SIGQUIT');
-    return server.finished();
-  };
-  return { pid: server.pid, url, stop };
+export function startPostgres() {
+  return startDatabaseServer(SETTINGS);
 }
 
 /** One lasting psql, since starting a process for each question would disturb the measurement. */

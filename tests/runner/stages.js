@@ -100,6 +100,21 @@ export const STAGES = [
     run: runSystemTests,
   },
   {
+    name: 'deploy',
+    help: 'the Dockerfile, Compose file, Helm chart, systemd units and proxy, as plain processes',
+    preset: 'release',
+    takes: (file) => /^tests\/deploy\/.*\.test\.js$/.test(file),
+    async run(tally, files, buildDir) {
+      const tools = ['helm=kubernetes-helm', 'docker-compose=docker-compose'];
+      const installed =
+        tally.check('npm', await job(['deploy/install-npm-packages', 'tests/deploy'])) &&
+        tally.check('tools', await job(['tests/deploy/install-tools', ...tools]));
+      if (installed) {
+        await runSystemTests(tally, files, buildDir, ['tests/deploy/isolated']);
+      }
+    },
+  },
+  {
     name: 'sanitized',
     help: 'the system tests again, under the sanitizers',
     preset: 'asan',

@@ -1,7 +1,10 @@
 // What it takes to run a PostgreSQL server of one's own.
 import fs from 'node:fs';
+import path from 'node:path';
 
-import { outputOf } from './processes.js';
+import { temporaryFolder } from './paths.js';
+import { Program, freePorts, outputOf, run } from './processes.js';
+import { waitFor } from './wait.js';
 
 const VERSIONS_DIR = '/usr/lib/postgresql';
 
@@ -17,4 +20,39 @@ export async function serverUser() {
   const uid = Number(await outputOf('id', ['-u', 'postgres']));
   const gid = Number(await outputOf('id', ['-g', 'postgres']));
   return { uid, gid };
+}
+
+/** Gives a file or folder to the server's user, and returns that user. */
+export async function handOver(file) {
+  const user = await serverUser();
+  if (user.uid) {
+    await outputOf('chown', ['--recursive', `${user.uid}:${user.gid}`, file]);
+  }
+  return user;
+}
+
+/** A server on loopback, as {pid, url, stop}. `folder` may have data already, from a backup. */
+export async function startDatabaseServer(settings, folder = temporaryFolder('postgres')) {
+  fs.chmodSync(folder, 0o700);
+  const options = { cwd: folder, ...(await handOver(folder)) };
+  if (!fs.existsSync(path.join(folder, 'PG_VERSION'))) {
+    const cluster = ['-D', folder, '-U', 'slipway', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
+    await outputOf(
+      serverProgram('initdb'),
+      [...cluster, ...(settings.fsync === 'off' ? ['--no-sync'] : [])],
+      options,
+    );
+  }
+  const port = await freePorts();
+  const all = { listen_addresses: '127.0.0.1', unix_socket_directories: '', port, ...settings };
+  const flags = Object.entries(all).map(([name, value]) => `--${name}=${value}`);
+  const server = new Program(serverProgram('postgres'), ['-D', folder, ...flags], options);
+  const url = `postgres://slipway@127.0.0.1:${port}/postgres`;
+  const isReady = async () => (await run('pg_isready', ['--dbname', url])).status === 0;
+  await waitFor('PostgreSQL to start', isReady, { explain: () => server.output });
+  const stop = () => {
+    server.signal('SIGQUIT');
+    return server.finished();
+  };
+  return { pid: server.pid, url, stop };
 }

@@ -10,6 +10,7 @@
 #include <arpa/inet.h>
 #include <assert.h>
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -138,6 +139,11 @@ void transfer_aim(const client_t *client, CURL *handle, const char *url, buffer_
     curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
     if (client_is_local(client)) {
         curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    }
+    /* The curl program reads this variable, but its library does not. */
+    const char *authorities = getenv("SSL_CERT_FILE");
+    if (!text_empty(authorities)) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, authorities);
     }
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "slipway/" SLIPWAY_VERSION);
