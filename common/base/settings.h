@@ -35,9 +35,11 @@ typedef struct {
     const char *allowed_hosts;
     const char *operator_token;
     int64_t request_timeout_s;
+    int64_t max_requests;
     const char *gateway_url;
     const char *launcher_dir;
     int64_t launcher_slots;
+    const char *launcher_labels;
     int64_t lease_s;
     int64_t shutdown_grace_s;
     int64_t start_timeout_s;

@@ -31,7 +31,6 @@ struct db_batch {
     void *context;
 };
 
-void db_batch_destroy(db_batch_t **batch);
 /* Binds bytes that are in PostgreSQL's binary format and last as long as the batch. */
 void db_bind_binary(db_query_t *query, const void *bytes, size_t size);
 /* The statement's SQL, with its placeholders filled in. */

@@ -14,7 +14,8 @@
 
 enum {
     MAX_CONNECTIONS = 20000,
-    MAX_WAITING_REQUESTS = 4096,
+    /* These two are the last resort: a gateway shares out less than this among workspaces. */
+    MAX_WAITING_REQUESTS = 16384,
     MAX_HELD_BODY_BYTES = 64 << 20,
     /* Bodies up to this size are always taken, so that stalled uploads cannot shut everyone out. */
     SMALL_BODY_BYTES = 4096,

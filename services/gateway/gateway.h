@@ -9,6 +9,7 @@ typedef struct {
     struct membership *membership;
     struct authenticator *authenticator;
     struct dispatcher *dispatcher;
+    struct quota *calls;
     struct events *events;
     struct mcp *mcp;
     struct observer *observer;

@@ -6,6 +6,8 @@
 #include "common/db/membership.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
+#include "common/service/queue_meter.h"
+#include "common/service/quota.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/events/events.h"
@@ -65,6 +67,7 @@ int main(int argc, char **argv)
     gateway.authenticator = authenticator_new(gateway.pool, operator_secret);
     gateway.events = events_new(service, gateway.pool);
     gateway.mcp = mcp_new();
+    gateway.calls = quota_new((size_t)settings->max_requests);
     gateway.membership = membership_new(service, "");
     links_t *links = links_new(&gateway);
     gateway.dispatcher = dispatcher_new(service, links_engines(links));
@@ -75,6 +78,7 @@ int main(int argc, char **argv)
     stop.check = alarm_new(service->loop, finish_when_idle, &stop);
     stop.http = http_new(service->loop, settings->listen, site_serve, &gateway);
     http_measure(stop.http);
+    queue_set_capacity(QUEUE_REQUESTS, settings->max_requests);
     log_info("listening on %s", settings->listen);
 
     service_run(service, on_stop, &stop);
@@ -88,6 +92,7 @@ int main(int argc, char **argv)
     links_destroy(&links);
     membership_destroy(&gateway.membership);
     mcp_destroy(&gateway.mcp);
+    quota_destroy(&gateway.calls);
     events_destroy(&gateway.events);
     authenticator_destroy(&gateway.authenticator);
     pool_destroy(&gateway.pool);

@@ -1,5 +1,6 @@
 #include "services/launcher/lease.h"
 
+#include "common/api/labels.h"
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -15,6 +16,7 @@ enum {
 };
 
 struct lease {
+    arena_t *arena;
     identity_t *identity;
     guardian_t *guardian;
     bus_t *bus;
@@ -201,6 +203,9 @@ lease_t *lease_new(const service_t *service, identity_t *identity, guardian_t *g
     lease->latest.name = service->settings.instance;
     lease->latest.lease_s = (int32_t)service->settings.lease_s;
     lease->latest.slots = (int32_t)service->settings.launcher_slots;
+    lease->arena = arena_new();
+    lease->latest.labels =
+        labels_split(lease->arena, service->settings.launcher_labels, &lease->latest.n_labels);
     return lease;
 }
 
@@ -210,6 +215,7 @@ void lease_destroy(lease_t **lease)
         alarm_destroy(&(*lease)->renewal_due);
         alarm_destroy(&(*lease)->expiry);
         buffer_free(&(*lease)->sent_times);
+        arena_destroy(&(*lease)->arena);
         free(*lease);
         *lease = NULL;
     }

@@ -13,12 +13,12 @@
 #include "services/workflow-engine/housekeeper.h"
 #include "services/workflow-engine/keyring.h"
 #include "services/workflow-engine/launcher_vitals.h"
+#include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
 #include "services/workflow-engine/seal.h"
 #include "services/workflow-engine/sweeper.h"
-#include "services/workflow-engine/waiting_line.h"
 
 #include <stdlib.h>
 
@@ -177,6 +177,7 @@ engine_t *engine_new(const service_t *service)
 {
     engine_t *engine = memory_new(sizeof *engine);
     engine->service = service;
+    engine->engine_count = 1;
     engine->monitor =
         monitor_new(service, (monitor_handlers_t){.awaited = awaited, .context = engine});
     engine->github = github_new(service);

@@ -3,6 +3,7 @@
  *   rules/          decides, purely          batch/          gathers inputs and commits decisions
  *   store/          the SQL                  configuration/  changes the catalog
  *   roster          launchers and leases     sweeper         finds what lost messages left
+ *   line/           tasks that wait for a launcher, and whose turn it is
  *   github/         GitHub's API             pull_requests   asks it, for the gate and for queries
  */
 #pragma once
@@ -28,6 +29,7 @@ typedef struct engine {
     struct launcher_vitals *launcher_vitals;
     struct monitor *monitor;
     int64_t changes_announced;
+    int64_t engine_count; /* the live ones, as of the last sweep */
 } engine_t;
 
 engine_t *engine_new(const service_t *service);

@@ -107,12 +107,38 @@ void roster_update(roster_t *roster, const db_query_t *launchers)
     *roster = updated;
 }
 
-void roster_use_slots(roster_t *roster, const LauncherRecord *change)
+void roster_use_slots(roster_t *roster, int64_t epoch, int32_t difference)
 {
-    size_t index = index_of(roster, change->epoch);
+    size_t index = index_of(roster, epoch);
     if (index < roster->count) {
-        roster->launchers[index]->used_slots += change->used_slots;
+        roster->launchers[index]->used_slots += difference;
     }
+}
+
+/* It is only a preference, and the next checkout notes it again. */
+static void on_repository_noted(UNUSED void *context, UNUSED db_outcome_t outcome)
+{
+}
+
+void roster_note_repository(roster_t *roster, int64_t epoch, const char *repository_id)
+{
+    size_t index = index_of(roster, epoch);
+    LauncherRecord *launcher = index < roster->count ? roster->launchers[index] : NULL;
+    if (!launcher ||
+        text_in_list(repository_id, launcher->repository_ids, launcher->n_repository_ids)) {
+        return;
+    }
+    const char **ids = ARENA_ARRAY(roster->arena, const char *, launcher->n_repository_ids + 1);
+    ids[0] = arena_text(roster->arena, repository_id);
+    for (size_t i = 0; i < launcher->n_repository_ids; i++) {
+        ids[i + 1] = launcher->repository_ids[i];
+    }
+    launcher->repository_ids = ids;
+    launcher->n_repository_ids++;
+
+    db_batch_t *batch = db_batch_new();
+    launcher_store_add_repository(batch, epoch, repository_id);
+    db_submit(roster->engine->db, &batch, on_repository_noted, NULL);
 }
 
 static void on_renewed(void *context, db_outcome_t outcome)

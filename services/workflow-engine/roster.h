@@ -15,7 +15,9 @@ LauncherRecord *const *roster_launchers(const roster_t *roster, size_t *count);
 /* Takes the rows of launcher_store_read. */
 void roster_update(roster_t *roster, const db_query_t *launchers);
 /* Adds a committed difference in `used_slots`. Other engines' show at the next update. */
-void roster_use_slots(roster_t *roster, const LauncherRecord *change);
+void roster_use_slots(roster_t *roster, int64_t epoch, int32_t difference);
+/* The launcher has made a checkout, so it now has a clone that makes the next one quick. */
+void roster_note_repository(roster_t *roster, int64_t epoch, const char *repository_id);
 
 /* Commits the renewal, and answers it with a Lease. */
 void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);

@@ -6,12 +6,13 @@
 #include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "services/workflow-engine/batch/batcher.h"
+#include "services/workflow-engine/line/reclaiming.h"
+#include "services/workflow-engine/line/survey.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/launcher_store.h"
 #include "services/workflow-engine/store/restore_store.h"
 #include "services/workflow-engine/store/step_store.h"
 #include "services/workflow-engine/store/task_finder.h"
-#include "services/workflow-engine/waiting_line.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -20,8 +21,6 @@ enum {
     SWEEP_PERIOD_MS = 250,
     BACKLOG_PERIOD_MS = 20,
     DUE_PER_SWEEP = 256,
-    WAITING_PER_SWEEP = 1024,
-    WAITING_GLANCE = 16,
 };
 
 struct sweeper {
@@ -34,26 +33,24 @@ struct sweeper {
     const db_query_t *restore;
     const db_query_t *launchers;
     const db_query_t *due;
-    const db_query_t *waiting;
+    const survey_t *survey;
     const db_query_t *admissible;
 };
 
-/* Another engine's tasks are left to it, unless it is falling behind: two would only collide. */
-static void adopt_waiting(sweeper_t *sweeper)
+static void end_sweep(sweeper_t *sweeper)
 {
-    waiting_line_t *line = sweeper->engine->line;
-    size_t count = db_row_count(sweeper->waiting);
-    TaskRecord **tasks = db_rows(sweeper->waiting, sweeper->arena, &task_record__descriptor);
-    size_t adopted = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t head_us = waiting_line_head_time(line, tasks[i]->launcher_id);
-        if (tasks[i]->queued_at + MICROSECONDS_PER_SECOND < (head_us ? head_us : clock_now_us())) {
-            tasks[adopted++] = tasks[i];
-        }
+    sweeper->sweeping = false;
+    batcher_serve_line(sweeper->engine->batcher);
+    alarm_after(sweeper->alarm, sweeper->hurried ? BACKLOG_PERIOD_MS : SWEEP_PERIOD_MS);
+}
+
+static void on_followed_up(void *context, db_outcome_t outcome)
+{
+    sweeper_t *sweeper = context;
+    if (outcome == DB_OK && survey_finish(sweeper->survey)) {
+        sweeper->hurried = true;
     }
-    for (size_t i = 0; i < adopted; i++) {
-        waiting_line_add(line, tasks[i]);
-    }
+    end_sweep(sweeper);
 }
 
 /* Versions that this engine has cached would be given out again, to other contents. */
@@ -71,8 +68,8 @@ static void on_swept(void *context, db_outcome_t outcome)
 {
     sweeper_t *sweeper = context;
     engine_t *engine = sweeper->engine;
-    sweeper->sweeping = false;
     if (outcome != DB_OK) {
+        sweeper->sweeping = false;
         roster_restart_watch(engine->roster);
         alarm_after(sweeper->alarm, SWEEP_PERIOD_MS);
         return;
@@ -83,14 +80,18 @@ static void on_swept(void *context, db_outcome_t outcome)
         return;
     }
     roster_update(engine->roster, sweeper->launchers);
-    for (size_t row = 0; row < db_row_count(sweeper->due); row++) {
-        batcher_add_wake(engine->batcher, db_text(sweeper->due, row, 0, sweeper->arena));
+    batcher_add_chores(engine->batcher, INPUT_WAKE, sweeper->due);
+    batcher_add_chores(engine->batcher, INPUT_ADMISSION, sweeper->admissible);
+    sweeper->hurried |= db_row_count(sweeper->due) >= DUE_PER_SWEEP;
+    reclaim_draining(engine);
+
+    db_batch_t *follow_up = NULL;
+    sweeper->survey = survey_review(sweeper->survey, &follow_up);
+    if (sweeper->survey) {
+        db_submit(engine->db, &follow_up, on_followed_up, sweeper);
+    } else {
+        end_sweep(sweeper);
     }
-    batcher_add_admissions(engine->batcher, sweeper->admissible);
-    adopt_waiting(sweeper);
-    batcher_serve_line(engine->batcher);
-    bool more = sweeper->hurried || db_row_count(sweeper->due) >= DUE_PER_SWEEP;
-    alarm_after(sweeper->alarm, more ? BACKLOG_PERIOD_MS : SWEEP_PERIOD_MS);
 }
 
 static void sweep(void *context)
@@ -105,8 +106,7 @@ static void sweep(void *context)
     roster_expire(engine->roster, batch);
     sweeper->launchers = launcher_store_read(batch);
     sweeper->due = task_find_due(batch, clock_now_us(), DUE_PER_SWEEP);
-    bool has_line = waiting_line_length(engine->line, "") > 0;
-    sweeper->waiting = task_find_waiting(batch, has_line ? WAITING_GLANCE : WAITING_PER_SWEEP);
+    sweeper->survey = survey_begin(engine, batch);
     sweeper->admissible = step_store_find_admissible(batch, NULL, 0);
     db_submit(engine->db, &batch, on_swept, sweeper);
 }

@@ -70,7 +70,8 @@ export class Load {
   }
 
   async #withClients(count, work) {
-    const opening = Array.from({ length: count }, () => openClient(this.#system.endpoint.port));
+    const { port, ports = [port] } = this.#system.endpoint;
+    const opening = Array.from({ length: count }, (_, i) => openClient(ports[i % ports.length]));
     const clients = await Promise.all(opening);
     try {
       return await work(clients);
@@ -107,8 +108,8 @@ export class Load {
     await this.#untilAll('finished', () => this.#system.countFinished());
   }
 
-  /** Returns the seconds from the first POST until every launch has finished. */
-  storm(launches) {
+  /** Returns the time of the first POST, once all are answered. */
+  post(launches) {
     return this.#withClients(CLIENTS, async (clients) => {
       const target = this.posted + launches;
       const beganMs = performance.now();
@@ -118,9 +119,15 @@ export class Load {
         }
       };
       await Promise.all(clients.map(postUntilTarget));
-      await this.#untilFinished();
-      return (performance.now() - beganMs) / 1000;
+      return beganMs;
     });
+  }
+
+  /** Returns the seconds from the first POST until every launch has finished. */
+  async storm(launches) {
+    const beganMs = await this.post(launches);
+    await this.#untilFinished();
+    return (performance.now() - beganMs) / 1000;
   }
 
   /** Posts on a schedule until `signal` aborts. Returns the prompts that agents got each second. */

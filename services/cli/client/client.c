@@ -2,6 +2,7 @@
 
 #include "common/api/operations.h"
 #include "common/base/clock.h"
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
@@ -15,6 +16,7 @@
 enum {
     PATIENCE_MS = 30000,
     RETRY_PAUSE_MS = 250,
+    STATUS_TOO_MANY_REQUESTS = 429,
     REPLY_TIMEOUT_S = 600,
     PAGE_ITEMS = 200
 };
@@ -52,7 +54,22 @@ bool client_problem_is_passing(const Problem *problem)
     return problem->status >= 502 && problem->status <= 504;
 }
 
-static Problem *exchange(client_t *client, arena_t *arena, call_t *call)
+/* Such a refusal changed nothing, so any request may be sent again. Jitter keeps many apart. */
+static bool waited_for_room(const client_t *client, int64_t deadline_ms)
+{
+    if (transfer_status(client->connection) != STATUS_TOO_MANY_REQUESTS) {
+        return false;
+    }
+    curl_off_t pause_s = 0;
+    curl_easy_getinfo(client->connection, CURLINFO_RETRY_AFTER, &pause_s);
+    if (pause_s <= 0 || pause_s > (deadline_ms - clock_monotonic_ms()) / 1000) {
+        return false;
+    }
+    poll(NULL, 0, (int)(pause_s * 1000 + id_random_number() % RETRY_PAUSE_MS));
+    return true;
+}
+
+static Problem *exchange_once(client_t *client, arena_t *arena, call_t *call)
 {
     buffer_t body = {0};
     transfer_prepare(client, arena, call, client->connection, &body);
@@ -63,6 +80,17 @@ static Problem *exchange(client_t *client, arena_t *arena, call_t *call)
     client->reached |= sent_bytes > 0;
     Problem *problem = transfer_problem(client, arena, client->connection, outcome, &body);
     call->json = buffer_finish(&body, arena);
+    return problem;
+}
+
+static Problem *exchange(client_t *client, arena_t *arena, call_t *call)
+{
+    int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
+    Problem *problem = exchange_once(client, arena, call);
+    while (problem && text_equal(problem->code, "too_many_requests") &&
+           waited_for_room(client, deadline_ms)) {
+        problem = exchange_once(client, arena, call);
+    }
     return problem;
 }
 
@@ -116,8 +144,12 @@ Problem *client_post(client_t *client, arena_t *arena, post_t *post)
     curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, (long)post->body.len);
     curl_easy_setopt(handle, CURLOPT_POSTFIELDS, post->body.data);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)REPLY_TIMEOUT_S);
-    Problem *problem = transfer_problem(client, arena, handle, curl_easy_perform(handle), &body);
-    post->reply = buffer_finish(&body, arena);
+    int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
+    Problem *problem = NULL;
+    do {
+        problem = transfer_problem(client, arena, handle, curl_easy_perform(handle), &body);
+        post->reply = buffer_finish(&body, arena);
+    } while (problem && waited_for_room(client, deadline_ms));
     curl_slist_free_all(headers);
     return problem;
 }

@@ -24,7 +24,8 @@ typedef struct {
 } call_t;
 
 /* Returns the API's problem, or one with the code `unreachable`. A read, or a request with an
- * `external_id`, is repeated for a while if an instance that was there has gone away. */
+ * `external_id`, is repeated for a while if an instance that was there has gone away. Any request
+ * is repeated for a while after a 429, at the pace that its Retry-After asks for. */
 MUST_CHECK Problem *client_send(client_t *client, arena_t *arena, call_t *call);
 /* The same, in short. `result` is the address of a pointer to the result's type, or NULL:
  *     Task *task = NULL;
@@ -44,7 +45,7 @@ typedef struct {
     const char *reply; /* its body, whatever its status */
 } post_t;
 
-/* Sends it once. A reply that is no success gives a problem. */
+/* Sends it again only after a 429. A reply that is no success gives a problem. */
 MUST_CHECK Problem *client_post(client_t *client, arena_t *arena, post_t *post);
 
 /* The address is a loopback one, so paths mean the same to the instance as they do here. */

@@ -4,6 +4,8 @@
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/service/queue_meter.h"
+#include "common/service/quota.h"
 #include "services/gateway/calls/agents.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/calls/query.h"
@@ -20,6 +22,13 @@ bool call_reaches(const call_t *call, const char *workspace_id)
 {
     return role_reaches_all_workspaces(call->token->role) ||
            text_equal(call->token->workspace_id, workspace_id);
+}
+
+static const char *call_share(const call_t *call)
+{
+    return role_reaches_all_workspaces(call->token->role)
+               ? proto_text(call->request, "workspace_id")
+               : call->token->workspace_id;
 }
 
 void call_succeed(call_t *call, const void *result)
@@ -77,8 +86,32 @@ Problem *call_check(call_t *call)
     return problem || !agent ? problem : agent_check_reach(agent, call->arena, call->request);
 }
 
+static void give_back(call_t *call, const Problem *problem, const void *result)
+{
+    quota_give_back(call->gateway->calls, call->share, call->weight);
+    call->done = call->then;
+    call->done(call, problem, result);
+}
+
+static bool admit(call_t *call)
+{
+    call->share = call_share(call);
+    call->weight = quota_weight(protobuf_c_message_get_packed_size(call->request));
+    if (!quota_take(call->gateway->calls, call->share, call->weight)) {
+        queue_refuse(QUEUE_REQUESTS);
+        call_fail(call, quota_problem(call->arena, "requests in flight"));
+        return false;
+    }
+    call->then = call->done;
+    call->done = give_back;
+    return true;
+}
+
 void call_run(call_t *call)
 {
+    if (!admit(call)) {
+        return;
+    }
     if (call->operation->kind == OPERATION_COMMAND) {
         dispatcher_send_command(call->gateway->dispatcher, call);
     } else if (call->operation->request == &check_request__descriptor) {

@@ -21,6 +21,11 @@ struct call {
     bool existed; /* a creation found its key already used */
     call_done_fn *done;
     void *context;
+    /* While it counts against its workspace's quota, `done` is the quota's and this the caller's.
+     */
+    call_done_fn *then;
+    const char *share; /* that workspace; an operator's call may name none */
+    size_t weight;
 };
 
 /* 403 unless the token's role may use the operation. */

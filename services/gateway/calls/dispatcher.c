@@ -202,6 +202,7 @@ void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
     Command *command = PROTO_NEW(call->arena, command);
     command->id = id_new(call->arena);
     command->actor = actor_of(call);
+    command->share = call->share;
     command->given = call->given;
     command->n_given = call->given_count;
     load_request(command, call);
@@ -245,8 +246,10 @@ static void settle(dispatcher_t *dispatcher, const char *id, const Problem *prob
         errand->resend_ms = 0;
         return;
     }
-    /* That refusal leaves no receipt, so it says nothing of the other copies. */
-    if (errand->send_count > 1 && problem && text_equal(problem->code, "database_full")) {
+    /* These refusals leave no receipt, so they say nothing of the other copies. */
+    if (errand->send_count > 1 && problem &&
+        (text_equal(problem->code, "database_full") ||
+         text_equal(problem->code, "too_many_requests"))) {
         return;
     }
     call_t *call = retire(dispatcher, errand);

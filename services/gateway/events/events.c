@@ -3,6 +3,7 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
+#include "common/service/quota.h"
 #include "services/gateway/events/board_feed.h"
 #include "services/gateway/events/task_feed.h"
 #include "services/gateway/reads/task_reads.h"
@@ -25,6 +26,7 @@ struct events {
     board_feed_t *boards;
     LIST_HEAD(, watcher) watchers;
     size_t watcher_count;
+    quota_t *streams;
     alarm_t *patrol; /* set only while there are watchers */
     int64_t patrol_count;
     db_query_t *token_check; /* under way */
@@ -126,6 +128,11 @@ static void on_drained(void *context)
     }
 }
 
+static const char *share_of(const watcher_t *watcher)
+{
+    return text_or(watcher->token->workspace_id, "");
+}
+
 static void on_closed(void *context)
 {
     watcher_t *watcher = context;
@@ -136,6 +143,7 @@ static void on_closed(void *context)
         board_feed_leave(events->boards, watcher);
     }
     LIST_REMOVE(watcher, among_all);
+    quota_give_back(events->streams, share_of(watcher), 1);
     if (--events->watcher_count == 0) {
         alarm_stop(events->patrol);
     }
@@ -145,9 +153,8 @@ static void begin_watching(read_t *read, const char *topic)
 {
     watcher_t *watcher = read->state;
     events_t *events = watcher->events;
-    if (events->watcher_count >= MAX_WATCHERS) {
-        call_fail(read->call, problem_new(read->call->arena, 429, "too_many_requests",
-                                          "the gateway has %d streams open", MAX_WATCHERS));
+    if (!quota_take(events->streams, share_of(watcher), 1)) {
+        call_fail(read->call, quota_problem(read->call->arena, "event streams open"));
         return;
     }
     watcher->topic = topic;
@@ -231,6 +238,7 @@ events_t *events_new(const service_t *service, pool_t *pool)
 {
     events_t *events = memory_new(sizeof *events);
     events->pool = pool;
+    events->streams = quota_new(MAX_WATCHERS);
     events->tasks = task_feed_new(service->loop, pool);
     events->boards = board_feed_new(service->loop, pool);
     events->patrol = alarm_new(service->loop, patrol, events);
@@ -243,6 +251,7 @@ void events_destroy(events_t **events)
         task_feed_destroy(&(*events)->tasks);
         board_feed_destroy(&(*events)->boards);
         alarm_destroy(&(*events)->patrol);
+        quota_destroy(&(*events)->streams);
         free(*events);
         *events = NULL;
     }

@@ -61,6 +61,10 @@ static void end_reply(rpc_t *rpc, int status, buffer_t *json)
     buffer_append_text(json, "}}");
     ARENA_PUSH(rpc->arena, post->replies, post->reply_count, buffer_finish(json, rpc->arena));
     post->status = status;
+    if (status == 429 && !post->told_to_wait) {
+        post->told_to_wait = true;
+        http_add_header(post->request, "Retry-After", "1");
+    }
     post_release(post);
 }
 

@@ -74,11 +74,17 @@ static Problem *take_arguments(call_t *call, json_t *arguments)
 }
 
 /* A refusal is a result, so that the model reads it. It is text only, because structured content
- * would have to fit the tool's output schema. */
+ * would have to fit the tool's output schema. Overload is for the client to wait out instead. */
 static void on_done(call_t *call, const Problem *problem, const void *result)
 {
     buffer_t json = {0};
     transcode_write(&json, problem ? problem : result);
+    if (problem && text_equal(problem->code, "too_many_requests")) {
+        rpc_fail_with_data(call->context, problem->status, RPC_OVERLOADED, problem->detail,
+                           json.bytes);
+        buffer_free(&json);
+        return;
+    }
     buffer_t members = {0};
     buffer_append_text(&members, "\"content\":[{\"type\":\"text\",\"text\":");
     transcode_write_text(&members, json.bytes);

@@ -22,6 +22,7 @@ typedef struct {
     TaskAggregate *current;
     bool changed;
     bool purge;
+    bool left_line; /* this engine's line no longer has it */
 } subject_t;
 
 /* An input in the batch. */
@@ -47,6 +48,10 @@ typedef struct {
     const Catalog *catalog;
     /* After a conflict: trust nothing in memory, and lock before reading. */
     bool careful;
+    /* Engines have lately raced for slots or for waiting tasks, so a batch that may take a slot
+     * locks first. It still trusts its copies of tasks that have agents. */
+    bool guarded;
+    bool serves_line;
 
     item_t **items;
     size_t item_count;
@@ -66,6 +71,7 @@ typedef struct {
     const task_reader_t *task_reader;
     const db_query_t *step_loads;
     const db_query_t *launchers;
+    const db_query_t *workspace_loads;
     const db_query_t *admissible;
 
     /* The moment's launchers and steps count what the batch has decided so far. */
@@ -73,17 +79,22 @@ typedef struct {
     int32_t *slots_taken;    /* for each of the moment's launchers */
     StepLoad **step_changes; /* differences in `admitted_tasks` */
     size_t step_change_count;
-    LauncherRecord **slot_changes; /* differences in `used_slots` */
-    size_t slot_change_count;
+    WorkspaceLoad **workspace_changes; /* differences in `live_agents` */
+    size_t workspace_change_count;
+    zhashx_t *decided_requests;
 } batch_t;
 
 /* In plan.c. The batch owns its letters. */
-batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful);
+batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful, bool guarded);
 void batch_destroy(batch_t **batch);
 void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache);
 /* The statements that read what is missing, or NULL if nothing is. */
 db_batch_t *batch_read(batch_t *batch);
 void batch_take_readings(batch_t *batch);
+
+/* In allotment.c. Adds the tasks whose turn it is, last, so that they take the slots that the
+ * batch's reports free. */
+void batch_add_tasks_in_line(batch_t *batch, const task_cache_t *cache);
 
 /* In deciding.c */
 void batch_decide(batch_t *batch);

@@ -4,6 +4,7 @@
 
 #include "proto/records.pb-c.h"
 #include "services/workflow-engine/engine.h"
+#include "services/workflow-engine/rules/decide.h"
 
 typedef struct batcher batcher_t;
 
@@ -15,8 +16,8 @@ void batcher_add_command(batcher_t *batcher, const char *peer, const Command *co
 void batcher_add_report(batcher_t *batcher, const char *peer, const Report *report);
 void batcher_add_pull_requests(batcher_t *batcher, const PullRequestLookup *answered);
 void batcher_add_wake(batcher_t *batcher, const char *task_id);
-/* Takes the rows of step_store_find_admissible. */
-void batcher_add_admissions(batcher_t *batcher, const db_query_t *admissible);
+/* Each row has a task's id, and for an admission its step's. */
+void batcher_add_chores(batcher_t *batcher, input_kind_t kind, const db_query_t *rows);
 /* Gives free slots to the tasks in line, and asks full launchers to end idle agents for them. */
 void batcher_serve_line(batcher_t *batcher);
 

@@ -1,18 +1,22 @@
 /* Writing a batch's decisions, and acting on them once they are committed. */
 #include "common/base/clock.h"
 #include "common/base/proto.h"
+#include "common/base/text.h"
 #include "services/workflow-engine/batch/batch.h"
 #include "services/workflow-engine/batch/narration.h"
 #include "services/workflow-engine/credentials.h"
+#include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/pull_requests.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/line_store.h"
 #include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/step_store.h"
 #include "services/workflow-engine/store/tally_store.h"
 #include "services/workflow-engine/store/task_writer.h"
-#include "services/workflow-engine/waiting_line.h"
+
+#include <sys/param.h>
 
 enum {
     STATUS_TOO_MANY_REQUESTS = 429
@@ -71,6 +75,22 @@ static void write_steps(batch_t *batch, db_batch_t *statements)
     }
 }
 
+/* In order of id, as every engine locks them. Those without a limit have no counter. */
+static void write_workspaces(batch_t *batch, db_batch_t *statements)
+{
+    const shares_t *shares = &batch->engine->line->shares;
+    WorkspaceLoad **changes = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->moment.workspace_load_count; i++) {
+        WorkspaceLoad *change = proto_copy_shallow(batch->arena, batch->moment.workspace_loads[i]);
+        change->live_agents -= shares_find(shares, change->id)->live_agents;
+        if (change->live_agents) {
+            ARENA_PUSH(batch->arena, changes, count, change);
+        }
+    }
+    line_store_add_agents(statements, changes, count);
+}
+
 /* A batch that takes as many slots as it frees leaves the launcher's row alone. */
 static void write_launchers(batch_t *batch, db_batch_t *statements)
 {
@@ -84,8 +104,6 @@ static void write_launchers(batch_t *batch, db_batch_t *statements)
         }
     }
     launcher_store_use_slots(statements, changes, count);
-    batch->slot_changes = changes;
-    batch->slot_change_count = count;
 
     int64_t checked_epoch = 0;
     for (size_t i = 0; i < batch->item_count; i++) {
@@ -158,6 +176,7 @@ db_batch_t *batch_write(batch_t *batch)
     write_tasks(batch, statements);
     write_steps(batch, statements);
     write_launchers(batch, statements);
+    write_workspaces(batch, statements);
     bool writes = write_receipts(batch, statements) > 0 || changes_a_task(batch);
     /* The cache holds only what this engine has seen replicated. */
     if (batch->in_transaction && !writes) {
@@ -217,13 +236,57 @@ static void announce(engine_t *engine, const subject_t *subject)
     }
 }
 
+static bool is_in_line(const TaskRecord *record)
+{
+    return record->queued_at && record->admitted;
+}
+
+/* A task that only waits on is left to the engine that has it in its line. */
+static bool takes_new_place(const subject_t *subject)
+{
+    const TaskRecord *before = subject->stored ? subject->stored->record : NULL;
+    const TaskRecord *record = subject->current->record;
+    return subject->left_line || !before || !is_in_line(before) ||
+           before->priority != record->priority || before->queued_at != record->queued_at ||
+           !text_equal(before->launcher_id, record->launcher_id) ||
+           !text_equal(before->awaited_profile_id, record->awaited_profile_id);
+}
+
+static void note_repositories(engine_t *engine, const TaskAggregate *task)
+{
+    for (size_t i = 0; task->record->launcher_epoch && i < task->n_repositories; i++) {
+        if (!text_empty(task->repositories[i]->branch)) {
+            roster_note_repository(engine->roster, task->record->launcher_epoch,
+                                   task->repositories[i]->repository_id);
+        }
+    }
+}
+
+static void count_agents(const batch_t *batch)
+{
+    for (size_t i = 0; i < batch->moment.launcher_count; i++) {
+        if (batch->slots_taken[i]) {
+            roster_use_slots(batch->engine->roster, batch->moment.launchers[i]->epoch,
+                             batch->slots_taken[i]);
+        }
+    }
+    for (size_t i = 0; i < batch->workspace_change_count; i++) {
+        const WorkspaceLoad *change = batch->workspace_changes[i];
+        share_t *share = shares_find(&batch->engine->line->shares, change->id);
+        if (share) {
+            share->live_agents = MAX(share->live_agents + change->live_agents, 0);
+        }
+    }
+}
+
 static void remember(engine_t *engine, task_cache_t *cache, const subject_t *subject)
 {
     const TaskRecord *record = subject->current->record;
-    bool awaits_launcher = record->queued_at && record->admitted;
-    if (awaits_launcher) {
-        waiting_line_add(engine->line, record);
+    bool awaits_launcher = is_in_line(record);
+    if (awaits_launcher && takes_new_place(subject)) {
+        waiting_line_add(engine->line, record, false);
     }
+    note_repositories(engine, subject->current);
     if (!subject->purge && (awaits_launcher || record->launcher_epoch)) {
         task_cache_put(cache, subject->current);
     } else {
@@ -247,7 +310,5 @@ void batch_publish(const batch_t *batch, task_cache_t *cache)
             remember(batch->engine, cache, subject);
         }
     }
-    for (size_t i = 0; i < batch->slot_change_count; i++) {
-        roster_use_slots(batch->engine->roster, batch->slot_changes[i]);
-    }
+    count_agents(batch);
 }

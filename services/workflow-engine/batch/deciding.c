@@ -3,9 +3,34 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/catalog.h"
-#include "services/workflow-engine/waiting_line.h"
+
+static WorkspaceLoad *find_workspace(WorkspaceLoad *const *loads, size_t count, const char *id)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(loads[i]->id, id)) {
+            return loads[i];
+        }
+    }
+    return NULL;
+}
+
+static void describe_limits(batch_t *batch)
+{
+    const waiting_line_t *line = batch->engine->line;
+    moment_t *moment = &batch->moment;
+    moment->workspace_loads =
+        shares_limited_loads(&line->shares, batch->arena, &moment->workspace_load_count);
+    for (const lane_t *lane = LIST_FIRST(&line->lanes); lane; lane = LIST_NEXT(lane, link)) {
+        if (lane_is_moving(lane) && lane->share->max_live_agents) {
+            find_workspace(moment->workspace_loads, moment->workspace_load_count,
+                           lane->share->workspace_id)
+                ->spoken_for = true;
+        }
+    }
+}
 
 static void begin_moment(batch_t *batch)
 {
@@ -15,12 +40,14 @@ static void begin_moment(batch_t *batch)
     LauncherRecord **launchers =
         ARENA_ARRAY(batch->arena, LauncherRecord *, moment->launcher_count);
     bool *spoken_for = ARENA_ARRAY(batch->arena, bool, moment->launcher_count);
-    bool line_is_served = batch->items[batch->item_count - 1]->input.kind == INPUT_LAUNCHER_SLOT;
     for (size_t i = 0; i < moment->launcher_count; i++) {
-        launchers[i] = proto_copy(batch->arena, known[i]);
-        spoken_for[i] = line_is_served || waiting_line_length(engine->line, "") ||
-                        waiting_line_length(engine->line, known[i]->id);
+        /* Of its texts, only the id is used after the decisions, when the roster may have changed.
+         */
+        launchers[i] = proto_copy_shallow(batch->arena, known[i]);
+        launchers[i]->id = arena_text(batch->arena, known[i]->id);
+        spoken_for[i] = batch->serves_line || waiting_line_next(engine->line, known[i]);
     }
+    describe_limits(batch);
     moment->launchers = launchers;
     moment->launcher_spoken_for = spoken_for;
     moment->catalog = batch->catalog;
@@ -34,13 +61,36 @@ static void begin_moment(batch_t *batch)
     batch->slots_taken = ARENA_ARRAY(batch->arena, int32_t, moment->launcher_count);
 }
 
+static void count_in_workspace(batch_t *batch, const char *workspace_id, int32_t agents)
+{
+    const moment_t *moment = &batch->moment;
+    WorkspaceLoad *load =
+        find_workspace(moment->workspace_loads, moment->workspace_load_count, workspace_id);
+    WorkspaceLoad *change =
+        find_workspace(batch->workspace_changes, batch->workspace_change_count, workspace_id);
+    if (!change) {
+        change = PROTO_NEW(batch->arena, workspace_load);
+        change->id = workspace_id;
+        ARENA_PUSH(batch->arena, batch->workspace_changes, batch->workspace_change_count, change);
+    }
+    change->live_agents += agents;
+    if (load) {
+        load->live_agents += agents;
+    }
+}
+
 static void count_executions(batch_t *batch, const TaskAggregate *task, int32_t sign)
 {
+    int32_t agents = sign * task_live_executions(task);
+    if (!agents) {
+        return;
+    }
+    count_in_workspace(batch, task->record->workspace_id, agents);
     for (size_t i = 0; i < batch->moment.launcher_count; i++) {
         LauncherRecord *launcher = batch->moment.launchers[i];
         if (launcher->epoch == task->record->launcher_epoch) {
-            launcher->used_slots += sign * task_live_executions(task);
-            batch->slots_taken[i] += sign * task_live_executions(task);
+            launcher->used_slots += agents;
+            batch->slots_taken[i] += agents;
         }
     }
 }
@@ -86,40 +136,43 @@ static void count_task(batch_t *batch, const TaskAggregate *task, int32_t sign)
     }
 }
 
-static bool same_request(batch_t *batch, const item_t *one, const item_t *other)
+/* What a command shares with another that asks for the same thing, or NULL if only its id. */
+static const char *external_key(batch_t *batch, const item_t *item)
 {
-    const Command *command = one->input.command;
-    const Command *earlier = other->input.command;
-    if (earlier && text_equal(command->id, earlier->id)) {
-        return true;
+    const Command *command = item->input.command;
+    if (item->workspace_id) {
+        return arena_printf(batch->arena, "%s%s", item->workspace_id,
+                            command->create_task->external_id);
     }
-    if (!earlier || !other->outcome || other->outcome->n_events == 0) {
-        return false;
-    }
-    if (one->workspace_id) {
-        return other->workspace_id == one->workspace_id &&
-               text_equal(command->create_task->external_id, earlier->create_task->external_id);
-    }
-    return one->subject == other->subject && text_equal(command_request_key(batch->arena, command),
-                                                        command_request_key(batch->arena, earlier));
+    const char *key = command_request_key(batch->arena, command);
+    return key == command->id ? NULL
+                              : arena_printf(batch->arena, "%s%s", item->subject->task_id, key);
 }
 
 /* A repeat of a request in this same batch waits for the next, which will find the first stored. */
-static bool must_wait(batch_t *batch, size_t index)
+static bool must_wait(batch_t *batch, const item_t *item)
 {
-    const item_t *item = batch->items[index];
     if (!text_equal(item->letter->task_id, item->subject->task_id)) {
         return true; /* redirected to a task that this batch has not read */
     }
-    const Command *command = item->input.command;
-    bool may_repeat =
-        command && (command->repeated || item->workspace_id || item->subject->current);
-    for (size_t i = 0; may_repeat && i < index; i++) {
-        if (same_request(batch, item, batch->items[i])) {
-            return true;
-        }
+    if (!item->input.command || !batch->decided_requests) {
+        return false;
     }
-    return false;
+    const char *key = external_key(batch, item);
+    return zhashx_lookup(batch->decided_requests, item->input.command->id) ||
+           (key && zhashx_lookup(batch->decided_requests, key));
+}
+
+static void note_request(batch_t *batch, item_t *item)
+{
+    if (!batch->decided_requests) {
+        batch->decided_requests = table_new();
+    }
+    zhashx_insert(batch->decided_requests, item->input.command->id, item);
+    const char *key = item->outcome->n_events ? external_key(batch, item) : NULL;
+    if (key) {
+        zhashx_insert(batch->decided_requests, key, item);
+    }
 }
 
 static void decide_item(batch_t *batch, item_t *item)
@@ -135,6 +188,9 @@ static void decide_item(batch_t *batch, item_t *item)
     count_task(batch, item->outcome->task, +1);
     subject->current = item->outcome->task;
     subject->purge = subject->purge || item->outcome->purge;
+    if (item->input.command) {
+        note_request(batch, item);
+    }
 }
 
 void batch_decide(batch_t *batch)
@@ -148,7 +204,7 @@ void batch_decide(batch_t *batch)
             letter_address(item->letter, item->input.command->id);
             item->letter->redirected = false;
         }
-        if (!must_wait(batch, i)) {
+        if (!must_wait(batch, item)) {
             decide_item(batch, item);
         }
     }

@@ -2,14 +2,16 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/catalog.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
+#include "services/workflow-engine/store/line_store.h"
 #include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/step_store.h"
 
-batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful)
+batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful, bool guarded)
 {
     arena_t *arena = arena_new();
     batch_t *batch = ARENA_NEW(arena, batch_t);
@@ -17,6 +19,7 @@ batch_t *batch_new(engine_t *engine, const Catalog *catalog, bool careful)
     batch->arena = arena;
     batch->catalog = catalog;
     batch->careful = careful;
+    batch->guarded = guarded;
     batch->subjects_by_id = table_new();
     return batch;
 }
@@ -30,22 +33,40 @@ void batch_destroy(batch_t **batch)
         letter_destroy(&(*batch)->items[i]->letter);
     }
     zhashx_destroy(&(*batch)->subjects_by_id);
+    zhashx_destroy(&(*batch)->decided_requests);
     arena_t *arena = (*batch)->arena;
     arena_destroy(&arena);
     *batch = NULL;
 }
 
-static subject_t *subject_for(batch_t *batch, const char *task_id, bool brand_new,
+/* Reading costs less than a conflict, so a copy that another engine may have outdated is not used.
+ */
+static TaskAggregate *trusted_copy(batch_t *batch, const item_t *item, const task_cache_t *cache)
+{
+    const letter_t *letter = item->letter;
+    bool any_engine_may_act = letter->kind == INPUT_WAKE || letter->kind == INPUT_GIVE_WAY;
+    if (batch->careful || letter->adopted ||
+        (any_engine_may_act && batch->engine->engine_count > 1) ||
+        (batch->guarded && letter->kind == INPUT_LAUNCHER_SLOT)) {
+        return NULL;
+    }
+    TaskAggregate *copy = task_cache_get(cache, batch->arena, letter->task_id);
+    bool started_elsewhere = copy && item->input.report && !copy->record->launcher_epoch;
+    return started_elsewhere ? NULL : copy;
+}
+
+static subject_t *subject_for(batch_t *batch, const item_t *item, bool brand_new,
                               const task_cache_t *cache)
 {
+    const char *task_id = item->letter->task_id;
     subject_t *subject = zhashx_lookup(batch->subjects_by_id, task_id);
     if (subject) {
         return subject;
     }
     subject = ARENA_NEW(batch->arena, subject_t);
     subject->task_id = arena_text(batch->arena, task_id);
-    if (!batch->careful && !brand_new) {
-        subject->current = task_cache_get(cache, batch->arena, task_id);
+    if (!brand_new) {
+        subject->current = trusted_copy(batch, item, cache);
         subject->stored = subject->current;
     }
     subject->must_read = !subject->stored && (batch->careful || !brand_new);
@@ -118,7 +139,11 @@ void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
     const Command *command = input->command;
     bool creates = command && command->request_case == COMMAND__REQUEST_CREATE_TASK;
     bool brand_new = creates && !command->repeated && !letter->redirected;
-    item->subject = subject_for(batch, letter->task_id, brand_new, cache);
+    item->subject = subject_for(batch, item, brand_new, cache);
+    if (letter->kind == INPUT_LAUNCHER_SLOT) {
+        item->subject->left_line = true;
+        batch->serves_line = true;
+    }
     ARENA_PUSH(batch->arena, batch->items, batch->item_count, item);
 
     if (command && (batch->careful || command->repeated)) {
@@ -150,6 +175,29 @@ static bool catalog_has_limits(const Catalog *catalog)
     return false;
 }
 
+static bool locks_first(const batch_t *batch)
+{
+    for (size_t i = 0; batch->guarded && i < batch->item_count; i++) {
+        if (!batch->items[i]->input.report) {
+            return true;
+        }
+    }
+    return batch->careful;
+}
+
+static void add_locks(batch_t *batch, db_batch_t *statements)
+{
+    const char **ids = ARENA_ARRAY(batch->arena, const char *, batch->subject_count);
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        ids[i] = batch->subjects[i]->task_id;
+    }
+    task_lock(statements, ids, batch->subject_count);
+    batch->launchers = launcher_store_lock(statements);
+    if (batch->engine->line->shares.limited_count) {
+        batch->workspace_loads = line_store_lock_limited(statements);
+    }
+}
+
 db_batch_t *batch_read(batch_t *batch)
 {
     const char **ids = NULL;
@@ -159,11 +207,12 @@ db_batch_t *batch_read(batch_t *batch)
             ARENA_PUSH(batch->arena, ids, count, batch->subjects[i]->task_id);
         }
     }
-    if (!count && !batch->limited_workflow_count && !batch->external_ids.keys.count &&
+    bool locks = locks_first(batch);
+    if (!locks && !count && !batch->limited_workflow_count && !batch->external_ids.keys.count &&
         !batch->requests.keys.count && !batch->repeat_count) {
         return NULL;
     }
-    /* Every engine takes locks in this order: the catalog, steps, tasks, launchers. */
+    /* Every engine takes locks in this order: the catalog, steps, tasks, launchers, workspaces. */
     db_batch_t *statements = db_batch_new();
     batch->in_transaction = true;
     db_add(statements, &DB_BEGIN);
@@ -172,9 +221,8 @@ db_batch_t *batch_read(batch_t *batch)
         batch->step_loads = step_store_lock(statements, batch->limited_workflow_ids,
                                             batch->limited_workflow_count, ids, count);
     }
-    if (batch->careful) {
-        task_lock(statements, ids, count);
-        batch->launchers = launcher_store_lock(statements);
+    if (locks) {
+        add_locks(batch, statements);
     }
     /* Before the tasks, so that these show the effect of any receipt that is found. */
     batch->receipts = receipt_store_find(statements, batch->repeat_ids, batch->repeat_count);
@@ -233,4 +281,5 @@ void batch_take_readings(batch_t *batch)
     if (batch->launchers) {
         roster_update(batch->engine->roster, batch->launchers);
     }
+    shares_take_counts(&batch->engine->line->shares, batch->workspace_loads, true);
 }

@@ -7,6 +7,7 @@
 #include "common/base/proto.h"
 #include "common/db/migrations.h"
 #include "common/service/alarm.h"
+#include "common/service/quota.h"
 #include "services/workflow-engine/configuration/change_store.h"
 #include "services/workflow-engine/store/receipt_store.h"
 #include "services/workflow-engine/store/restore_store.h"
@@ -15,8 +16,7 @@
 #include <sys/queue.h>
 
 enum {
-    MAX_QUEUED_COMMANDS = 1024,
-    MAX_QUEUED_BYTES = 32 << 20,
+    MAX_QUEUED_COMMANDS = 1024, /* by their weight */
     RETRY_DELAY_MS = 200,
     REFUSED_START_DELAY_MS = 5000,
     /* By then its caller has given up, and would not expect it to take effect. */
@@ -28,7 +28,7 @@ typedef struct job {
     arena_t *arena;   /* holds the job itself */
     const char *peer; /* NULL for the creation of the default workspace */
     Command *command;
-    size_t size;
+    size_t weight;
     int64_t deadline_ms;
     bool may_have_committed;
 } job_t;
@@ -55,7 +55,7 @@ struct configurator {
     /* The first is always under way: a batch is out for it, or the alarm is set. */
     STAILQ_HEAD(, job) jobs;
     size_t job_count;
-    size_t queued_bytes;
+    quota_t *quota;
     attempt_t attempt;
 };
 
@@ -69,20 +69,25 @@ static void send_reply(configurator_t *configurator, const char *peer, const Com
     configurator->handlers.on_reply(configurator->handlers.context, peer, &reply);
 }
 
-static void enqueue(configurator_t *configurator, const char *peer, const Command *command)
+/* False if there is no room. */
+static bool enqueue(configurator_t *configurator, const char *peer, const Command *command)
 {
+    size_t weight = quota_weight(command__get_packed_size(command));
+    if (!quota_take(configurator->quota, command->share, weight)) {
+        return false;
+    }
     arena_t *arena = arena_new();
     job_t *job = ARENA_NEW(arena, job_t);
     job->arena = arena;
     job->peer = peer ? arena_text(arena, peer) : NULL;
     job->command = proto_copy(arena, command);
-    job->size = command__get_packed_size(command);
+    job->weight = weight;
     job->deadline_ms = clock_monotonic_ms() + MAX_WAIT_MS;
     STAILQ_INSERT_TAIL(&configurator->jobs, job, link);
-    configurator->queued_bytes += job->size;
     if (configurator->job_count++ == 0) {
         alarm_soon(configurator->next_step);
     }
+    return true;
 }
 
 static void drop_first_job(configurator_t *configurator)
@@ -90,7 +95,7 @@ static void drop_first_job(configurator_t *configurator)
     job_t *job = STAILQ_FIRST(&configurator->jobs);
     STAILQ_REMOVE_HEAD(&configurator->jobs, link);
     configurator->job_count--;
-    configurator->queued_bytes -= job->size;
+    quota_give_back(configurator->quota, job->command->share, job->weight);
     arena_t *arena = job->arena;
     arena_destroy(&arena);
 }
@@ -308,6 +313,7 @@ configurator_t *configurator_new(const service_t *service, configurator_handlers
     configurator->db = db_new(service->loop, service->settings.database_url);
     configurator->next_step = alarm_new(service->loop, start_attempt, configurator);
     configurator->attempt.arena = arena_new();
+    configurator->quota = quota_new(MAX_QUEUED_COMMANDS);
     STAILQ_INIT(&configurator->jobs);
     enqueue_default_workspace(configurator);
     return configurator;
@@ -324,6 +330,7 @@ void configurator_destroy(configurator_t **configurator)
     while (self->job_count) {
         drop_first_job(self);
     }
+    quota_destroy(&self->quota);
     arena_destroy(&self->attempt.arena);
     free(self);
     *configurator = NULL;
@@ -331,15 +338,11 @@ void configurator_destroy(configurator_t **configurator)
 
 void configurator_submit(configurator_t *configurator, const char *peer, const Command *command)
 {
-    if (configurator->job_count < MAX_QUEUED_COMMANDS &&
-        configurator->queued_bytes < MAX_QUEUED_BYTES) {
-        enqueue(configurator, peer, command);
-        return;
+    if (!enqueue(configurator, peer, command)) {
+        arena_t *arena = arena_new();
+        send_reply(configurator, peer, command,
+                   quota_problem(arena, "changes to the configuration waiting"),
+                   (ProtobufCBinaryData){0});
+        arena_destroy(&arena);
     }
-    arena_t *arena = arena_new();
-    Problem *problem =
-        problem_new(arena, 503, "overloaded", "too many changes to the configuration are waiting");
-    send_reply(configurator, peer, command, problem_with_hint(problem, "Try again shortly."),
-               (ProtobufCBinaryData){0});
-    arena_destroy(&arena);
 }

@@ -117,6 +117,8 @@ static Problem *apply_to_unarchived(decision_t *decision, const Command *command
         return task_continue(decision, command->continue_task);
     case COMMAND__REQUEST_RECOVER_TASK:
         return task_recover(decision, command->recover_task);
+    case COMMAND__REQUEST_RELOCATE_TASK:
+        return task_relocate(decision, command->relocate_task);
     case COMMAND__REQUEST_STEP_COMPLETE:
         step_signal(decision, command->step_complete->handoff);
         return NULL;

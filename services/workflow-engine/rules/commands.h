@@ -31,3 +31,6 @@ Problem *task_link_pull_request(decision_t *decision, const OpenedPullRequest *o
 Problem *plan_create(decision_t *decision, const CreatePlanRequest *request);
 Problem *plan_update(decision_t *decision, const UpdatePlanRequest *request);
 TaskPlan *plan_result(const decision_t *decision, const char *text, int64_t revision);
+
+/* In relocation.c */
+Problem *task_relocate(decision_t *decision, const RelocateTaskRequest *request);

@@ -44,6 +44,9 @@ static void apply_input(decision_t *decision)
     case INPUT_PULL_REQUESTS:
         gate_take_answer(decision, input->lookup);
         break;
+    case INPUT_GIVE_WAY:
+        executions_give_way(decision);
+        break;
     case INPUT_LAUNCHER_SLOT:
         break; /* settling takes the slot */
     }

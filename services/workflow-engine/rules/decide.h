@@ -15,6 +15,7 @@ typedef enum {
     INPUT_LAUNCHER_SLOT, /* it is next in line for a launcher */
     INPUT_PULL_REQUESTS, /* GitHub has answered, or failed to */
     INPUT_ADMISSION,     /* it is next in line for `step_id` */
+    INPUT_GIVE_WAY,      /* its workspace is at its limit, and has other tasks waiting */
 } input_kind_t;
 
 typedef struct {
@@ -46,6 +47,9 @@ typedef struct {
     size_t launcher_count;
     /* For each launcher: other tasks are ahead in line for its slots. */
     const bool *launcher_spoken_for;
+    /* Of the workspaces that have a limit. */
+    WorkspaceLoad *const *workspace_loads;
+    size_t workspace_load_count;
     /* A step with a limit that is not listed counts as full. */
     StepLoad *const *step_loads;
     size_t step_load_count;

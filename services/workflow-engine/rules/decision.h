@@ -18,6 +18,8 @@ typedef struct {
     TaskAggregate *task;
     TaskRecord *record;
     const Workflow *workflow;
+    /* More than one session waits to start, and the line watches for only one of them. */
+    bool awaits_several;
 } decision_t;
 
 /* Makes a copy of `task` the decision's own. */

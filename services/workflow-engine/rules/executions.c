@@ -2,6 +2,7 @@
 
 #include "services/workflow-engine/rules/failures.h"
 #include "services/workflow-engine/rules/orders.h"
+#include "services/workflow-engine/rules/placement.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/turns.h"
 
@@ -24,27 +25,6 @@ int32_t task_live_executions(const TaskAggregate *task)
         count += task->sessions[i]->phase != SESSION_RECORD__PHASE__DORMANT;
     }
     return count;
-}
-
-/* The one that has the task's checkouts, or else the one with most room. NULL if it has none. */
-static const LauncherRecord *launcher_with_slot(const decision_t *decision, int32_t just_taken)
-{
-    const moment_t *moment = decision->moment;
-    const char *home = decision->record->launcher_id;
-    const LauncherRecord *best = NULL;
-    int32_t most_free = 0;
-    for (size_t i = 0; i < moment->launcher_count; i++) {
-        const LauncherRecord *launcher = moment->launchers[i];
-        bool eligible = launcher->epoch && (text_empty(home) || text_equal(home, launcher->id));
-        bool in_turn =
-            decision->input->kind == INPUT_LAUNCHER_SLOT || !moment->launcher_spoken_for[i];
-        int32_t free_slots = launcher->slots - launcher->used_slots - just_taken;
-        if (eligible && in_turn && free_slots > most_free) {
-            best = launcher;
-            most_free = free_slots;
-        }
-    }
-    return best;
 }
 
 static void execution_start(decision_t *decision, SessionRecord *session,
@@ -83,43 +63,74 @@ static bool has_roots(const TaskAggregate *task)
     return rooted;
 }
 
-static void leave_lost_launcher(decision_t *decision)
+static void leave_unless_rooted(decision_t *decision)
 {
-    if (!has_roots(decision->task)) {
+    if (!has_roots(decision->task) && !task_live_executions(decision->task)) {
         decision->record->launcher_id = "";
         decision->record->arrangement_owed = false;
     }
 }
 
+/* False if it must wait. */
+static bool try_starting(decision_t *decision, SessionRecord *session, const AgentProfile *profile,
+                         int32_t just_taken)
+{
+    const LauncherRecord *home = task_launcher(decision);
+    if (!home || !placement_suits(decision->moment->catalog, home, profile, "")) {
+        leave_unless_rooted(decision);
+    }
+    const LauncherRecord *launcher = placement_choose(decision, profile, just_taken);
+    if (launcher) {
+        execution_start(decision, session, launcher);
+    }
+    return launcher != NULL;
+}
+
+/* A task stands in one line only: that of a session whose turn can come by itself, if it has one.
+ */
+static void await(decision_t *decision, const AgentProfile *profile)
+{
+    decision->awaits_several = decision->record->obstacle != TASK__WAITING_FOR__NOTHING;
+    if (!placement_obstacle_passes(decision->record->obstacle)) {
+        placement_note_wait(decision, profile);
+    }
+}
+
 bool executions_advance(decision_t *decision)
 {
-    bool needs_slot = false;
     int32_t taken = 0;
+    placement_note_wait(decision, NULL);
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         SessionRecord *session = decision->task->sessions[i];
+        bool idle = session->phase == SESSION_RECORD__PHASE__IDLE;
         /* A successor waits until its predecessor has left the checkouts. */
-        if (!session_next_prompt(decision, session) || any_stopping(decision->task)) {
+        if (!(idle || session->phase == SESSION_RECORD__PHASE__DORMANT) ||
+            !session_next_prompt(decision, session) || any_stopping(decision->task)) {
             continue;
         }
-        if (!task_launcher(decision)) {
-            leave_lost_launcher(decision);
-        }
-        const LauncherRecord *launcher = launcher_with_slot(decision, taken);
-        if (session->phase == SESSION_RECORD__PHASE__IDLE) {
+        const AgentProfile *profile = session_profile(decision, session);
+        bool paused = profile && placement_is_paused(decision->moment->catalog, profile);
+        if (idle && !paused) {
             session->phase = SESSION_RECORD__PHASE__OFFERED;
             order_for_phase(decision, session);
-        } else if (session->phase != SESSION_RECORD__PHASE__DORMANT) {
-            continue;
-        } else if (!session_profile(decision, session)) {
+        } else if (!profile) {
             failure_raise_cause(decision, session, FAILURE_FACTS__CAUSE__PROFILE_NOT_FOUND, "");
-        } else if (launcher) {
-            execution_start(decision, session, launcher);
+        } else if (!paused && try_starting(decision, session, profile, taken)) {
             taken++;
         } else {
-            needs_slot = true;
+            await(decision, profile);
         }
     }
-    return needs_slot;
+    return decision->record->obstacle != TASK__WAITING_FOR__NOTHING;
+}
+
+void executions_give_way(decision_t *decision)
+{
+    for (size_t i = 0; i < decision->task->n_sessions; i++) {
+        if (decision->task->sessions[i]->phase == SESSION_RECORD__PHASE__IDLE) {
+            execution_stop(decision, decision->task->sessions[i]);
+        }
+    }
 }
 
 void execution_stop(decision_t *decision, SessionRecord *session)
@@ -203,5 +214,5 @@ void executions_notice_lost_launcher(decision_t *decision)
                             session_in_turn(session) ? &facts : NULL);
         }
     }
-    leave_lost_launcher(decision);
+    leave_unless_rooted(decision);
 }

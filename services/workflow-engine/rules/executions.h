@@ -7,8 +7,11 @@ bool session_in_turn(const SessionRecord *session);
 /* Its agent is starting, or has been offered a prompt. */
 bool session_being_readied(const SessionRecord *session);
 
-/* Starts or offers for each session that has a prompt. True if one must wait for a slot. */
+/* Starts or offers for each session that has a prompt. True if one must wait, and then the task's
+ * `obstacle` says for what. */
 bool executions_advance(decision_t *decision);
+/* Stops the idle agents. */
+void executions_give_way(decision_t *decision);
 /* Ends the turn, if there is one, and orders the process stopped. */
 void execution_stop(decision_t *decision, SessionRecord *session);
 /* The launcher says that the process is gone, and which prompt it wrote last. */

@@ -57,7 +57,7 @@ static standing_t standing_of(const decision_t *decision, bool needs_slot)
         return (standing_t){.state = TASK__STATE__RUNNING};
     }
     if (needs_slot && !any_session_is(task, SESSION__STATE__STARTING)) {
-        return (standing_t){TASK__STATE__QUEUED, TASK__WAITING_FOR__LAUNCHER_SLOT};
+        return (standing_t){TASK__STATE__QUEUED, record->obstacle};
     }
     if (record->check == TASK_RECORD__CHECK__AUTO_START) {
         return (standing_t){TASK__STATE__STARTING, TASK__WAITING_FOR__PULL_REQUEST_CHECK};
@@ -108,7 +108,7 @@ static void schedule_wake(decision_t *decision)
     TaskRecord *record = decision->record;
     int64_t wake_at =
         record->stranded_at ? stranding_deadline_us(decision) : auto_archive_time_us(decision);
-    bool unconfirmed = orders_unconfirmed(decision) || record->check;
+    bool unconfirmed = orders_unconfirmed(decision) || record->check || decision->awaits_several;
     if (unconfirmed || record->arrangement_owed) {
         wake_at = decision->moment->now_us +
                   (unconfirmed ? REPEAT_ORDERS_US : arrangement_delay_us(decision));

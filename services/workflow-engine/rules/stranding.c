@@ -2,6 +2,7 @@
 
 #include "services/workflow-engine/rules/failures.h"
 #include "services/workflow-engine/rules/orders.h"
+#include "services/workflow-engine/rules/placement.h"
 #include "services/workflow-engine/rules/sessions.h"
 
 int64_t stranding_deadline_us(const decision_t *decision)
@@ -25,7 +26,9 @@ int64_t stranding_deadline_us(const decision_t *decision)
 bool stranding_review(decision_t *decision, bool needs_slot)
 {
     TaskRecord *record = decision->record;
-    if (!needs_slot || text_empty(record->launcher_id) || task_launcher(decision)) {
+    /* Launchers are often stopped on purpose during a pause. */
+    if (!needs_slot || record->obstacle == TASK__WAITING_FOR__PAUSED ||
+        text_empty(record->launcher_id) || task_launcher(decision)) {
         record->stranded_at = 0;
         return needs_slot;
     }
@@ -36,6 +39,7 @@ bool stranding_review(decision_t *decision, bool needs_slot)
         return true;
     }
     record->stranded_at = 0;
+    placement_note_wait(decision, NULL);
     failure_raise_cause(decision, NULL, FAILURE_FACTS__CAUSE__LAUNCHER_GONE, "");
     return false;
 }

@@ -8,16 +8,23 @@ static const db_statement_t LOCK_LAUNCHERS = {
 
 static const db_statement_t RENEW = {
     .sql = "INSERT INTO launchers AS l"
-           "       (id, name, epoch, incarnation, renewal, lease_s, slots, used_slots)"
-           "VALUES ($1, $2, $3, $4, $5, $6, $7, 0)"
+           "       (id, name, epoch, incarnation, renewal, lease_s, slots, used_slots, labels)"
+           "VALUES ($1, $2, $3, $4, $5, $6, $7, 0, to_jsonb($8::text[]))"
            "    ON CONFLICT (id) DO UPDATE"
            "   SET epoch = CASE WHEN l.restored THEN 0 ELSE $3 END, restored = false,"
            "       name = $2, incarnation = $4, renewal = $5, lease_s = $6, slots = $7,"
+           "       labels = excluded.labels,"
            "       used_slots = CASE WHEN l.epoch = $3 THEN l.used_slots ELSE 0 END"
            " WHERE l.incarnation < $4 OR (l.epoch = $3 AND l.renewal < $5)"};
 
 static const db_statement_t END_EPOCH = {.sql = "UPDATE launchers SET epoch = 0, used_slots = 0"
                                                 " WHERE id = $1 AND epoch = $2 AND renewal <= $3"};
+
+/* The newest goes first, and the list keeps 64. */
+static const db_statement_t ADD_REPOSITORY = {
+    .sql = "UPDATE launchers"
+           "   SET repository_ids = (to_jsonb($2::text) || coalesce(repository_ids, '[]')) - 64"
+           " WHERE epoch = $1 AND NOT coalesce(repository_ids, '[]') ? $2::text"};
 
 static const db_statement_t USE_SLOTS = {
     .sql = "WITH updated AS ("
@@ -52,6 +59,14 @@ void launcher_store_renew(db_batch_t *batch, const Renewal *renewal)
     db_bind_integer(query, renewal->renewal);
     db_bind_integer(query, renewal->lease_s);
     db_bind_integer(query, renewal->slots);
+    db_bind_texts(query, renewal->labels, renewal->n_labels);
+}
+
+void launcher_store_add_repository(db_batch_t *batch, int64_t epoch, const char *repository_id)
+{
+    db_query_t *query = db_add(batch, &ADD_REPOSITORY);
+    db_bind_integer(query, epoch);
+    db_bind_text(query, repository_id);
 }
 
 void launcher_store_end_epoch(db_batch_t *batch, const char *id, int64_t epoch, int64_t renewal)

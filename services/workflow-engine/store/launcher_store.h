@@ -10,6 +10,8 @@ db_query_t *launcher_store_lock(db_batch_t *batch);
 
 /* Has no effect if the renewal's epoch has ended or been replaced. */
 void launcher_store_renew(db_batch_t *batch, const Renewal *renewal);
+/* Notes that the launcher has made a checkout of the repository. */
+void launcher_store_add_repository(db_batch_t *batch, int64_t epoch, const char *repository_id);
 /* Ends the epoch, unless it has been renewed since `renewal`. */
 void launcher_store_end_epoch(db_batch_t *batch, const char *id, int64_t epoch, int64_t renewal);
 

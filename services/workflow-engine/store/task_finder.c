@@ -39,19 +39,11 @@ static const db_statement_t SELECT_DUE = {
            "   FROM launchers l, LATERAL (SELECT id FROM tasks"
            "                               WHERE queued_at IS NOT NULL AND admitted"
            "                                 AND launcher_id = l.id AND stranded_at IS NULL"
-           "                               ORDER BY priority DESC, queued_at LIMIT $2) stranded"
+           "                                 AND obstacle <> 'paused'"
+           "                               ORDER BY awaited_profile_id, obstacle LIMIT $2) stranded"
            "  WHERE l.epoch = 0)"
            "UNION ALL"
            "(SELECT id FROM tasks WHERE wake_at <= $1 ORDER BY wake_at LIMIT $2)"};
-
-#define LINE_FOR(launcher)                                                                         \
-    "(SELECT id, launcher_id, priority, queued_at FROM tasks"                                      \
-    "  WHERE queued_at IS NOT NULL AND admitted AND launcher_id " launcher                         \
-    "  ORDER BY launcher_id, priority DESC, queued_at LIMIT $1)"
-
-static const db_statement_t SELECT_WAITING = {
-    .sql = LINE_FOR("IS NULL") " UNION ALL SELECT line.* FROM launchers l, LATERAL " LINE_FOR(
-        "= l.id") " line WHERE l.epoch <> 0"};
 
 void key_list_add(key_list_t *keys, arena_t *arena, const char *id, const char *text)
 {
@@ -91,13 +83,6 @@ db_query_t *task_find_due(db_batch_t *batch, int64_t now_us, int64_t limit)
 {
     db_query_t *query = db_add(batch, &SELECT_DUE);
     db_bind_time(query, now_us);
-    db_bind_integer(query, limit);
-    return query;
-}
-
-db_query_t *task_find_waiting(db_batch_t *batch, int64_t limit)
-{
-    db_query_t *query = db_add(batch, &SELECT_WAITING);
     db_bind_integer(query, limit);
     return query;
 }

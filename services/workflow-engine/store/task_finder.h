@@ -22,5 +22,3 @@ void task_lock(db_batch_t *batch, const char *const *task_ids, size_t count);
 
 /* The ids of tasks whose time has come, or whose launcher's epoch is over. */
 db_query_t *task_find_due(db_batch_t *batch, int64_t now_us, int64_t limit);
-/* The heads of the lines for launchers, as TaskRecords with the fields that order them. */
-db_query_t *task_find_waiting(db_batch_t *batch, int64_t limit);

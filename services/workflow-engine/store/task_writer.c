@@ -9,6 +9,7 @@
 /* Each column costs PostgreSQL time for every statement and every row. So the columns that every
  * launch changes have statements of their own, and the others are written only when they differ. */
 #define TASK_PROGRESS                                                                              \
+    "awaited_profile_id obstacle "                                                                 \
     "version revision updated_at state waiting_for queued_at wake_at workflow_step_id "            \
     "entered_step_at session_chosen prompted_in_step launcher_id launcher_epoch message_count "    \
     "event_count"

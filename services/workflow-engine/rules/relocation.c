@@ -1,0 +1,38 @@
+/* Freeing a task from the launcher that has its checkouts. */
+#include "services/workflow-engine/rules/commands.h"
+#include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/stranding.h"
+
+static bool is_at_work(const TaskAggregate *task)
+{
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        if (session_in_turn(task->sessions[i]) || session_being_readied(task->sessions[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Problem *task_relocate(decision_t *decision, const RelocateTaskRequest *request)
+{
+    if (task_live_executions(decision->task)) {
+        const char *hint = is_at_work(decision->task)
+                               ? "Wait for its turn to end, or cancel it."
+                               : "It is idle. Drain its launcher, or wait for its idle timeout.";
+        return problem_with_hint(
+            problem_new(decision->arena, 409, "agent_is_live", "the task has a live agent"), hint);
+    }
+    if (text_empty(decision->record->launcher_id)) {
+        return NULL;
+    }
+    history_add(decision, EVENT__KIND__RELOCATED);
+    for (size_t i = 0; request->from_pushed && i < decision->task->n_repositories; i++) {
+        TaskRepository *row = decision->task->repositories[i];
+        /* A row with a pull request or a `checkout_branch` pushes to where it started. */
+        if (!row->pr_number) {
+            row->checkout_branch = text_or(row->checkout_branch, row->branch);
+        }
+    }
+    stranding_start_afresh(decision);
+    return NULL;
+}

@@ -1,0 +1,267 @@
+// Placement, fairness and the controls, with two engines and launchers that differ.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, afterEach, test } from 'node:test';
+
+import { assertProblem } from '../support/api.js';
+import { Repository, waitFor } from '../support/index.js';
+import { uniqueName } from '../support/paths.js';
+import { usePlainStack } from '../support/plain-stack.js';
+import { ADVANCES, STARTS, addWorkflow, promptTexts, runBy } from '../support/workflows.js';
+
+const SLOTS = 2;
+const RESTS = { waiting_for: 'input' };
+const RUNS = { state: 'running' };
+const FOREVER_MS = 600_000;
+
+const stack = await usePlainStack(
+  { counts: { 'workflow-engine': 2 }, settings: { launcher_slots: SLOTS } },
+  after,
+);
+const { api } = stack;
+const [plain] = stack.services('launcher');
+const gpu = await stack.addLauncher({ launcher_labels: 'gpu, linux' });
+
+const instant = (profile, delayMs) => stack.addInstantAgent({ profile, delayMs });
+const staying = (profile) => instant({ idle_timeout_s: 600, ...profile });
+const launch = (agent, text, fields) =>
+  stack.launch(agent, text, { workspace_id: agent.profile.workspace_id, ...fields });
+const launchMany = (count, agent) =>
+  Promise.all(Array.from({ length: count }, (_, i) => launch(agent, `task ${i}`)));
+const reaches = (task, pattern) => api.waitForTask(task.id, pattern);
+const homeOf = (task) => stack.sql(`SELECT launcher_id FROM tasks WHERE id = :'id'`, { id: task.id });
+const count = async (where) => Number(await stack.sql(`SELECT count(*) FROM tasks WHERE ${where}`));
+const reachCount = (expected, where) =>
+  waitFor(`${expected} tasks where ${where}`, async () => (await count(where)) === expected, {
+    explain: () => stack.rows('SELECT state, waiting_for, count(*) FROM tasks GROUP BY 1, 2'),
+  });
+const addWorkspace = async (fields) =>
+  (await api.post('/workspaces', { name: uniqueName('team'), ...fields })).id;
+const addRow = async (origin = Repository.origin()) => ({
+  repositories: [{ repository_id: (await stack.addRepository(origin.url)).id }],
+});
+
+/** An engine learns at its next sweep what the other did to the launchers. */
+const enginesCatchUp = () => reachCount(0, `updated_at > now() - interval '600ms'`);
+
+afterEach(async () => {
+  const tasks = await stack.rows(
+    'SELECT id FROM tasks WHERE archived_at IS NULL ORDER BY queued_at DESC NULLS LAST',
+  );
+  await Promise.all(tasks.map(({ id }) => api.post(`/tasks/${id}/archive`)));
+  await reachCount(0, 'launcher_epoch <> 0');
+});
+
+test('a task goes where its labels are, or names those missing and holds up nobody', async () => {
+  const [anywhere, onGpu, onMac] = await Promise.all(
+    [[], ['gpu'], ['gpu', 'macos']].map((labels) => instant({ labels })),
+  );
+
+  const stuck = await launch(onMac, 'first in line', { priority: 9 });
+  const placed = await launchMany(5, onGpu);
+  await Promise.all([...placed, await launch(anywhere, 'any')].map((task) => reaches(task, RESTS)));
+
+  assert.deepEqual(await Promise.all(placed.map(homeOf)), Array(5).fill(gpu.id));
+  const waiting = await reaches(stuck, { state: 'queued', waiting_for: 'launcher_labels' });
+  assert.deepEqual(waiting.missing_labels, ['macos']);
+  assert.match((await stack.cli(['task', 'show', stuck.id])).stdout, /launcher labelled macos/);
+
+  await stack.cliJson(['agent', 'update', onMac.name, '--label', 'linux']);
+  assert.deepEqual((await reaches(stuck, RESTS)).missing_labels, []);
+  const bad = await api.request('PATCH', `/agent-profiles/${onMac.id}`, { labels: ['a b'] });
+  assertProblem(bad, { status: 400, field: 'labels' });
+});
+
+test("a launcher is preferred if it has the repository, or a later step's labels", async () => {
+  const [anywhere, onGpu] = [await instant(), await instant({ labels: ['gpu'] })];
+  const row = await addRow();
+  await reaches(await launch(onGpu, 'clones', row), RESTS);
+  await reachCount(0, 'launcher_epoch <> 0');
+  await reaches(await launch(await instant({ labels: ['gpu'] }, FOREVER_MS), 'busy'), RUNS);
+
+  await enginesCatchUp();
+  const roomy = await reaches(await launch(anywhere, 'has no repository'), RESTS);
+  const near = await reaches(await launch(anywhere, 'has one', row), RESTS);
+  await reachCount(1, 'launcher_epoch <> 0');
+  const steps = { Plan: { ...STARTS, ...runBy(anywhere) }, Train: runBy(onGpu) };
+  const workflow = await addWorkflow(api, steps);
+  await enginesCatchUp();
+  const planned = await workflow.addTask('Plan', { description: 'plan', auto_start: true });
+
+  assert.equal(await homeOf(planned), gpu.id);
+  assert.equal(await homeOf(roomy), plain.id);
+  assert.equal(await homeOf(near), gpu.id);
+});
+
+test("a workspace's backlog does not go before another's launch; its own goes by priority", async () => {
+  const labels = ['gpu'];
+  const [busy, quiet] = [await addWorkspace(), await addWorkspace()];
+  const hog = await instant({ labels, workspace_id: busy }, FOREVER_MS);
+  const guest = await instant({ labels, workspace_id: quiet });
+  const running = await launchMany(SLOTS, hog);
+  await Promise.all(running.map((task) => reaches(task, RUNS)));
+  await launchMany(30, hog);
+  const urgent = await launch(hog, 'urgent', { priority: 5 });
+  const visit = await launch(guest, 'visit');
+  assert.equal(visit.waiting_for, 'launcher_slot');
+  // Each engine has half of the line, until its sweeps find that the other half does not move.
+  const seenByBoth = `queued_at < now() - interval '1500ms'`;
+  await reachCount(32, seenByBoth);
+
+  await api.post(`/tasks/${running[0].id}/archive`);
+
+  await reaches(visit, RESTS);
+  await reaches(urgent, RUNS);
+  assert.equal(await count(`waiting_for = 'launcher_slot'`), 30);
+});
+
+test('a limit on live agents is exact, has its own reason, and lifts at once', async () => {
+  const workspace = await addWorkspace({ max_live_agents: 2 });
+  const agent = await instant({ workspace_id: workspace }, FOREVER_MS);
+
+  await launchMany(12, agent);
+
+  await reachCount(2, `state = 'running'`);
+  await reachCount(10, `waiting_for = 'workspace_limit'`);
+  await reaches(await launch(await instant(), 'another workspace'), RESTS);
+  assert.equal(agent.prompts().length, 2);
+  await stack.cliJson(['workspace', 'limit', workspace, '3']);
+  await reachCount(3, `state = 'running'`);
+  assert.equal(await count(`waiting_for = 'workspace_limit'`), 9);
+  await stack.cliJson(['workspace', 'update', workspace, '--max-live-agents', '0']);
+  await reachCount(2 * SLOTS, `state = 'running'`);
+  await reachCount(12 - 2 * SLOTS, `waiting_for = 'launcher_slot'`);
+});
+
+test("a workspace's idle agents give way at its limit, and count from when it is set", async () => {
+  const workspace = await addWorkspace();
+  const agent = await staying({ workspace_id: workspace });
+  const idle = await reaches(await launch(agent, 'first'), RESTS);
+  await api.post('/ops/limit', { workspace_id: workspace, max_live_agents: 1 });
+
+  await reaches(await launch(agent, 'second'), RESTS);
+
+  assert.equal((await api.get(`/tasks/${idle.id}`)).sessions[0].live, false);
+});
+
+test('a pause holds new turns, even of a live agent, while running ones go on', async () => {
+  const [worker, idler] = [await stack.addAgent(), await staying()];
+  const working = await reaches(await launch(worker, '@say on\n@wait'), RUNS);
+  const idle = await reaches(await launch(idler, 'one'), RESTS);
+  const oncall = await api.asRole('oncall');
+
+  await oncall.post('/ops/pause', { reason: 'provider outage' });
+  const held = await launch(idler, 'new');
+  await api.post(`/tasks/${idle.id}/messages`, { text: 'two' });
+  worker.release();
+  await reaches(working, RESTS);
+
+  assert.equal(held.waiting_for, 'paused');
+  await reaches(idle, { state: 'queued', waiting_for: 'paused', sessions: [{ live: true }] });
+  assert.deepEqual(promptTexts(idler), ['one']);
+  const { in_force: inForce } = await oncall.get('/ops/controls');
+  const pause = inForce.find(({ action }) => action === 'pause');
+  assert.deepEqual([pause.target, pause.reason], ['all', 'provider outage']);
+  assert.match(pause.actor, /^oncall/);
+
+  await stack.cliJson(['resume']);
+  await Promise.all([reaches(held, RESTS), reaches(idle, RESTS)]);
+  assert.deepEqual(promptTexts(idler).sort(), ['new', 'one', 'two']);
+  const { record } = await api.get('/ops/controls?limit=2');
+  assert.deepEqual(record.map(({ action }) => action), ['resume', 'pause']);
+  assert.ok(record[1].ended_at);
+});
+
+test("a workspace's or a profile's pause holds only that, and tasks in line learn of it", async () => {
+  const workspace = await addWorkspace();
+  const [first, second] = [await instant({ labels: ['absent'] }), await instant()];
+  const foreign = await instant({ workspace_id: workspace });
+  const inLine = await launch(first, 'in line');
+
+  await stack.cliJson(['pause', '--agent', first.name]);
+  await stack.cliJson(['pause', '--workspace', workspace]);
+  await api.post('/ops/resume');
+
+  await reaches(inLine, { waiting_for: 'paused' });
+  const held = await launch(foreign, 'held');
+  assert.equal(held.waiting_for, 'paused');
+  await reaches(await launch(second, 'free'), RESTS);
+  await api.post('/ops/resume', { workspace_id: workspace });
+  await api.post('/ops/resume', { agent_profile_id: first.id });
+  await Promise.all([reaches(held, RESTS), reaches(inLine, { waiting_for: 'launcher_labels' })]);
+});
+
+test('controls need the right role, known names and limits in range', async () => {
+  const admin = await api.asRole('admin');
+  const refused = async (client, route, body, pattern) =>
+    assertProblem(await client.request('POST', route, body), pattern);
+
+  await refused(admin, '/ops/pause', {}, { status: 403 });
+  await refused(admin, `/ops/launchers/${gpu.id}/drain`, {}, { status: 403 });
+  assertProblem(await admin.request('GET', '/ops/controls'), { status: 403 });
+  await refused(api, '/ops/pause', { workspace_id: 'no' }, { status: 404, field: 'workspace_id' });
+  await refused(api, '/ops/pause', { workspace_id: '' }, { status: 400, field: 'workspace_id' });
+  await refused(api, '/ops/resume', { agent_profile_id: 'no' }, { status: 404 });
+  await refused(api, '/ops/launchers/no/drain', {}, { status: 404, detail: /launcher "no"/ });
+  await refused(api, '/ops/limit', { max_live_agents: -1 }, { field: 'max_live_agents' });
+  await refused(api, '/workspaces', { name: 'w', max_live_agents: 2e6 }, { status: 400 });
+});
+
+test('a drain under load fails nothing, and takes no new task', async () => {
+  const agent = await instant({}, 20);
+  const steps = { First: { ...STARTS, ...ADVANCES }, Second: { ...STARTS, ...ADVANCES }, Out: {} };
+  Object.values(steps).forEach((step) => (step.prompt = 'work'));
+  const workflow = await addWorkflow(api, steps, runBy(agent));
+  const add = () => workflow.addTask('First', { description: 'x', auto_start: true });
+  await Promise.all(Array.from({ length: 30 }, add));
+  await waitFor('work on the launcher', () => count(`launcher_id = '${plain.id}'`));
+
+  await api.post(`/ops/launchers/${plain.id}/drain`);
+  const rooted = await count(`launcher_id = '${plain.id}'`);
+  await Promise.all(Array.from({ length: 5 }, add));
+
+  await reachCount(35, `workflow_step_id = '${workflow.steps[2].id}'`);
+  assert.equal(await count(`launcher_id = '${plain.id}'`), rooted);
+  assert.equal(await count('failure_count > 0'), 0);
+  assert.equal(agent.prompts().length, 70);
+  await stack.cliJson(['launcher', 'undrain', plain.settings.instance]);
+});
+
+test('a drain ends idle agents and lists its tasks, whose pushed work can move', async () => {
+  const agent = await stack.addAgent({ profile: { labels: ['gpu'] } });
+  const task = await reaches(await launch(agent, '@write kept.txt kept', await addRow()), RESTS);
+
+  const status = await stack.cliJson(['launcher', 'drain', gpu.id, '--wait']);
+
+  assert.deepEqual(status.tasks.map(({ id }) => id), [task.id]);
+  assert.deepEqual([status.live_agents, status.disk_can_go], [0, false]);
+  const refusal = await stack.cli(['task', 'relocate', task.id, '--push']);
+  assert.match(refusal.stderr, /uncommitted work/);
+  const author = { author_name: 'Test', author_email: 'test@example.invalid' };
+  await api.post(`/tasks/${task.id}/commit`, { message: 'Keep', ...author });
+  await stack.cliJson(['task', 'relocate', task.id, '--push']);
+  assert.match((await stack.cli(['launcher', 'drain', gpu.id])).stdout, /Its disk can go/);
+
+  await api.post(`/tasks/${task.id}/messages`, { text: 'go on' });
+  await reaches(task, { waiting_for: 'launcher_labels' });
+  await api.patch(`/agent-profiles/${agent.id}`, { labels: [] });
+  const { cwd } = await agent.waitForPrompt(2);
+  assert.equal(await homeOf(task), plain.id);
+  assert.match(fs.readFileSync(path.join(cwd, 'kept.txt'), 'utf8'), /kept/);
+  await api.post(`/ops/launchers/${gpu.id}/undrain`);
+});
+
+test("a task whose checkout is on a launcher without its next agent's labels says so", async () => {
+  const [first, next] = [await instant({ labels: ['gpu'] }), await instant({ labels: ['arm'] })];
+  const arm = await stack.addLauncher({ launcher_labels: 'arm' });
+  const task = await reaches(await launch(first, 'one'), RESTS);
+
+  const request = { agent_profile_id: next.id, new_session: true, text: 'two' };
+  await api.post(`/tasks/${task.id}/start`, request);
+
+  await reaches(task, { waiting_for: 'launcher_labels', missing_labels: ['arm'] });
+  await stack.cliJson(['task', 'relocate', task.id, '--discard']);
+  await reaches(task, RESTS);
+  assert.equal(await homeOf(task), arm.id);
+});
