@@ -26,7 +26,10 @@ const promptTimeMs = ({ timeNs }) => Number(timeNs / 1000n) / 1000;
 
 /** Gives `measure` a stack, an agent, and a Load that launches it through every gateway. */
 async function withStack({ replicas, delayMs }, measure) {
-  const stack = await new Stack({ replicas, settings: { launcher_slots: SLOTS / replicas } }).start();
+  const stack = await new Stack({
+    replicas,
+    settings: { launcher_slots: SLOTS / replicas },
+  }).start();
   const database = connect(stack.databaseUrl);
   try {
     const agent = await stack.addInstantAgent({ logsText: false, delayMs });

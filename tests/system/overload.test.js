@@ -57,7 +57,9 @@ test('overload is a 429 for the workspace that causes it, and the CLI waits it o
 
 test("a board's reader that has stopped reading costs another nothing", async () => {
   const stalled = net.connect(stack.port, '127.0.0.1').pause();
-  stalled.write(`GET /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${quiet.token}\r\n\r\n`);
+  stalled.write(
+    `GET /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${quiet.token}\r\n\r\n`,
+  );
   const reader = await quiet.events();
   const congested = async () => {
     const { queues } = await api.get('/ops/queues');
@@ -65,7 +67,8 @@ test("a board's reader that has stopped reading costs another nothing", async ()
   };
   try {
     await waitFor('the stalled stream to back up', async () => {
-      const create = () => quiet.post('/tasks', { title: 'large', description: 'x'.repeat(200_000) });
+      const create = () =>
+        quiet.post('/tasks', { title: 'large', description: 'x'.repeat(200_000) });
       await Promise.all([create(), create(), create()]);
       return congested();
     });

@@ -30,7 +30,8 @@ const launch = (agent, text, fields) =>
 const launchMany = (count, agent) =>
   Promise.all(Array.from({ length: count }, (_, i) => launch(agent, `task ${i}`)));
 const reaches = (task, pattern) => api.waitForTask(task.id, pattern);
-const homeOf = (task) => stack.sql(`SELECT launcher_id FROM tasks WHERE id = :'id'`, { id: task.id });
+const homeOf = (task) =>
+  stack.sql(`SELECT launcher_id FROM tasks WHERE id = :'id'`, { id: task.id });
 const count = async (where) => Number(await stack.sql(`SELECT count(*) FROM tasks WHERE ${where}`));
 const reachCount = (expected, where) =>
   waitFor(`${expected} tasks where ${where}`, async () => (await count(where)) === expected, {
@@ -169,7 +170,10 @@ test('a pause holds new turns, even of a live agent, while running ones go on', 
   await Promise.all([reaches(held, RESTS), reaches(idle, RESTS)]);
   assert.deepEqual(promptTexts(idler).sort(), ['new', 'one', 'two']);
   const { record } = await api.get('/ops/controls?limit=2');
-  assert.deepEqual(record.map(({ action }) => action), ['resume', 'pause']);
+  assert.deepEqual(
+    record.map(({ action }) => action),
+    ['resume', 'pause'],
+  );
   assert.ok(record[1].ended_at);
 });
 
@@ -234,7 +238,10 @@ test('a drain ends idle agents and lists its tasks, whose pushed work can move',
 
   const status = await stack.cliJson(['launcher', 'drain', gpu.id, '--wait']);
 
-  assert.deepEqual(status.tasks.map(({ id }) => id), [task.id]);
+  assert.deepEqual(
+    status.tasks.map(({ id }) => id),
+    [task.id],
+  );
   assert.deepEqual([status.live_agents, status.disk_can_go], [0, false]);
   const refusal = await stack.cli(['task', 'relocate', task.id, '--push']);
   assert.match(refusal.stderr, /uncommitted work/);
