@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { PROJECT_DIR, run, temporaryFolder, waitFor } from '../support/index.js';
+import { PROJECT_DIR, run, temporaryFolder } from '../support/index.js';
 import { outputOf } from '../support/processes.js';
 import { Site, volume } from './site.js';
 import { connect, makeSecrets, reachesCredential, waitUntilReady } from './trial.js';
@@ -113,9 +113,8 @@ test("the Compose file's commands launch agents with two of each service", async
     await Promise.all([add('launcher'), add('launcher')].map(start));
 
     await api.post(`/tasks/${task.id}/messages`, { text: 'again' });
-    await waitFor('a second answer', async () =>
-      JSON.stringify(await api.messages(task.id, 'agent')).includes('again'),
-    );
+    const answersAgain = ({ kind, seq }) => kind === 'agent' && seq > task.last_message_seq;
+    await api.waitForMessage(task.id, answersAgain);
     await finish(task.id);
     const folders = fs.readdirSync(path.join(volumes.launchers, 'launchers'));
     assert.deepEqual(folders.sort(), ['1', '1.claim', '2', '2.claim']);

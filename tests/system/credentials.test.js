@@ -95,6 +95,11 @@ test('a private repository goes from its clone to a gated pull request, and its 
     /can be read[^]*start from "main"|start from "main"[^]*can be read/,
   );
 
+  await checkouts.shelve({ task, checkout });
+  await api.post(`/tasks/${task.id}/unarchive`);
+  await checkouts.followUp(task);
+  assert.equal(checkout.read('vendor/lib/lib.txt'), 'library\n');
+
   hosted.pullRequests[0].state = 'merged';
   await api.post(`/tasks/${task.id}/move`, { workflow_step_id: 'In Progress' });
   await api.waitForTask(task.id, {
