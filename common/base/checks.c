@@ -76,3 +76,25 @@ Problem *check_one_match(arena_t *arena, const char *field, const char *kind, co
     problem->field = field;
     return problem_with_hint(problem, "Give its id instead.");
 }
+
+static const char *url_fault(const char *url)
+{
+    if (!text_starts_with(url, "http://") && !text_starts_with(url, "https://")) {
+        return "must start with http:// or https://";
+    }
+    if (strpbrk(url, " \\")) {
+        return "must not contain a space or a backslash";
+    }
+    const char *host = strstr(url, "//") + strlen("//");
+    size_t host_size = strcspn(host, "/?#");
+    if (host_size == 0) {
+        return "must name a host";
+    }
+    return memchr(host, '@', host_size) ? "must not hold a user name or password" : NULL;
+}
+
+Problem *check_http_url(arena_t *arena, const char *field, const char *url)
+{
+    return FIRST_PROBLEM(check_line(arena, field, url, MAX_URL_BYTES),
+                         check_fault(arena, field, url_fault(url)));
+}

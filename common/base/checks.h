@@ -5,7 +5,8 @@
 #include "proto/domain.pb-c.h"
 
 enum {
-    MAX_NAME_BYTES = 100
+    MAX_NAME_BYTES = 100,
+    MAX_URL_BYTES = 2048
 };
 
 /* Of a name that is already trimmed. */
@@ -17,6 +18,8 @@ Problem *check_range(arena_t *arena, const char *field, int value, int least, in
 /* `count` objects of that kind have `reference` as their id or name. */
 Problem *check_one_match(arena_t *arena, const char *field, const char *kind, const char *reference,
                          size_t count);
+/* An http or https URL with no credentials in it. */
+Problem *check_http_url(arena_t *arena, const char *field, const char *url);
 /* `fault` is NULL, or reads on from the field's name. */
 Problem *check_fault(arena_t *arena, const char *field, const char *fault);
 

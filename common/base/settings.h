@@ -53,6 +53,9 @@ typedef struct {
     const char *github_api_url;
     const char *github_api_version;
     const char *github_token;
+    int64_t webhook_timeout_s;
+    const char *webhook_retries_s;
+    int64_t webhook_retention_s;
     const char *credentials_dir;
     const char *restored;
     const char *data_dir;

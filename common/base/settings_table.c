@@ -112,8 +112,17 @@ const setting_t SETTINGS[] = {
     {"restored", TEXT(restored), .programs = PROGRAM_UP | PROGRAM_ENGINE,
      .help = "A new label, such as the date and time, says that the database was restored from a "
              "backup; each label acts once"},
+    {"webhook-timeout-s", NUMBER(webhook_timeout_s, 1, 300),
+     .programs = PROGRAM_UP | PROGRAM_PROJECTOR, .fallback = "15",
+     .help = "Time for a webhook's receiver to answer"},
+    {"webhook-retries-s", TEXT(webhook_retries_s), .programs = PROGRAM_UP | PROGRAM_PROJECTOR,
+     .fallback = "5,30,300,1800,7200,18000,36000,72000,86400",
+     .help = "Pauses between the attempts at a delivery, which is abandoned after the last"},
+    {"webhook-retention-s", NUMBER(webhook_retention_s, 1, INT64_C(365) * DAY_S),
+     .programs = PROGRAM_UP | PROGRAM_PROJECTOR, .fallback = "604800",
+     .help = "Time for which a delivered or abandoned delivery is kept"},
     {"rebuild-summaries", SWITCH(rebuild_summaries), .programs = PROGRAM_PROJECTOR,
-     .help = "Writes every error summary anew from the failure records, then exits"},
+     .help = "Writes every error summary and incident anew from the failure records, then exits"},
 };
 
 const size_t SETTING_COUNT = COUNT_OF(SETTINGS);

@@ -75,6 +75,8 @@ arena_t *db_batch_arena(db_batch_t *batch);
 /* How long the server may stay silent over this batch before the connection counts as lost. The
  * default, 30 s, outlasts the locks of a frozen replica. */
 void db_batch_set_patience(db_batch_t *batch, int64_t patience_ms);
+/* For a batch that will not be submitted. */
+void db_batch_destroy(db_batch_t **batch);
 /* Takes the batch. */
 void db_submit(db_t *db, db_batch_t **batch, db_done_fn *done, void *context);
 

@@ -1,6 +1,17 @@
 /* SQL about incidents' retries and webhooks that more than one service needs. */
 #pragma once
 
+#include "common/db/db.h"
+
+/* Whoever writes incidents or retries takes this first, for one round trip. They change many of the
+ * same rows at the same moments, in no order. */
+#define LOCK_INCIDENTS_SQL "SELECT pg_advisory_xact_lock(1936484720, 310)"
+
+/* Gives a row of incident_failures, named `member`, its `state`. */
+#define JOIN_MEMBERS_STATE                                                                         \
+    "JOIN failure_states state ON state.task_id" DB_IS(                                            \
+        "member.task_id") " AND state.seq = member.seq"
+
 /* Rows for IncidentRetry. A condition on `retry` follows. */
 #define SELECT_INCIDENT_RETRIES                                                                    \
     "SELECT retry.*, counts.* FROM incident_retries retry, LATERAL ("                              \
@@ -21,3 +32,6 @@
 
 /* The webhook that $1 names by its id, or $2 by its name. No name looks like an id. */
 #define NAMED_WEBHOOK "FROM webhooks WHERE id = $1::uuid OR name = $2::text"
+
+/* A test delivery is due from then, which puts it ahead of every other. */
+#define TEST_DUE_AT "timestamptz 'epoch'"

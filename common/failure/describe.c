@@ -145,15 +145,43 @@ static void offer_actions(arena_t *arena, Failure *failure, const failure_contex
     }
 }
 
-static const char *resource_at_fault(const failure_cause_t *cause, const names_t *names)
+/* These would strike any repository or profile on that launcher. */
+static bool launcher_at_fault(const failure_cause_t *cause)
 {
-    if (cause->category != FAILURE__CATEGORY__GENERIC_LAUNCH_FAILURE) {
-        return names->repository;
+    switch (cause->cause) {
+    case FAILURE_FACTS__CAUSE__DISK_FULL:
+    case FAILURE_FACTS__CAUSE__RESOURCES_EXHAUSTED:
+    case FAILURE_FACTS__CAUSE__LAUNCHER_LOST:
+    case FAILURE_FACTS__CAUSE__LAUNCHER_GONE:
+    case FAILURE_FACTS__CAUSE__DELIVERY_UNCERTAIN:
+        return true;
+    case FAILURE_FACTS__CAUSE__COMMAND_NOT_FOUND:
+        return cause->site == SITE_GIT;
+    default:
+        return false;
     }
-    if (cause->cause == FAILURE_FACTS__CAUSE__PROFILE_NOT_FOUND) {
-        return names->ref;
+}
+
+static void blame_named(Failure *failure, Failure__ResourceKind kind, const char *name)
+{
+    failure->resource = name;
+    failure->resource_kind = *name ? kind : FAILURE__RESOURCE_KIND__NO_RESOURCE_KIND;
+}
+
+static void blame_resource(arena_t *arena, Failure *failure, const failure_cause_t *cause,
+                           const names_t *names, const failure_context_t *context)
+{
+    if (launcher_at_fault(cause) && !text_empty(context->launcher_id)) {
+        failure->resource = safe_name(arena, context->launcher_name);
+        failure->resource_kind = FAILURE__RESOURCE_KIND__LAUNCHER;
+        failure->launcher_id = arena_text(arena, context->launcher_id);
+    } else if (cause->category != FAILURE__CATEGORY__GENERIC_LAUNCH_FAILURE) {
+        blame_named(failure, FAILURE__RESOURCE_KIND__REPOSITORY, names->repository);
+    } else if (cause->cause == FAILURE_FACTS__CAUSE__PROFILE_NOT_FOUND) {
+        blame_named(failure, FAILURE__RESOURCE_KIND__AGENT_PROFILE, names->ref);
+    } else if (!cause->shared) {
+        blame_named(failure, FAILURE__RESOURCE_KIND__AGENT_PROFILE, names->agent);
     }
-    return cause->shared ? "" : names->agent;
 }
 
 Failure *failure_describe(arena_t *arena, const FailureFacts *facts,
@@ -172,7 +200,7 @@ Failure *failure_describe(arena_t *arena, const FailureFacts *facts,
     failure->message = word_message(arena, cause->message, &names);
     failure->hint = choose_hint(arena, cause, facts->known_agent);
     failure->details = word_details(arena, facts);
-    failure->resource = resource_at_fault(cause, &names);
+    blame_resource(arena, failure, cause, &names, context);
     if (id_valid(text_or(facts->task_repository_id, ""))) {
         failure->task_repository_id = arena_text(arena, facts->task_repository_id);
     }

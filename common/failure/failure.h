@@ -15,6 +15,8 @@ enum {
 typedef struct {
     const char *repository_name; /* of the row that the facts name */
     const char *profile_name;
+    const char *launcher_id; /* of the task */
+    const char *launcher_name;
     const char *session_id; /* of the session whose operation failed */
     bool review_can_end;    /* there is a terminal step, and every pull request is closed */
     bool stranded;          /* the checkout is on a launcher that is gone */

@@ -85,6 +85,10 @@ const metric_description_t METRICS[METRIC_COUNT] = {
     [METRIC_PROJECTION_LAG_SECONDS] = {"slipway_projection_lag_seconds",
                                        HISTOGRAM(PROJECTOR, LONG_S),
                                        .help = "Time from a failure's change to its summary"},
+    [METRIC_WEBHOOK_ATTEMPTS] =
+        {"slipway_webhook_attempts_total", COUNTER(PROJECTOR),
+         .help = "Attempts at webhook deliveries: delivered, failed or abandoned",
+         .labels = {"outcome"}},
 
     [METRIC_BUILD_INFO] = {"slipway_build_info", GAUGE(SERVICES), .labels = {"version"},
                            .help = "Always 1, with the replica's version"},

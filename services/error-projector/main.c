@@ -1,10 +1,12 @@
-/* slipway-error-projector: keeps each task's error summary current, and tells the gateways. */
+/* slipway-error-projector: keeps error summaries and incidents current, and delivers webhooks. */
 #include "common/base/log.h"
 #include "common/bus/port.h"
 #include "common/db/membership.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
 #include "services/error-projector/projector.h"
+#include "services/error-projector/pruner.h"
+#include "services/error-projector/webhooks/courier.h"
 
 #include <stdlib.h>
 
@@ -13,15 +15,32 @@ enum {
     SWEEP_PERIOD_MS = 1000
 };
 
-static void sweep(void *projector)
+typedef struct {
+    projector_t *projector;
+    /* For the other two, so that a long pass delays no webhook. */
+    db_t *db;
+    courier_t *courier;
+    pruner_t *pruner;
+} workers_t;
+
+static void sweep(void *context)
 {
-    projector_wake(projector);
+    const workers_t *workers = context;
+    projector_wake(workers->projector);
+    if (projector_has_schema(workers->projector)) {
+        courier_wake(workers->courier);
+        pruner_start(workers->pruner);
+    }
 }
 
-static void on_engine_envelope(void *projector, UNUSED const char *peer, const Envelope *envelope)
+static void on_engine_envelope(void *context, UNUSED const char *peer, const Envelope *envelope)
 {
+    const workers_t *workers = context;
     if (envelope->n_failure_changes) {
-        projector_wake(projector);
+        projector_wake(workers->projector);
+    }
+    if (envelope->n_queued_deliveries) {
+        courier_wake(workers->courier);
     }
 }
 
@@ -43,17 +62,21 @@ static int serve(service_t *service)
                                  (bus_handlers_t){.on_envelope = on_gateway_envelope});
     projector_t *projector = projector_new(
         service, (projector_handlers_t){.on_projected = on_projected, .context = gateways});
+    workers_t workers = {.projector = projector,
+                         .db = db_new(service->loop, service->settings.database_url)};
+    workers.courier = courier_new(service, workers.db);
+    workers.pruner = pruner_new(service, workers.db);
     const char *name =
         arena_printf(service->arena, "%s/%s", service->name, service->settings.instance);
     bus_t *engines =
         bus_dial(service, BUS_DOOR_COMMANDS, name,
-                 (bus_handlers_t){.on_envelope = on_engine_envelope, .context = projector});
+                 (bus_handlers_t){.on_envelope = on_engine_envelope, .context = &workers});
     port_t *port = port_open(service, gateways, NULL);
     membership_t *membership = membership_new(service, port_address(port));
     membership_follow(membership, "workflow-engine", bus_set_addresses, engines);
     monitor_t *monitor = monitor_new(
         service, (monitor_handlers_t){.awaited = membership_awaited, .context = membership});
-    alarm_t *sweeper = alarm_new(service->loop, sweep, projector);
+    alarm_t *sweeper = alarm_new(service->loop, sweep, &workers);
     alarm_every(sweeper, SWEEP_PERIOD_MS);
     projector_wake(projector);
 
@@ -62,6 +85,9 @@ static int serve(service_t *service)
     alarm_destroy(&sweeper);
     monitor_destroy(&monitor);
     bus_destroy(&engines);
+    db_destroy(&workers.db);
+    pruner_destroy(&workers.pruner);
+    courier_destroy(&workers.courier);
     projector_destroy(&projector);
     bus_destroy(&gateways);
     port_close(&port);

@@ -8,6 +8,7 @@
 #include "common/service/metrics.h"
 #include "common/service/queue_meter.h"
 #include "proto/records.pb-c.h"
+#include "services/error-projector/incidents.h"
 
 #include <stdlib.h>
 
@@ -69,6 +70,7 @@ struct projector {
     /* The batch under way. */
     arena_t *arena;
     ErrorSummary **summaries; /* in order of task id */
+    const char **task_ids;
     size_t summary_count;
     db_query_t *query;
     const db_query_t *cleared;
@@ -166,8 +168,10 @@ static void on_states_read(void *context, db_outcome_t outcome)
     summarise(projector, db_rows(projector->query, projector->arena, &failure__descriptor),
               db_row_count(projector->query));
     db_batch_t *batch = db_batch_new();
+    incidents_lock(batch);
     projector->query =
         db_add_rows(batch, &WRITE_SUMMARIES, projector->summaries, projector->summary_count);
+    incidents_regroup(batch, projector->task_ids, projector->summary_count);
     projector->cleared =
         db_add_rows(batch, &CLEAR_BACKLOG, projector->summaries, projector->summary_count);
     db_submit(projector->db, &batch, on_written, projector);
@@ -183,13 +187,13 @@ static void on_backlog_read(void *context, db_outcome_t outcome)
     arena_reset(projector->arena);
     projector->summary_count = db_row_count(projector->query);
     projector->summaries = db_rows(projector->query, projector->arena, &error_summary__descriptor);
-    const char **task_ids = ARENA_ARRAY(projector->arena, const char *, projector->summary_count);
+    projector->task_ids = ARENA_ARRAY(projector->arena, const char *, projector->summary_count);
     for (size_t i = 0; i < projector->summary_count; i++) {
-        task_ids[i] = projector->summaries[i]->task_id;
+        projector->task_ids[i] = projector->summaries[i]->task_id;
     }
     db_batch_t *batch = db_batch_new();
     projector->query = db_add(batch, &READ_STATES);
-    db_bind_ids(projector->query, task_ids, projector->summary_count);
+    db_bind_ids(projector->query, projector->task_ids, projector->summary_count);
     db_submit(projector->db, &batch, on_states_read, projector);
 }
 
@@ -228,6 +232,11 @@ static void start_pass(void *context)
     db_submit(projector->db, &batch, on_backlog_sought, projector);
 }
 
+bool projector_has_schema(const projector_t *projector)
+{
+    return projector->has_schema;
+}
+
 void projector_wake(projector_t *projector)
 {
     if (projector->passing) {
@@ -252,6 +261,8 @@ void projector_rebuild(projector_t *projector)
 {
     projector->passing = true;
     db_batch_t *batch = db_batch_new();
+    incidents_lock(batch);
+    incidents_drop(batch);
     db_add(batch, &DROP_SUMMARIES);
     db_add(batch, &REFILL_BACKLOG);
     db_submit(projector->db, &batch, on_backlog_refilled, projector);

@@ -5,6 +5,7 @@
 #include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/http/monitor.h"
+#include "common/service/queue_meter.h"
 #include "services/workflow-engine/batch/batcher.h"
 #include "services/workflow-engine/configuration/configurator.h"
 #include "services/workflow-engine/credentials.h"
@@ -15,6 +16,7 @@
 #include "services/workflow-engine/launcher_vitals.h"
 #include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/pull_requests.h"
+#include "services/workflow-engine/remedies/desk.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
 #include "services/workflow-engine/seal.h"
@@ -50,6 +52,12 @@ static void relay_answer(engine_t *engine, const char *launcher_id, const Answer
         log_warning("ignored an answer from launcher %s, which was not asked", launcher_id);
     }
     arena_destroy(&arena);
+}
+
+void engine_announce_deliveries(const engine_t *engine, size_t count)
+{
+    queue_count_entered(QUEUE_WEBHOOKS, count);
+    bus_broadcast(engine->commands, "error-projector", &(DeliveriesQueued)DELIVERIES_QUEUED__INIT);
 }
 
 /* A query that names no launcher is for any that is live. The order is always the same, so that
@@ -98,7 +106,7 @@ static void on_gateway_envelope(void *context, const char *peer, const Envelope 
             log_warning("ignored a malformed command from %s", peer);
         } else if (command_task_id(command)) {
             batcher_add_command(engine->batcher, peer, command);
-        } else {
+        } else if (!desk_take_command(engine->desk, peer, command)) {
             configurator_submit(engine->configurator, peer, command);
         }
     }
@@ -148,6 +156,7 @@ static void on_database_ready(void *context)
     roster_restart_watch(engine->roster);
     engine->sweeper = sweeper_new(engine);
     engine->housekeeper = housekeeper_new(engine);
+    engine->desk = desk_new(engine);
     log_info("ready");
 }
 
@@ -206,6 +215,7 @@ void engine_destroy(engine_t **engine)
     configurator_destroy(&self->configurator);
     sweeper_destroy(&self->sweeper);
     housekeeper_destroy(&self->housekeeper);
+    desk_destroy(&self->desk);
     /* In this order, what still waits for GitHub ends without a word to anyone. */
     bus_destroy(&self->commands);
     github_destroy(&self->github);

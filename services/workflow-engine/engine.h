@@ -5,6 +5,7 @@
  *   roster          launchers and leases     sweeper         finds what lost messages left
  *   line/           tasks that wait for a launcher, and whose turn it is
  *   github/         GitHub's API             pull_requests   asks it, for the gate and for queries
+ *   remedies/       retries incidents, and queues webhooks' tests and re-sends
  */
 #pragma once
 
@@ -28,6 +29,7 @@ typedef struct engine {
     struct housekeeper *housekeeper;
     struct launcher_vitals *launcher_vitals;
     struct monitor *monitor;
+    struct desk *desk;
     int64_t changes_announced;
     int64_t engine_count; /* the live ones, as of the last sweep */
 } engine_t;
@@ -37,5 +39,7 @@ void engine_destroy(engine_t **engine);
 
 /* Numbers the hint, and sends it to every gateway. */
 void engine_announce(engine_t *engine, Changed *changed);
+/* Tells the projectors that webhook deliveries have been committed. */
+void engine_announce_deliveries(const engine_t *engine, size_t count);
 /* Sends a gateway's query on to its launcher, or answers that it cannot. */
 void engine_relay_query(engine_t *engine, const char *peer, const Query *query);

@@ -11,4 +11,5 @@ export { BIN_DIR, PROJECT_DIR, program, temporaryFolder, uniqueName } from './pa
 export { PlainStack, newSecrets, usePlainStack } from './plain-stack.js';
 export { Program, childrenOf, freePorts, isAlive, run } from './processes.js';
 export { SERVICES, Stack, startStack, useStack } from './stack.js';
+export { Receiver } from './receiver.js';
 export { waitFor } from './wait.js';

@@ -520,12 +520,12 @@ CREATE TABLE incident_retries (
     state        text NOT NULL DEFAULT 'sending',
     created_by   text NOT NULL,
     role         text NOT NULL,
-    external_id  text NOT NULL,
+    -- Of each request that it answered: the `external_id`, or else the Command's id.
+    request_keys text[] NOT NULL,
     CHECK ((state = 'sending') = (finished_at IS NULL))
 );
 CREATE INDEX retries_by_incident ON incident_retries (incident_id, id);
-CREATE UNIQUE INDEX retries_by_external_id ON incident_retries (incident_id, external_id)
-    WHERE external_id <> '';
+CREATE INDEX retries_finished ON incident_retries (finished_at);
 CREATE UNIQUE INDEX retries_sending ON incident_retries (incident_id) WHERE state = 'sending';
 
 -- `id` is that of the recovery's Command, so sending it again changes nothing.
@@ -544,7 +544,7 @@ CREATE TABLE retry_outcomes (
 );
 CREATE INDEX outcomes_pending ON retry_outcomes (retry_id, seq) WHERE outcome = 'pending';
 CREATE INDEX outcomes_open ON retry_outcomes (task_id)
-    WHERE outcome IN ('pending', 'accepted') AND result IN ('recovering', 'interrupted');
+    WHERE sends > 0 AND result IN ('recovering', 'interrupted');
 
 -- Webhooks
 

@@ -32,7 +32,8 @@ static const command_t *const LISTS[] = {
     RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
     WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, CONTROL_COMMANDS,    TOKEN_COMMANDS,
-    MCP_COMMANDS,      SECRETS_COMMANDS,   STORM_COMMANDS,
+    MCP_COMMANDS,      SECRETS_COMMANDS,   STORM_COMMANDS,      INCIDENT_COMMANDS,
+    WEBHOOK_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {
@@ -44,6 +45,8 @@ const command_group_t COMMAND_GROUPS[] = {
     {"launcher", "Manage the machines that run agents"},
     {"token", "Give people and programs access"},
     {"storm", "Record, generate and replay storms of launches"},
+    {"incident", "See which failures share a cause, and retry them"},
+    {"webhook", "Tell other systems of failures, requests and completions"},
     {0},
 };
 

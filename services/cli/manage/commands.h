@@ -11,6 +11,8 @@ extern const command_t AGENT_COMMANDS[];
 extern const command_t WORKFLOW_COMMANDS[];
 extern const command_t WORKSPACE_COMMANDS[];
 extern const command_t TOKEN_COMMANDS[];
+extern const command_t INCIDENT_COMMANDS[];
+extern const command_t WEBHOOK_COMMANDS[];
 extern const command_t PULL_REQUEST_COMMANDS[];
 
 /* The id of the one row that --repo names, or of the task's only row. */

@@ -206,7 +206,9 @@ void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
     command->given = call->given;
     command->n_given = call->given_count;
     load_request(command, call);
-    if (command->request_case == COMMAND__REQUEST_CREATE_TOKEN) {
+    if (command->request_case == COMMAND__REQUEST_CREATE_TOKEN ||
+        command->request_case == COMMAND__REQUEST_CREATE_WEBHOOK ||
+        command->request_case == COMMAND__REQUEST_ROTATE_WEBHOOK_SECRET) {
         command->token_secret = token_secret_new(call->arena);
     }
     begin(dispatcher, (errand_t){.call = call, .id = command->id, .command = command},

@@ -11,10 +11,6 @@ enum {
     DEFAULT_PAGE_ITEMS = 100
 };
 
-#define ITS_STATE                                                                                  \
-    "JOIN failure_states state ON state.task_id" DB_IS(                                            \
-        "member.task_id") " AND state.seq = member.seq"
-
 /* The launcher's name is looked up now, since a failure has none for a launcher that was gone. */
 #define SELECT_INCIDENTS(which)                                                                    \
     "SELECT incident.id, workspace_id, category, cause, resource_kind, active_count,"              \
@@ -28,7 +24,7 @@ enum {
     "    AS retry_id"                                                                              \
     " FROM (SELECT * FROM incidents " which ") incident, LATERAL ("                                \
     "  SELECT member.occurred_at AS last_occurred_at, message, hint, stamp"                        \
-    "  FROM incident_failures member " ITS_STATE " WHERE incident_id = incident.id"                \
+    "  FROM incident_failures member " JOIN_MEMBERS_STATE " WHERE incident_id = incident.id"       \
     "  ORDER BY member.occurred_at DESC LIMIT 1) newest"                                           \
     " ORDER BY active_count DESC, incident.id"
 
@@ -48,7 +44,7 @@ static const db_statement_t FIND_INCIDENT = {.sql = "SELECT FROM incidents WHERE
 static const db_statement_t LIST_TASKS = {
     .sql = "SELECT member.failure_id, member.workspace_id, state.*,"
            "  (SELECT title FROM tasks WHERE id = member.task_id)"
-           " FROM incident_failures member " ITS_STATE
+           " FROM incident_failures member " JOIN_MEMBERS_STATE
            " WHERE incident_id = $1::uuid AND member.failure_id >"
            "  coalesce($2::uuid, '00000000-0000-0000-0000-000000000000')"
            " ORDER BY member.failure_id LIMIT $3::bigint"};

@@ -7,6 +7,7 @@
 #include "services/workflow-engine/credentials.h"
 #include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/pull_requests.h"
+#include "services/workflow-engine/remedies/desk.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/launcher_store.h"
@@ -47,6 +48,9 @@ static void write_tasks(batch_t *batch, db_batch_t *statements)
         }
         for (size_t j = 0; outcome && j < outcome->n_past_launches; j++) {
             task_writer_append(writer, outcome->past_launches[j]);
+        }
+        for (size_t j = 0; outcome && j < outcome->n_deliveries; j++) {
+            task_writer_append(writer, outcome->deliveries[j]);
         }
         if (outcome && outcome->plan) {
             task_writer_append(writer, outcome->plan);
@@ -201,6 +205,9 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
     if (outcome->lookup) {
         pull_requests_look_up(batch->engine, outcome->lookup);
     }
+    if (outcome->n_deliveries) {
+        engine_announce_deliveries(engine, outcome->n_deliveries);
+    }
     if (outcome->acknowledgement) {
         bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
     }
@@ -213,7 +220,9 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
         if (outcome->result) {
             reply.result = proto_pack(batch->arena, outcome->result);
         }
-        bus_send(engine->commands, item->letter->peer, &reply);
+        if (!desk_take_reply(engine->desk, item->letter->peer, &reply)) {
+            bus_send(engine->commands, item->letter->peer, &reply);
+        }
     }
 }
 

@@ -87,7 +87,8 @@ static Problem *requested_workspace(const edit_t *edit, const object_kind_t *kin
                                     const void *request, const char **workspace_id)
 {
     *workspace_id = "";
-    return kind == &WORKSPACE_KIND ? NULL : edit_find_workspace(edit, request, workspace_id);
+    bool in_none = kind == &WORKSPACE_KIND || kind == &WEBHOOK_KIND;
+    return in_none ? NULL : edit_find_workspace(edit, request, workspace_id);
 }
 
 /* Leaves `found` NULL if there is no such object within the actor's reach. */
@@ -279,6 +280,9 @@ static const struct {
     {COMMAND__REQUEST_CREATE_PLUGIN_VIEW, create, &PLUGIN_VIEW_KIND},
     {COMMAND__REQUEST_UPDATE_PLUGIN_VIEW, update, &PLUGIN_VIEW_KIND},
     {COMMAND__REQUEST_DELETE_PLUGIN_VIEW, erase, &PLUGIN_VIEW_KIND},
+    {COMMAND__REQUEST_CREATE_WEBHOOK, create, &WEBHOOK_KIND},
+    {COMMAND__REQUEST_UPDATE_WEBHOOK, update, &WEBHOOK_KIND},
+    {COMMAND__REQUEST_DELETE_WEBHOOK, erase, &WEBHOOK_KIND},
     {COMMAND__REQUEST_CREATE_WORKFLOW, create, &WORKFLOW_KIND},
     {COMMAND__REQUEST_UPDATE_WORKFLOW, update, &WORKFLOW_KIND},
     {COMMAND__REQUEST_DELETE_WORKFLOW, erase, &WORKFLOW_KIND},
@@ -310,6 +314,8 @@ static Problem *decide(edit_t *edit)
         return controls_drain(edit, CONTROL__ACTION__UNDRAIN, command->undrain_launcher);
     case COMMAND__REQUEST_LIMIT_WORKSPACE:
         return controls_limit(edit, command->limit_workspace);
+    case COMMAND__REQUEST_ROTATE_WEBHOOK_SECRET:
+        return webhooks_rotate_secret(edit, command->rotate_webhook_secret);
     case COMMAND__REQUEST_IMPORT_WORKFLOWS:
         return workflows_import(edit, command->import_workflows);
     default:

@@ -100,6 +100,7 @@ static const table_t TABLES[] = {
     {TABLE("repositories", repository), USED_BY(TASKS_OF_REPOSITORY)},
     {TABLE("agent_profiles", agent_profile), USED_BY(TASKS_OF_PROFILE)},
     {TABLE("plugin_views", plugin_view)},
+    {TABLE("webhooks", webhook)},
     {TABLE("controls", control)},
     {TABLE("workflows", workflow), USED_BY(TASKS_OF_WORKFLOW)},
     {TABLE("workflow_steps", step), USED_BY(TASKS_OF_STEP)},

@@ -30,7 +30,7 @@ typedef struct {
     size_t count;
 } object_list_t;
 
-/* An object has an `id`, a `name`, a `created_at` and, unless it is one, a `workspace_id`. */
+/* An object has an `id`, a `name`, a `created_at` and, if it is in one, a `workspace_id`. */
 typedef struct {
     const char *noun;
     const ProtobufCMessageDescriptor *type;
@@ -63,3 +63,6 @@ extern const object_kind_t TOKEN_KIND;
 extern const object_kind_t REPOSITORY_KIND;
 extern const object_kind_t PROFILE_KIND;
 extern const object_kind_t PLUGIN_VIEW_KIND;
+extern const object_kind_t WEBHOOK_KIND;
+
+Problem *webhooks_rotate_secret(edit_t *edit, const RotateWebhookSecretRequest *request);

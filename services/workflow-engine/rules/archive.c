@@ -1,6 +1,7 @@
 #include "services/workflow-engine/rules/archive.h"
 
 #include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/failures.h"
 #include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/prompts.h"
@@ -35,6 +36,7 @@ void task_archive(decision_t *decision, Event__Cause cause)
     record->admitted = false;
     record->auto_start_deferred = false;
     gate_forget(decision);
+    failures_restate(decision);
     prompts_set_held(decision, NULL, true);
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         execution_stop(decision, decision->task->sessions[i]);
@@ -51,6 +53,7 @@ void task_unarchive(decision_t *decision)
     decision->record->archived_at = 0;
     decision->record->checkouts_released = false;
     decision->record->entered_step_at = decision->moment->now_us;
+    failures_restate(decision);
     step_seek_slot(decision);
     rearrange_checkouts(decision);
 }

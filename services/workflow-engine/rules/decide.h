@@ -80,6 +80,8 @@ typedef struct {
     size_t n_events;
     Failure **failure_states;
     size_t n_failure_states;
+    WebhookDelivery **deliveries;
+    size_t n_deliveries;
     TaskPlan *plan;
     LaunchRecord **past_launches;
     size_t n_past_launches;

@@ -3,8 +3,10 @@
 #include "common/base/id.h"
 #include "common/failure/failure.h"
 #include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/webhook_events.h"
 
 static Failure *shared_failure(const decision_t *decision)
 {
@@ -34,13 +36,42 @@ static void append_state(decision_t *decision, Failure *state)
     }
 }
 
+/* It only shows the cause of the task's failure. */
+static bool is_echo(const Failure *failure)
+{
+    return failure->scope == FAILURE__SCOPE__SESSION && failure->n_recovery_actions == 0;
+}
+
+static void tell_webhooks(decision_t *decision, const char *event, const Failure *state)
+{
+    if (!is_echo(state)) {
+        webhooks_tell(decision, event,
+                      (event_details_t){.session_id = state->session_id, .failure = state});
+    }
+}
+
+static const Failure *append_resolved(decision_t *decision, const Failure *failure)
+{
+    Failure *state = proto_copy_shallow(decision->arena, failure);
+    state->recovering = false;
+    state->resolved = true;
+    append_state(decision, state);
+    return state;
+}
+
 void failure_resolve(decision_t *decision, const Failure *failure)
 {
     if (failure) {
-        Failure *state = proto_copy_shallow(decision->arena, failure);
-        state->recovering = false;
-        state->resolved = true;
-        append_state(decision, state);
+        tell_webhooks(decision, WEBHOOK_TASK_RECOVERED, append_resolved(decision, failure));
+    }
+}
+
+void failures_restate(decision_t *decision)
+{
+    const TaskAggregate *task = decision->task;
+    if (task->n_failures) {
+        append_state(decision,
+                     proto_copy_shallow(decision->arena, task->failures[task->n_failures - 1]));
     }
 }
 
@@ -59,11 +90,14 @@ static void record_failure(decision_t *decision, Failure *failure, const Failure
     if (previous && previous->recovering) {
         failure->id = previous->id;
     } else {
-        failure_resolve(decision, previous);
+        if (previous) {
+            append_resolved(decision, previous);
+        }
         failure->id = decision_new_id(decision);
     }
     failure->occurred_at = decision->moment->now_us;
     append_state(decision, failure);
+    tell_webhooks(decision, WEBHOOK_TASK_FAILED, failure);
     if (failure->scope == FAILURE__SCOPE__SESSION) {
         transcript_add(decision, failure->session_id, MESSAGE__KIND__ERROR, failure->message)
             ->error = failure;
@@ -79,11 +113,14 @@ static Failure *describe(decision_t *decision, const SessionRecord *session,
                                  row->repository_id)
             : NULL;
     const AgentProfile *profile = session ? session_profile(decision, session) : NULL;
+    const LauncherRecord *launcher = task_launcher(decision);
     FailureFacts checked = *facts;
     checked.task_repository_id = row ? row->id : "";
     failure_context_t context = {
         .repository_name = repository ? repository->name : "",
         .profile_name = profile ? profile->name : "",
+        .launcher_id = decision->record->launcher_id,
+        .launcher_name = launcher ? launcher->name : "",
         .session_id = session ? session->id : "",
         .stranded = facts->cause == FAILURE_FACTS__CAUSE__LAUNCHER_GONE,
         .review_can_end = workflow_terminal_step(decision->workflow) != NULL,
@@ -136,12 +173,6 @@ void failures_begin_retry(decision_t *decision, const SessionRecord *session)
 {
     set_recovering(decision, own_failure(decision, session), true);
     set_recovering(decision, shared_failure(decision), true);
-}
-
-/* It only shows the cause of the task's failure. */
-static bool is_echo(const Failure *failure)
-{
-    return failure->scope == FAILURE__SCOPE__SESSION && failure->n_recovery_actions == 0;
 }
 
 void failure_begin_recovery(decision_t *decision, const Failure *failure)

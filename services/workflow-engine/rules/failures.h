@@ -20,6 +20,9 @@ void failures_end_abandoned_retries(decision_t *decision);
 
 /* `failure` may be NULL. */
 void failure_resolve(decision_t *decision, const Failure *failure);
+/* Repeats the newest state, so that the projector looks at the task again: an archived task is in
+ * no incident. */
+void failures_restate(decision_t *decision);
 /* The session has been replaced, and nothing can be retried in it. */
 void failures_resolve_session(decision_t *decision, const SessionRecord *session);
 /* Some failures only say why this step started no agent. */

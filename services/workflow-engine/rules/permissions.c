@@ -4,6 +4,7 @@
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/limits.h"
 #include "services/workflow-engine/rules/orders.h"
+#include "services/workflow-engine/rules/webhook_events.h"
 
 void permission_open(decision_t *decision, SessionRecord *session, Message *entry)
 {
@@ -18,6 +19,8 @@ void permission_open(decision_t *decision, SessionRecord *session, Message *entr
         PROTO_PUSH(decision->arena, permission, choices, entry->options[i]->option_id);
     }
     PROTO_PUSH(decision->arena, session, permissions, permission);
+    webhooks_tell(decision, WEBHOOK_PERMISSION_REQUESTED,
+                  (event_details_t){.session_id = session->id, .message_id = entry->id});
 }
 
 static Problem *refuse_option(arena_t *arena, const PendingPermission *permission,

@@ -4,6 +4,7 @@
 #include "services/workflow-engine/rules/gate.h"
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/sessions.h"
+#include "services/workflow-engine/rules/webhook_events.h"
 
 #include <string.h>
 
@@ -201,6 +202,7 @@ void step_run_on_enter(decision_t *decision)
     }
     if (step == workflow_terminal_step(decision->workflow)) {
         record->completed_at = decision->moment->now_us;
+        webhooks_tell(decision, WEBHOOK_TASK_COMPLETED, (event_details_t){0});
     }
     record->auto_start_deferred =
         record->auto_start_deferred && step_enters_with(step, STEP_ACTION__TYPE__AUTO_START_AGENT);

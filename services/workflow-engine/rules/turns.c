@@ -8,6 +8,7 @@
 #include "services/workflow-engine/rules/prompts.h"
 #include "services/workflow-engine/rules/sessions.h"
 #include "services/workflow-engine/rules/steps.h"
+#include "services/workflow-engine/rules/webhook_events.h"
 
 enum {
     MAX_STOP_REASON_BYTES = 64
@@ -152,6 +153,8 @@ void turn_finish(decision_t *decision, SessionRecord *session, const char *stop_
     bool in_its_step = text_equal(session->turn_step_id, decision->record->workflow_step_id);
     bool completed = text_equal(stop_reason, STOP_REASON_COMPLETED);
     turn_close(decision, session, stop_reason);
+    webhooks_tell(decision, WEBHOOK_TURN_ENDED,
+                  (event_details_t){.session_id = session->id, .stop_reason = stop_reason});
     if (!completed) {
         decision->record->requested_step_id = "";
         session->interrupted = text_starts_with(stop_reason, "max_");

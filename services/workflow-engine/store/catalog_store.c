@@ -25,6 +25,7 @@ static const db_statement_t SELECT_PROFILES = {.sql = "SELECT * FROM agent_profi
 static const db_statement_t SELECT_VIEWS = {.sql = "SELECT * FROM plugin_views ORDER BY id"};
 static const db_statement_t SELECT_CONTROLS = {
     .sql = "SELECT * FROM controls WHERE ended_at IS NULL ORDER BY id"};
+static const db_statement_t SELECT_WEBHOOKS = {.sql = "SELECT * FROM webhooks ORDER BY id"};
 
 /* The first column is the place of the step's workflow in SELECT_WORKFLOWS, from 1. */
 static const db_statement_t SELECT_STEPS = {
@@ -41,6 +42,7 @@ struct catalog_reader {
     const db_query_t *repositories;
     const db_query_t *profiles;
     const db_query_t *views;
+    const db_query_t *webhooks;
     const db_query_t *controls;
 };
 
@@ -61,6 +63,7 @@ catalog_reader_t *catalog_reader_add(db_batch_t *batch)
     reader->repositories = db_add(batch, &SELECT_REPOSITORIES);
     reader->profiles = db_add(batch, &SELECT_PROFILES);
     reader->views = db_add(batch, &SELECT_VIEWS);
+    reader->webhooks = db_add(batch, &SELECT_WEBHOOKS);
     reader->controls = db_add(batch, &SELECT_CONTROLS);
     return reader;
 }
@@ -79,6 +82,8 @@ Catalog *catalog_reader_catalog(const catalog_reader_t *reader, arena_t *arena)
     catalog->n_agent_profiles = db_row_count(reader->profiles);
     catalog->plugin_views = db_rows(reader->views, arena, &plugin_view__descriptor);
     catalog->n_plugin_views = db_row_count(reader->views);
+    catalog->webhooks = db_rows(reader->webhooks, arena, &webhook__descriptor);
+    catalog->n_webhooks = db_row_count(reader->webhooks);
     catalog->controls = db_rows(reader->controls, arena, &control__descriptor);
     catalog->n_controls = db_row_count(reader->controls);
 

@@ -92,6 +92,13 @@ static const db_statement_t INSERT_FAILURE_STATES = {
            "INSERT INTO projection_backlog (task_id, seq) SELECT * FROM inserted",
     .row_type = &failure__descriptor};
 
+/* A projector disables a webhook that is gone without raising the catalog's revision. */
+static const db_statement_t INSERT_DELIVERIES = {
+    .sql = "INSERT INTO webhook_deliveries ({columns}) SELECT * FROM {rows}"
+           " WHERE r.webhook_id = ANY (ARRAY(SELECT id FROM webhooks WHERE NOT disabled))",
+    .row_type = &webhook_delivery__descriptor,
+    .only = "id webhook_id event data created_at"};
+
 static const db_statement_t STORE_PLANS = {
     .sql = "INSERT INTO task_plans AS p ({columns})"
            "SELECT DISTINCT ON (task_id) * FROM {rows} ORDER BY task_id, revision DESC"
@@ -122,7 +129,7 @@ static const db_statement_t *const WRITE_ORDER[] = {
     &UPDATE_PROMPT_DETAILS, &DELETE_PROMPTS,
     &INSERT_ENTRIES,        &INSERT_EVENTS,
     &INSERT_FAILURE_STATES, &STORE_PLANS,
-    &INSERT_PAST_LAUNCHES,
+    &INSERT_DELIVERIES,     &INSERT_PAST_LAUNCHES,
 };
 
 typedef struct {

@@ -196,11 +196,28 @@ static void long_or_unprintable_names_leave_a_valid_message_within_its_limit(voi
     }
 }
 
+static void a_fault_of_the_machine_names_the_launcher(void **state)
+{
+    failure_context_t context = CONTEXT;
+    context.launcher_id = ROW;
+    context.launcher_name = "dock-1";
+    const Failure *full = failure_describe(*state, FACTS(DISK_FULL, FETCH), &context);
+    const Failure *denied = failure_describe(*state, FACTS(PERMISSION_DENIED, FETCH), &context);
+    const Failure *absent = failure_describe(*state, FACTS(COMMAND_NOT_FOUND, SPAWN), &context);
+    assert_string_equal(full->resource, "dock-1");
+    assert_string_equal(full->launcher_id, ROW);
+    assert_int_equal(full->resource_kind, FAILURE__RESOURCE_KIND__LAUNCHER);
+    assert_string_equal(denied->launcher_id, "");
+    assert_int_equal(denied->resource_kind, FAILURE__RESOURCE_KIND__REPOSITORY);
+    assert_int_equal(absent->resource_kind, FAILURE__RESOURCE_KIND__AGENT_PROFILE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_missing_base_is_the_tasks_and_names_its_branch_and_row),
         ARENA_TEST(branch_actions_need_a_row),
+        ARENA_TEST(a_fault_of_the_machine_names_the_launcher),
         ARENA_TEST(other_actions_are_offered_only_when_they_can_work),
         ARENA_TEST(the_stage_tells_gits_fault_from_the_agents),
         ARENA_TEST(a_shared_cause_or_the_lack_of_a_session_gives_task_scope),
