@@ -34,6 +34,12 @@ class Replica {
     this.runs.push(new Program('nsenter', this.host.enter(command), { env: this.env, input: '' }));
   }
 
+  async waitUntilServing() {
+    if (this.service === 'launcher') {
+      await this.runs.at(-1).waitForOutput(/registered as launcher/);
+    }
+  }
+
   signal(name) {
     this.runs.at(-1).signal(name);
   }
@@ -109,9 +115,7 @@ export class Deployment {
     for (const api of this.gateways) {
       await waitFor('a gateway to take changes', () => takesChanges(api), { explain });
     }
-    for (const launcher of this.replicas('launcher')) {
-      await launcher.runs[0].waitForOutput(/registered as launcher/);
-    }
+    await Promise.all(this.#replicas.map((replica) => replica.waitUntilServing()));
   }
 
   /** Creates a task, and starts a FakeAgent of its own on it. */

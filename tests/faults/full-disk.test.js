@@ -102,7 +102,7 @@ test('a launcher can restart while its disk is full', async () => {
   await launcher.stop('SIGKILL');
   launcher.start();
 
-  await launcher.runs.at(-1).waitForOutput(/registered as launcher/);
+  await launcher.waitUntilServing();
   await retry();
 });
 

@@ -16,12 +16,10 @@ async function hold(begin, durationMs, end) {
   await end();
 }
 
-const restart = (signal) => (replica) =>
-  hold(
-    () => replica.stop(signal),
-    300,
-    () => replica.start(),
-  );
+const restart = (signal) => async (replica) => {
+  await replica.stop(signal);
+  replica.start();
+};
 const freeze = (durationMs) => (replica) =>
   hold(
     () => replica.signal('SIGSTOP'),
@@ -89,6 +87,8 @@ export class Schedule {
   }
 
   async #strike(replica, kind) {
+    // A launcher that is still starting has no turn to lose.
+    await replica.waitUntilServing();
     const inflict = () => REPLICA_FAULTS[kind](replica, this.cluster.database);
     const fault = await this.#record(kind, replica.name, inflict);
     fault.explainsFailures = replica.service === 'launcher' && FATAL_TO_TURNS.includes(kind);
