@@ -21,7 +21,8 @@ function specOf(workload, machine, stored) {
   const [{ command, env, volumeMounts, workingDir }] = containers;
   const user = securityContext.runAsUser;
   const fields = { 'metadata.name': machine.hostname, 'status.podIP': machine.address };
-  const valueOf = ({ value, valueFrom }) => value ?? fields[valueFrom.fieldRef.fieldPath];
+  const valueOf = ({ value, valueFrom: { fieldRef, secretKeyRef } = {} }) =>
+    value ?? (fieldRef ? fields[fieldRef.fieldPath] : stored[secretKeyRef.name][secretKeyRef.key]);
   const folderOf = ({ name }) =>
     volume({ owner: user, files: filesOf(volumes.find((one) => one.name === name) ?? {}, stored) });
   return {

@@ -18,7 +18,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end -}}
 
-{{/* The rest take a dictionary: root, service, values, user, and the Secret's keys. */}}
+{{/* The rest take a dictionary: root, service, values, user, and the Secret's keys to read as files. */}}
 {{- define "slipway.pod" -}}
 automountServiceAccountToken: false
 # Kubernetes would otherwise add variables of its own that begin with SLIPWAY_.
@@ -90,17 +90,6 @@ readinessProbe:
 {{- with .values.env }}
 {{ toYaml . }}
 {{- end }}
-{{- end -}}
-
-{{- define "slipway.secretVolume" -}}
-- name: secrets
-  secret:
-    secretName: {{ .root.Values.secret | quote }}
-    defaultMode: 0440
-    items:
-      {{- range .keys }}
-      - { key: {{ . }}, path: {{ . }} }
-      {{- end }}
 {{- end -}}
 
 {{/* Takes a name and the pods' labels. */}}

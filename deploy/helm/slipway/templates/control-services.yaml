@@ -72,7 +72,14 @@ spec:
             {{- end }}
             {{- end }}
       volumes:
-        {{- include "slipway.secretVolume" $pod | nindent 8 }}
+        - name: secrets
+          secret:
+            secretName: {{ $.Values.secret | quote }}
+            defaultMode: 0440
+            items:
+              {{- range $keys }}
+              - { key: {{ . }}, path: {{ . }} }
+              {{- end }}
         {{- range $folder, $secret := $folders }}
         {{- if $secret }}
         - name: {{ $folder }}

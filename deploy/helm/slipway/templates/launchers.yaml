@@ -2,7 +2,7 @@
 {{- $values := mergeOverwrite (deepCopy $.Values.launcherDefaults) $given }}
 {{- $name := printf "%s-launcher-%s" (include "slipway.name" $) $pool }}
 {{- $labels := printf "%s\nslipway/pool: %q" (include "slipway.labels" (list $ "launcher")) $pool }}
-{{- $pod := dict "root" $ "service" "launcher" "values" $values "user" 10002 "keys" (list "SLIPWAY_JOIN_TOKEN") }}
+{{- $pod := dict "root" $ "service" "launcher" "values" $values "user" 10002 "keys" list }}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -36,6 +36,10 @@ spec:
             - { name: HOME, value: /home/launcher }
             - { name: SLIPWAY_LAUNCHER_DIR, value: /home/launcher/launcher }
             - { name: SLIPWAY_ENGINES, value: "{{ include "slipway.name" $ }}-engines:7500" }
+            # Agents could read a file. The launcher blots this out of its environment.
+            - name: SLIPWAY_JOIN_TOKEN
+              valueFrom:
+                secretKeyRef: { name: {{ $.Values.secret | quote }}, key: SLIPWAY_JOIN_TOKEN }
             - { name: SLIPWAY_LAUNCHER_LABELS, value: {{ join "," $values.labels | quote }} }
             - { name: SLIPWAY_SHUTDOWN_GRACE_S, value: {{ $values.shutdownGraceSeconds | quote }} }
             {{- include "slipway.environment" $pod | nindent 12 }}
@@ -43,11 +47,9 @@ spec:
           envFrom: {{- toYaml . | nindent 12 }}
           {{- end }}
           volumeMounts:
-            - { name: secrets, mountPath: /run/slipway, readOnly: true }
             - { name: home, mountPath: /home/launcher }
             - { name: tmp, mountPath: /tmp }
       volumes:
-        {{- include "slipway.secretVolume" $pod | nindent 8 }}
         - { name: tmp, emptyDir: {} }
   # It has the only copy of unpushed work, and outlives the pod and the release.
   volumeClaimTemplates:
