@@ -76,7 +76,8 @@ static bool try_starting(decision_t *decision, SessionRecord *session, const Age
                          int32_t just_taken)
 {
     const LauncherRecord *home = task_launcher(decision);
-    if (!home || !placement_suits(decision->moment->catalog, home, profile, "")) {
+    /* A launcher without slots is shutting down. */
+    if (!home || !home->slots || !placement_suits(decision->moment->catalog, home, profile, "")) {
         leave_unless_rooted(decision);
     }
     const LauncherRecord *launcher = placement_choose(decision, profile, just_taken);

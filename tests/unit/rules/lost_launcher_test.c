@@ -38,6 +38,16 @@ static void a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing(void *
     assert_string_equal(outcome->task->record->launcher_id, OTHER_LAUNCHER_ID);
 }
 
+static void a_start_that_a_stopping_launcher_turns_down_is_free_to_go_elsewhere(void **state)
+{
+    world_t *world = starting(state);
+    world->launcher->slots = 0;
+
+    tell(world, "ended", "{}");
+
+    assert_string_equal(world->tasks[0]->record->launcher_id, "");
+}
+
 static void a_task_waits_for_the_launcher_that_has_its_work(void **state)
 {
     world_t *world = starting(state);
@@ -139,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing),
+        ARENA_TEST(a_start_that_a_stopping_launcher_turns_down_is_free_to_go_elsewhere),
         ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
         ARENA_TEST(a_jump_of_the_clock_does_not_make_a_launcher_gone),
         ARENA_TEST(an_agent_that_lost_its_conversation_is_told_the_task_once),
