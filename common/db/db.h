@@ -68,8 +68,6 @@ bool db_is_full(const db_t *db);
 size_t db_backlog(const db_t *db);
 
 db_batch_t *db_batch_new(void);
-/* For a batch that will not be submitted. */
-void db_batch_destroy(db_batch_t **batch);
 /* For the caller's use too. It lasts as long as the batch. */
 arena_t *db_batch_arena(db_batch_t *batch);
 /* How long the server may stay silent over this batch before the connection counts as lost. The

@@ -160,6 +160,21 @@ test('what changes during a retry is stale or skipped, and a cancel ends it', as
   assert.deepEqual([of(listed[11]).outcome, of(listed[11]).reason], ['skipped', 'cancelled']);
 });
 
+test('a restore cancels a retry, whose recoveries may have run since the backup', async () => {
+  const { incident } = await breakProfile(10);
+  const retry = await api.post(`/ops/incidents/${incident.id}/retry`, { rate_per_s: 1 });
+
+  const state = await stack.sql(
+    `BEGIN; SELECT FROM notice_restore('test');
+     SELECT state FROM incident_retries WHERE id = :'id'; ROLLBACK`,
+    { id: retry.id },
+  );
+
+  assert.equal(state, 'cancelled');
+  await api.post(`/ops/incident-retries/${retry.id}/cancel`);
+  await waitForIncident({ id: incident.id, recovering_count: 0 });
+});
+
 test('a retry picks no branch, not even the default', async () => {
   const repository = await stack.addRepository(Repository.origin().url);
   const repositories = [{ repository_id: repository.id, base_branch: 'gone' }];

@@ -619,6 +619,8 @@ BEGIN
      WHERE launcher_epoch <> 0 OR id IN (SELECT task_id FROM prompts WHERE NOT held);
     UPDATE launchers SET epoch = 0, used_slots = 0, restored = true;
     DELETE FROM replicas;
+    -- Its recoveries may have run since the backup was made.
+    UPDATE incident_retries SET state = 'cancelled', finished_at = now() WHERE state = 'sending';
     INSERT INTO controls (id, action, target, actor, reason, created_at)
     SELECT gen_random_uuid(), 'pause', 'all', 'restore', 'the database was restored from a backup', now()
      WHERE NOT EXISTS (SELECT FROM controls

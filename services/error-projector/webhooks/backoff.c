@@ -62,7 +62,7 @@ verdict_t backoff_judge(arena_t *arena, const backoff_t *backoff, const http_rep
     }
     if (!verdict.gone && (size_t)setbacks < backoff->count) {
         int64_t delay_ms = within(asked_s, backoff->delays_s[setbacks], BACKOFF_MAX_DELAY_S) * 1000;
-        verdict.retry_ms = delay_ms + (int64_t)(random % (uint64_t)(delay_ms / JITTER_DIVISOR));
+        verdict.retry_ms = delay_ms + (int64_t)(random % (uint64_t)(delay_ms / JITTER_DIVISOR + 1));
     }
     return verdict;
 }

@@ -132,7 +132,7 @@ static void send_request(attempt_t *attempt)
     const char *body = webhook_body(arena, claim->delivery);
     const char *headers[] = {
         "content-type: application/json",
-        "user-agent: Slipway/" SLIPWAY_VERSION,
+        arena_printf(arena, "user-agent: Slipway/%s", SLIPWAY_VERSION),
         "expect:",
         arena_printf(arena, "webhook-id: %s", claim->delivery->id),
         arena_printf(arena, "webhook-timestamp: %" PRId64, now_us / MICROSECONDS_PER_SECOND),

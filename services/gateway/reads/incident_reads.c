@@ -1,4 +1,4 @@
-/* Incidents and their retries. No read grows with the number of an incident's failures. */
+/* Incidents and their retries. Reading an incident costs the same however many failures it has. */
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/db/incident_sql.h"
@@ -55,10 +55,10 @@ static const db_statement_t FIND_RETRY = {.sql =
                                               "SELECT FROM incident_retries WHERE id = $1::uuid"};
 
 static const db_statement_t LIST_OUTCOMES = {
-    .sql = "SELECT seq, task_id, stamp, outcome, reason,"
-           "  CASE WHEN outcome = 'accepted' THEN result END AS result"
-           " FROM retry_outcomes WHERE retry_id = $1::uuid AND seq > $2::bigint"
-           " ORDER BY seq LIMIT $3::bigint"};
+    .sql =
+        "SELECT page.* FROM incident_retries retry, LATERAL ("
+        "  SELECT * FROM " OUTCOMES_OF_RETRY " WHERE seq > $2::bigint ORDER BY seq LIMIT $3::bigint"
+        ") page WHERE retry.id = $1::uuid ORDER BY seq"};
 
 /* Counts change from moment to moment, so this list's cursor is only a place in it. */
 static void on_incidents(read_t *read)

@@ -50,15 +50,9 @@ static const db_statement_t READ_BEGUN_RETRY = {
     .sql = SELECT_INCIDENT_RETRIES "retry.incident_id = $1::uuid AND $2::text = ANY (request_keys)"
                                    " ORDER BY retry.id LIMIT 1"};
 
-/* A recovery that is on its way has `no_answer` until the retrier records one. */
 static const db_statement_t CANCEL_RETRY = {
-    .sql = "WITH cancelled AS ("
-           "  UPDATE incident_retries SET state = 'cancelled', finished_at = now()"
-           "  WHERE id = $1::uuid AND state = 'sending' RETURNING id)"
-           " UPDATE retry_outcomes"
-           " SET outcome = 'skipped', reason = CASE WHEN sends = 0 THEN 'cancelled' ELSE "
-           "'no_answer' END"
-           " WHERE retry_id = (SELECT id FROM cancelled) AND outcome = 'pending'"};
+    .sql = "UPDATE incident_retries SET state = 'cancelled', finished_at = now()"
+           " WHERE id = $1::uuid AND state = 'sending'"};
 
 static const db_statement_t READ_RETRY = {.sql = SELECT_INCIDENT_RETRIES "retry.id = $1::uuid"};
 
@@ -126,7 +120,6 @@ Problem *add_incident_retry(db_batch_t *batch, const Command *command, answer_pl
 Problem *add_retry_cancel(db_batch_t *batch, const Command *command, answer_plan_t *plan)
 {
     const char *id = command->cancel_incident_retry->id;
-    db_add(batch, &LOCK_INCIDENTS);
     db_bind_id(db_add(batch, &CANCEL_RETRY), id);
     db_query_t *retry = db_add(batch, &READ_RETRY);
     db_bind_id(retry, id);

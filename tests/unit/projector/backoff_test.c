@@ -34,8 +34,8 @@ static void each_setback_takes_the_next_pause_until_none_is_left(void **state)
 static void jitter_adds_up_to_a_tenth(void **state)
 {
     http_reply_t reply = {.status = 500};
-    assert_int_equal(backoff_judge(*state, &BACKOFF, &reply, 0, 499).retry_ms, 5499);
-    assert_int_equal(backoff_judge(*state, &BACKOFF, &reply, 0, 500).retry_ms, 5000);
+    assert_int_equal(backoff_judge(*state, &BACKOFF, &reply, 0, 500).retry_ms, 5500);
+    assert_int_equal(backoff_judge(*state, &BACKOFF, &reply, 0, 501).retry_ms, 5000);
 }
 
 static void a_receiver_may_ask_for_patience_within_limits(void **state)
