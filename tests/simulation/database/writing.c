@@ -1,0 +1,111 @@
+/* The statements of store/task_writer.c. */
+#include "common/base/proto.h"
+#include "tests/simulation/database/statements.h"
+
+static progress_t insert_rows(transaction_t *transaction, db_query_t *query)
+{
+    return rows_insert(transaction, table_of(query->statement->row_type), query->rows);
+}
+
+static progress_t insert_tasks(transaction_t *transaction, db_query_t *query)
+{
+    for (size_t i = 0; i < query->rows.count; i++) {
+        const TaskRecord *task = query->rows.items[i];
+        if (visible_row(transaction, TABLE_RECEIPTS, &(Receipt){.id = task->id})) {
+            return STATEMENT_CONFLICT;
+        }
+    }
+    return insert_rows(transaction, query);
+}
+
+static progress_t insert_failure_states(transaction_t *transaction, db_query_t *query)
+{
+    if (!rows_lock(transaction, TABLE_BACKLOG, query->rows)) {
+        return STATEMENT_WAITS;
+    }
+    progress_t progress = insert_rows(transaction, query);
+    return progress == STATEMENT_DONE ? rows_insert(transaction, TABLE_BACKLOG, query->rows)
+                                      : progress;
+}
+
+static progress_t update_rows(transaction_t *transaction, db_query_t *query)
+{
+    table_t table = table_of(query->statement->row_type);
+    if (!rows_lock(transaction, table, query->rows)) {
+        return STATEMENT_WAITS;
+    }
+    for (size_t i = 0; i < query->rows.count; i++) {
+        const void *stored = visible_row(transaction, table, query->rows.items[i]);
+        if (stored) {
+            row_put(transaction, table, query_assign(query, stored, query->rows.items[i]));
+        }
+    }
+    return STATEMENT_DONE;
+}
+
+static bool versions_are_behind_by(const transaction_t *transaction, rows_t tasks, int64_t distance)
+{
+    for (size_t i = 0; i < tasks.count; i++) {
+        const TaskRecord *task = tasks.items[i];
+        const TaskRecord *stored = visible_row(transaction, TABLE_TASKS, task);
+        if (!stored || stored->version != task->version - distance) {
+            REACHED(VERSION_CONFLICT);
+            return false;
+        }
+    }
+    return true;
+}
+
+static progress_t update_tasks(transaction_t *transaction, db_query_t *query)
+{
+    if (!rows_lock(transaction, TABLE_TASKS, query->rows)) {
+        return STATEMENT_WAITS;
+    }
+    return versions_are_behind_by(transaction, query->rows, 1) ? update_rows(transaction, query)
+                                                               : STATEMENT_CONFLICT;
+}
+
+static progress_t require_unchanged(transaction_t *transaction, db_query_t *query)
+{
+    return versions_are_behind_by(transaction, query->rows, 0) ? STATEMENT_DONE
+                                                               : STATEMENT_CONFLICT;
+}
+
+static progress_t delete_prompts(transaction_t *transaction, db_query_t *query)
+{
+    return rows_delete(transaction, TABLE_PROMPTS, query->rows) ? STATEMENT_DONE : STATEMENT_WAITS;
+}
+
+/* If it has to wait, it deletes what is left when it runs again. */
+static progress_t purge_tasks(transaction_t *transaction, db_query_t *query)
+{
+    for (size_t i = 0; i < query->parameters[0].count; i++) {
+        Receipt *receipt = PROTO_NEW(simulation.arena, receipt);
+        receipt->id = arena_text(simulation.arena, query->parameters[0].texts[i]);
+        if (!row_lock(transaction, TABLE_RECEIPTS, receipt)) {
+            return STATEMENT_WAITS;
+        }
+        row_put(transaction, TABLE_RECEIPTS, receipt);
+        for (table_t table = TABLE_TASKS; table < TABLE_COUNT; table++) {
+            if (!rows_delete(transaction, table, visible_rows(transaction, table, receipt->id))) {
+                return STATEMENT_WAITS;
+            }
+        }
+    }
+    return STATEMENT_DONE;
+}
+
+const model_t WRITING_MODELS[] = {
+    {"WHEN EXISTS (SELECT FROM receipts", insert_tasks},
+    {"DELETE FROM tasks WHERE id = ANY ($1)", purge_tasks},
+    {"pg_logical_emit_message", ignore_statement},
+    {"AND t.version = r.version - 1 RETURNING", update_tasks},
+    {"(ARRAY[r.id]) AND t.version = r.version", require_unchanged},
+    {" t SET {assignments} FROM {rows}", update_rows},
+    {"INSERT INTO failure_states", insert_failure_states},
+    {"INSERT INTO task_tallies", ignore_statement},
+    {"INSERT INTO past_launches", ignore_statement},
+    {"({columns}) SELECT * FROM {rows}", insert_rows},
+    {"DELETE FROM prompts p USING", delete_prompts},
+    {0},
+};
