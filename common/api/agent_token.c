@@ -1,6 +1,7 @@
 #include "common/api/agent_token.h"
 
 #include "common/base/id.h"
+#include "common/base/problem.h"
 #include "common/base/text.h"
 
 #include <endian.h>
@@ -56,4 +57,17 @@ bool agent_token_claims(arena_t *arena, const char *token, const char **task_id,
     stamp->execution_number = (int64_t)be64toh(contents.execution_number);
     stamp->launcher_epoch = (int64_t)be64toh(contents.launcher_epoch);
     return true;
+}
+
+Problem *agent_token_require(arena_t *arena, const char *authorization)
+{
+    static const char BEARER[] = "Bearer ";
+    if (strncasecmp(authorization, BEARER, strlen(BEARER)) == 0 &&
+        text_starts_with(authorization + strlen(BEARER), AGENT_TOKEN_PREFIX)) {
+        return NULL;
+    }
+    return problem_with_hint(
+        problem_new(arena, 401, "unauthenticated",
+                    "a launcher passes on only requests with an agent's token"),
+        "Send others to a gateway.");
 }

@@ -15,3 +15,5 @@ const char *agent_token_make(arena_t *arena, ProtobufCBinaryData key, const char
 /* Reads what a token claims, and checks nothing: compare it with agent_token_make's. */
 MUST_CHECK bool agent_token_claims(arena_t *arena, const char *token, const char **task_id,
                                    Stamp *stamp);
+/* Refuses an Authorization header that bears anything but what looks like an agent's token. */
+Problem *agent_token_require(arena_t *arena, const char *authorization);

@@ -1,5 +1,6 @@
 #include "common/api/operations.h"
 
+#include "proto/cluster.pb-c.h"
 #include "proto/monitoring.pb-c.h"
 #include "proto/storm.pb-c.h"
 
@@ -153,6 +154,18 @@ const operation_t OPERATIONS[] = {
     {"limit_workspace", "POST", "/ops/limit", TYPES(limit_request, controls_in_force),
      SERVED(COMMAND, ONCALL, 200), .summary = "Limit how many agents a workspace has alive",
      .required = "max_live_agents"},
+    {"list_launchers", "GET", "/ops/launchers", TYPES(cluster_list_request, launcher_list),
+     SERVED(READ, ONCALL, 200), .summary = "List the launchers, oldest first"},
+    {"revoke_launcher", "POST", "/ops/launchers/{id}/revoke",
+     TYPES(revoke_launcher_request, launcher_revoked), SERVED(COMMAND, OPERATOR, 200),
+     .summary = "Revoke a launcher's key, which cuts it off and stops its agents"},
+    {"create_join_token", "POST", "/ops/join-tokens", TYPES(join_token_request, join_token),
+     SERVED(COMMAND, OPERATOR, 201), .summary = "Create a token with which a launcher can enrol"},
+    {"list_join_tokens", "GET", "/ops/join-tokens", TYPES(cluster_list_request, join_token_list),
+     SERVED(READ, OPERATOR, 200), .summary = "List the join tokens, without their secrets"},
+    {"revoke_join_token", "DELETE", "/ops/join-tokens/{id}",
+     TYPES(revoke_join_token_request, join_token), SERVED(COMMAND, OPERATOR, 200),
+     .summary = "Revoke a join token; the launchers that it enrolled stay"},
     {"drain_launcher", "POST", "/ops/launchers/{id}/drain", TYPES(drain_request, controls_in_force),
      SERVED(COMMAND, ONCALL, 200),
      .summary = "Give a launcher no new tasks, and end its idle agents"},

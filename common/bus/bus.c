@@ -23,13 +23,15 @@ peer_t *peer_add(bus_t *bus, const char *name)
     return peer;
 }
 
-static void flush_peer(peer_t *peer)
+/* False if a frame was dropped. */
+static bool flush_peer(peer_t *peer)
 {
     if (!peer->outbox.size) {
-        return;
+        return true;
     }
-    if (!peer->channel ||
-        !channel_send(peer->channel, peer->route, peer->outbox.bytes, peer->outbox.size)) {
+    bool sent = peer->channel &&
+                channel_send(peer->channel, peer->route, peer->outbox.bytes, peer->outbox.size);
+    if (!sent) {
         log_debug("dropped a frame for %s %s", peer->service, peer->name);
     }
     LIST_REMOVE(peer, unflushed);
@@ -37,6 +39,7 @@ static void flush_peer(peer_t *peer)
     if (peer->outbox.capacity > KEPT_OUTBOX_BYTES) {
         buffer_free(&peer->outbox);
     }
+    return sent;
 }
 
 static void free_peer(peer_t *peer)
@@ -184,6 +187,11 @@ bool bus_send(bus_t *bus, const char *peer, const void *message)
     }
     peer_post(recipient, message);
     return true;
+}
+
+bool bus_send_now(bus_t *bus, const char *peer, const void *message)
+{
+    return bus_send(bus, peer, message) && flush_peer(zhashx_lookup(bus->by_name, peer));
 }
 
 void bus_broadcast(bus_t *bus, const char *service_name, const void *message)

@@ -71,6 +71,8 @@ void bus_review_peers(bus_t *bus);
 
 /* `message` is of any type that an Envelope holds. False if there is no connection to the peer. */
 bool bus_send(bus_t *bus, const char *peer, const void *message);
+/* Without waiting for the end of the turn, so that it can also tell of a closed connection. */
+bool bus_send_now(bus_t *bus, const char *peer, const void *message);
 /* To every present peer that is of this service, such as "gateway". */
 void bus_broadcast(bus_t *bus, const char *service_name, const void *message);
 

@@ -7,6 +7,7 @@
 #include "common/service/metrics.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -38,6 +39,9 @@ void http_leave_queue(const http_request_t *request)
 const char *http_header(const http_request_t *request, const char *name)
 {
     const exchange_t *exchange = (const exchange_t *)request;
+    if (exchange->relay) {
+        return relay_header(exchange, name);
+    }
     return text_or(MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name), "");
 }
 
@@ -52,14 +56,20 @@ static enum MHD_Result add_parameter(void *context, UNUSED enum MHD_ValueKind ki
     return MHD_YES;
 }
 
-http_pair_t *http_parameters(const http_request_t *request, size_t *count)
+http_pair_t *exchange_values(const exchange_t *exchange, enum MHD_ValueKind kind, size_t *count)
 {
-    const exchange_t *exchange = (const exchange_t *)request;
-    parameters_t parameters = {.arena = request->arena};
-    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
-                              &parameters);
+    if (exchange->relay) {
+        return relay_values(exchange, kind, count);
+    }
+    parameters_t parameters = {.arena = exchange->request.arena};
+    MHD_get_connection_values(exchange->connection, kind, add_parameter, &parameters);
     *count = parameters.count;
     return parameters.pairs;
+}
+
+http_pair_t *http_parameters(const http_request_t *request, size_t *count)
+{
+    return exchange_values((const exchange_t *)request, MHD_GET_ARGUMENT_KIND, count);
 }
 
 const char *http_decode(arena_t *arena, const char *encoded, size_t size)
@@ -89,6 +99,15 @@ static void measure(exchange_t *exchange)
     queue_leave(&exchange->ticket);
 }
 
+void exchange_settle(exchange_t *exchange, int status)
+{
+    exchange->status = status;
+    if (exchange->http->measured) {
+        measure(exchange);
+    }
+    exchange->http->waiting_count -= exchange->handled;
+}
+
 void exchange_answer(exchange_t *exchange, int status, const char *content_type,
                      struct MHD_Response *response)
 {
@@ -101,27 +120,35 @@ void exchange_answer(exchange_t *exchange, int status, const char *content_type,
     if (!MHD_get_response_header(response, "Cache-Control")) {
         MHD_add_response_header(response, "Cache-Control", "no-store");
     }
-    exchange->status = status;
     exchange->response = response;
-    if (exchange->http->measured) {
-        measure(exchange);
-    }
-    exchange->http->waiting_count -= exchange->handled;
+    exchange_settle(exchange, status);
     exchange_resume(exchange);
+}
+
+static void answer_bytes(http_request_t *request, int status, const char *content_type,
+                         const char *bytes, size_t size, enum MHD_ResponseMemoryMode mode)
+{
+    exchange_t *exchange = (exchange_t *)request;
+    if (!exchange->relay) {
+        exchange_answer(exchange, status, content_type,
+                        MHD_create_response_from_buffer(size, (void *)bytes, mode));
+        return;
+    }
+    relay_answer(exchange, status, content_type, bytes, size);
+    if (mode == MHD_RESPMEM_MUST_FREE) {
+        free((void *)bytes);
+    }
 }
 
 void http_answer(http_request_t *request, int status, const char *content_type, const char *body)
 {
-    exchange_answer(
-        (exchange_t *)request, status, content_type,
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY));
+    answer_bytes(request, status, content_type, body, strlen(body), MHD_RESPMEM_MUST_COPY);
 }
 
 void http_answer_constant(http_request_t *request, const char *content_type, const char *bytes,
                           size_t size)
 {
-    exchange_answer((exchange_t *)request, MHD_HTTP_OK, content_type,
-                    MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_PERSISTENT));
+    answer_bytes(request, MHD_HTTP_OK, content_type, bytes, size, MHD_RESPMEM_PERSISTENT);
 }
 
 static void answer_message(http_request_t *request, int status, const char *content_type,
@@ -130,8 +157,7 @@ static void answer_message(http_request_t *request, int status, const char *cont
     buffer_t json = {0};
     transcode_write(&json, message);
     buffer_append_text(&json, "\n");
-    exchange_answer((exchange_t *)request, status, content_type,
-                    MHD_create_response_from_buffer(json.size, json.bytes, MHD_RESPMEM_MUST_FREE));
+    answer_bytes(request, status, content_type, json.bytes, json.size, MHD_RESPMEM_MUST_FREE);
 }
 
 void http_answer_json(http_request_t *request, int status, const void *message)

@@ -21,6 +21,7 @@ typedef struct {
     const char *method; /* HEAD appears as GET */
     const char *path;   /* still percent-encoded, so that %2F does not split it */
     buffer_t body;
+    bool relayed;          /* it came over the bus (relayed.h), so its answer cannot be a stream */
     const char *operation; /* its name in the metrics; `other` until the handler knows better */
 } http_request_t;
 
@@ -36,6 +37,8 @@ http_t *http_new(struct event_base *loop, const char *address, http_handler_fn *
                  void *context);
 /* Counts its requests in the metrics, and as the queue `requests`. */
 void http_measure(http_t *http);
+/* The one that it listens on, which the system chooses if the address gave 0. */
+int http_port(const http_t *http);
 /* Refuses new requests and ends the streams. */
 void http_drain(http_t *http);
 /* No request waits for its answer. */

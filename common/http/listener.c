@@ -66,3 +66,12 @@ int listener_open(const char *address)
     freeaddrinfo(places);
     return descriptor;
 }
+
+int listener_port(int descriptor)
+{
+    /* The port is in the same place for IPv4. */
+    struct sockaddr_in6 address = {0};
+    socklen_t size = sizeof address;
+    getsockname(descriptor, (struct sockaddr *)&address, &size);
+    return ntohs(address.sin6_port);
+}

@@ -38,24 +38,30 @@ static Problem *refuse_as_busy(arena_t *arena)
                        "the gateway has too many requests in flight; nothing was changed");
 }
 
-static exchange_t *begin(http_t *http, struct MHD_Connection *connection, const char *method,
-                         const char *path)
+exchange_t *exchange_new(http_t *http)
 {
     arena_t *arena = arena_new();
     exchange_t *exchange = ARENA_NEW(arena, exchange_t);
     exchange->request.arena = arena;
-    exchange->request.method = text_equal(method, "HEAD") ? "GET" : method;
-    exchange->request.path = path;
     exchange->request.operation = "other";
     exchange->http = http;
-    exchange->connection = connection;
     LIST_INSERT_HEAD(&http->exchanges, exchange, link);
+    return exchange;
+}
+
+static exchange_t *begin(http_t *http, struct MHD_Connection *connection, const char *method,
+                         const char *path)
+{
+    exchange_t *exchange = exchange_new(http);
+    exchange->request.method = text_equal(method, "HEAD") ? "GET" : method;
+    exchange->request.path = path;
+    exchange->connection = connection;
 
     int64_t announced = 0;
     if (text_to_integer(http_header(&exchange->request, "Content-Length"), &announced) &&
         announced > HTTP_MAX_BODY_BYTES &&
         (announced > MAX_DROPPED_BODY_BYTES || *http_header(&exchange->request, "Expect"))) {
-        http_answer_problem(&exchange->request, too_large(arena));
+        http_answer_problem(&exchange->request, too_large(exchange->request.arena));
     }
     return exchange;
 }
@@ -66,7 +72,7 @@ static void drop_body(exchange_t *exchange)
     buffer_free(&exchange->request.body);
 }
 
-static void receive(exchange_t *exchange, const char *bytes, size_t size)
+void exchange_receive(exchange_t *exchange, const char *bytes, size_t size)
 {
     http_t *http = exchange->http;
     exchange->received_bytes += size;
@@ -86,7 +92,7 @@ static void receive(exchange_t *exchange, const char *bytes, size_t size)
     }
 }
 
-static void handle(exchange_t *exchange)
+void exchange_handle(exchange_t *exchange)
 {
     http_t *http = exchange->http;
     http_request_t *request = &exchange->request;
@@ -118,11 +124,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!exchange) {
         *state = exchange = begin(context, connection, method, path);
     } else if (*size) {
-        receive(exchange, bytes, *size);
+        exchange_receive(exchange, bytes, *size);
         *size = 0;
         return exchange->received_bytes > MAX_DROPPED_BODY_BYTES ? MHD_NO : MHD_YES;
     } else if (!exchange->status) {
-        handle(exchange);
+        exchange_handle(exchange);
     }
     if (exchange->status) {
         return MHD_queue_response(connection, (unsigned)exchange->status, exchange->response);
@@ -133,13 +139,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return MHD_YES;
 }
 
-static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *connection,
-                         void **state, UNUSED enum MHD_RequestTerminationCode reason)
+static void free_exchange(exchange_t *exchange)
 {
-    exchange_t *exchange = *state;
-    if (!exchange) {
-        return;
-    }
     if (exchange->stream) {
         exchange_close_stream(exchange);
     }
@@ -151,6 +152,14 @@ static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *con
     LIST_REMOVE(exchange, link);
     arena_t *arena = exchange->request.arena;
     arena_destroy(&arena);
+}
+
+static void on_completed(UNUSED void *context, UNUSED struct MHD_Connection *connection,
+                         void **state, UNUSED enum MHD_RequestTerminationCode reason)
+{
+    if (*state) {
+        free_exchange(*state);
+    }
     *state = NULL;
 }
 
@@ -163,6 +172,10 @@ static size_t leave_encoded(UNUSED void *context, UNUSED struct MHD_Connection *
 static void run(void *context)
 {
     http_t *http = context;
+    for (exchange_t *exchange; (exchange = LIST_FIRST(&http->answered_relays));) {
+        LIST_REMOVE(exchange, answered);
+        free_exchange(exchange);
+    }
     MHD_run(http->daemon);
     MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
     if (MHD_get_timeout(http->daemon, &timeout_ms) == MHD_YES) {
@@ -209,6 +222,11 @@ void http_measure(http_t *http)
     http->measured = true;
     queue_set_capacity(QUEUE_REQUESTS, MAX_WAITING_REQUESTS);
     metric_set(METRIC_EVENT_STREAMS, NO_LABELS, 0);
+}
+
+int http_port(const http_t *http)
+{
+    return listener_port(MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd);
 }
 
 void http_drain(http_t *http)

@@ -6,6 +6,7 @@ find_program(AWK awk REQUIRED)
 set(public_schemas ${PROJECT_SOURCE_DIR}/proto/incidents.proto ${PROJECT_SOURCE_DIR}/proto/webhooks.proto
   ${PROJECT_SOURCE_DIR}/proto/api.proto ${PROJECT_SOURCE_DIR}/proto/domain.proto)
 list(APPEND public_schemas ${PROJECT_SOURCE_DIR}/proto/monitoring.proto)
+list(APPEND public_schemas ${PROJECT_SOURCE_DIR}/proto/cluster.proto)
 add_custom_command(
   OUTPUT comments.c
   COMMAND ${AWK} -f ${CMAKE_CURRENT_SOURCE_DIR}/rest/comments.awk ${public_schemas} > comments.c

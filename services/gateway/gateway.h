@@ -12,6 +12,7 @@ typedef struct {
     struct quota *calls;
     struct events *events;
     struct mcp *mcp;
+    struct http *http;
     struct observer *observer;
     char *openapi; /* NULL until someone asks for it */
 } gateway_t;

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/db/membership.h"
+#include "common/http/relayed.h"
 #include "common/service/table.h"
 #include "services/gateway/calls/authenticator.h"
 #include "services/gateway/calls/dispatcher.h"
@@ -37,6 +38,11 @@ static bool has_gap(links_t *links, const char *engine, const Envelope *envelope
     return gap;
 }
 
+static void respond_to_agent(void *engines, const char *engine, const RelayedResponse *response)
+{
+    bus_send(engines, engine, response);
+}
+
 /* Hints come before replies, so that whoever is told of a revocation finds it in force. */
 static void on_engine_envelope(void *context, const char *engine, const Envelope *envelope)
 {
@@ -56,6 +62,10 @@ static void on_engine_envelope(void *context, const char *engine, const Envelope
         }
     }
     dispatcher_on_envelope(gateway->dispatcher, envelope);
+    for (size_t i = 0; i < envelope->n_relayed_requests; i++) {
+        http_serve_relayed(gateway->http, envelope->relayed_requests[i], engine, respond_to_agent,
+                           links->engines);
+    }
 }
 
 /* An engine may have committed just before it left, or before it knew of this gateway. */

@@ -79,6 +79,7 @@ int main(int argc, char **argv)
     stop.http = http_new(service->loop, settings->listen, site_serve, &gateway);
     http_measure(stop.http);
     queue_set_capacity(QUEUE_REQUESTS, settings->max_requests);
+    gateway.http = stop.http;
     log_info("listening on %s", settings->listen);
 
     service_run(service, on_stop, &stop);

@@ -1,5 +1,6 @@
 #include "services/gateway/site.h"
 
+#include "common/api/agent_token.h"
 #include "common/api/mcp_names.h"
 #include "common/base/text.h"
 #include "services/gateway/app/app.h"
@@ -90,6 +91,15 @@ static page_fn *find_page(const char *path)
 
 void site_serve(void *context, http_request_t *request)
 {
+    /* A launcher's key must not open the API to whoever else has a token. */
+    const Problem *problem =
+        request->relayed
+            ? agent_token_require(request->arena, http_header(request, "Authorization"))
+            : NULL;
+    if (problem) {
+        http_answer_problem(request, problem);
+        return;
+    }
     if (text_starts_with(request->path, API_PREFIX "/")) {
         rest_serve(context, request);
         return;

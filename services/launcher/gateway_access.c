@@ -56,10 +56,6 @@ void gateway_access_prepare(arena_t *arena, settings_t *settings, environment_t 
         url[strlen(url) - 1] = '\0';
     }
     settings->gateway_url = url;
-    if (text_empty(url)) {
-        log_info("agents get none of Slipway's tools, because --gateway-url is not set");
-        return;
-    }
     bool is_plain = text_starts_with(url, "http://");
     if (!is_plain && !text_starts_with(url, "https://")) {
         log_error("--gateway-url must begin with http:// or https://");

@@ -1,8 +1,10 @@
 #include "services/launcher/launcher.h"
 
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
+#include "services/launcher/agent_relay.h"
 #include "services/launcher/diagnostics.h"
 #include "services/launcher/enrolment.h"
 #include "services/launcher/errands.h"
@@ -38,6 +40,7 @@ typedef struct {
     errands_t *errands;
     diagnostics_t *diagnostics;
     pulse_t *pulse;
+    agent_relay_t *relay; /* NULL with --gateway-url */
     phase_t phase;
     bool refused;
     alarm_t *next_phase;
@@ -72,6 +75,9 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
     for (size_t i = 0; i < envelope->n_reclaims; i++) {
         roster_reclaim(launcher->roster, envelope->reclaims[i]->wanted);
     }
+    for (size_t i = 0; i < envelope->n_relayed_responses; i++) {
+        agent_relay_take_response(launcher->relay, envelope->relayed_responses[i]);
+    }
     for (size_t i = 0; i < envelope->n_queries; i++) {
         if (!screens_answer(launcher->host.screens, engine, envelope->queries[i]) &&
             !storms_answer(&launcher->host, engine, envelope->queries[i]) &&
@@ -82,9 +88,12 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
 }
 
 /* Either change can move a task to another engine, and leave that one with a gap. */
-static void on_peer(void *context, UNUSED const char *engine, UNUSED bool present)
+static void on_peer(void *context, const char *engine, bool present)
 {
     launcher_t *launcher = context;
+    if (!present) {
+        agent_relay_lose_engine(launcher->relay, engine);
+    }
     lease_renew(launcher->host.lease);
     roster_reroute(launcher->roster);
 }
@@ -208,11 +217,15 @@ int launcher_run(service_t *service)
     host->guardian = guardian_start(service->loop, identity.lock_descriptor);
     host->environment = environment_base(service->arena);
     host->cli_path = gateway_access_find_cli(service->arena);
-    gateway_access_prepare(service->arena, &service->settings, &host->environment);
     host->workbenches = workbenches_new(service, host->guardian);
     bus_handlers_t handlers = {
         .on_envelope = on_envelope, .on_peer = on_peer, .context = &launcher};
     host->bus = bus_dial_with(service, BUS_DOOR_LAUNCHERS, identity.id, handlers, &remote);
+    if (text_blank(service->settings.gateway_url)) {
+        launcher.relay = agent_relay_new(service, host->bus);
+        service->settings.gateway_url = agent_relay_url(launcher.relay);
+    }
+    gateway_access_prepare(service->arena, &service->settings, &host->environment);
     host->lease =
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
@@ -238,6 +251,7 @@ int launcher_run(service_t *service)
     errands_destroy(&launcher.errands);
     diagnostics_destroy(&launcher.diagnostics);
     lease_destroy(&host->lease);
+    agent_relay_destroy(&launcher.relay);
     bus_destroy(&host->bus);
     guardian_destroy(&host->guardian);
     if (launcher.refused) {

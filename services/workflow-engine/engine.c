@@ -12,14 +12,15 @@
 #include "services/workflow-engine/github/client.h"
 #include "services/workflow-engine/github_probe.h"
 #include "services/workflow-engine/housekeeper.h"
+#include "services/workflow-engine/key_commands.h"
 #include "services/workflow-engine/keyring.h"
 #include "services/workflow-engine/launcher_vitals.h"
 #include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/pull_requests.h"
+#include "services/workflow-engine/relay.h"
 #include "services/workflow-engine/remedies/desk.h"
 #include "services/workflow-engine/roster.h"
 #include "services/workflow-engine/rules/decide.h"
-#include "services/workflow-engine/seal.h"
 #include "services/workflow-engine/sweeper.h"
 
 #include <stdlib.h>
@@ -28,30 +29,6 @@ void engine_announce(engine_t *engine, Changed *changed)
 {
     changed->sequence = ++engine->changes_announced;
     bus_broadcast(engine->commands, "gateway", changed);
-}
-
-static bool send_sealed(engine_t *engine, const char *launcher_id, const Query *query)
-{
-    arena_t *arena = arena_new();
-    Query sealed = *query;
-    sealed.asker = seal_asker(arena, engine->service->settings.bus_secret, launcher_id, query->id,
-                              query->asker);
-    bool sent = bus_send(engine->launchers, launcher_id, &sealed);
-    arena_destroy(&arena);
-    return sent;
-}
-
-static void relay_answer(engine_t *engine, const char *launcher_id, const Answer *answer)
-{
-    arena_t *arena = arena_new();
-    const char *asker = seal_open(arena, engine->service->settings.bus_secret, launcher_id,
-                                  answer->query_id, answer->asker);
-    if (asker) {
-        bus_send(engine->commands, asker, answer);
-    } else {
-        log_warning("ignored an answer from launcher %s, which was not asked", launcher_id);
-    }
-    arena_destroy(&arena);
 }
 
 void engine_announce_deliveries(const engine_t *engine, size_t count)
@@ -65,12 +42,12 @@ void engine_announce_deliveries(const engine_t *engine, size_t count)
 static bool send_query(engine_t *engine, const Query *query)
 {
     if (!text_empty(query->launcher_id)) {
-        return send_sealed(engine, query->launcher_id, query);
+        return relay_send_query(engine, query->launcher_id, query);
     }
     size_t count = 0;
     LauncherRecord *const *launchers = roster_launchers(engine->roster, &count);
     for (size_t i = 0; i < count; i++) {
-        if (send_sealed(engine, launchers[i]->id, query)) {
+        if (relay_send_query(engine, launchers[i]->id, query)) {
             return true;
         }
     }
@@ -106,10 +83,12 @@ static void on_gateway_envelope(void *context, const char *peer, const Envelope 
             log_warning("ignored a malformed command from %s", peer);
         } else if (command_task_id(command)) {
             batcher_add_command(engine->batcher, peer, command);
-        } else if (!desk_take_command(engine->desk, peer, command)) {
+        } else if (!desk_take_command(engine->desk, peer, command) &&
+                   !key_commands_take(engine, peer, command)) {
             configurator_submit(engine->configurator, peer, command);
         }
     }
+    relay_from_gateway(engine, envelope);
     for (size_t i = 0; i < envelope->n_queries; i++) {
         if (!pull_requests_take_query(engine, peer, envelope->queries[i]) &&
             !github_probe_take_query(engine, peer, envelope->queries[i])) {
@@ -132,9 +111,7 @@ static void on_launcher_envelope(void *context, const char *peer, const Envelope
     for (size_t i = 0; i < envelope->n_launcher_vitals; i++) {
         launcher_vitals_take(engine->launcher_vitals, peer, envelope->launcher_vitals[i]);
     }
-    for (size_t i = 0; i < envelope->n_answers; i++) {
-        relay_answer(engine, peer, envelope->answers[i]);
-    }
+    relay_from_launcher(engine, peer, envelope);
 }
 
 /* The doors open only now, so that nobody sends work to an engine that has no schema. */

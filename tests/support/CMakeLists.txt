@@ -9,3 +9,7 @@ endforeach()
 add_executable(database-client database-client.c)
 target_link_libraries(database-client PRIVATE slipway_db)
 set_target_properties(database-client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/support)
+
+add_executable(bus-client bus-client.c)
+target_link_libraries(bus-client PRIVATE slipway_bus slipway_json)
+set_target_properties(bus-client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/support)

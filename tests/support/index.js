@@ -1,5 +1,6 @@
 // What a system test imports. tests/README.md shows how the parts fit together.
 export { Api, assertProblem } from './api.js';
+export { BusClient } from './bus-client.js';
 export { FakeAgent } from './fake-agent.js';
 export { keys, waitForScreen } from './fake-terminal.js';
 export { Repository, git } from './git.js';

@@ -4,3 +4,4 @@
 #include "services/cli/command/command.h"
 
 extern const command_t SECRETS_COMMANDS[];
+extern const command_t LAUNCHER_COMMANDS[];

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/bus/host_port.h"
 #include "services/cli/up/files.h"
 
 #include <errno.h>
@@ -16,15 +17,16 @@ enum {
     RETRY_MS = 10
 };
 
-Problem *address_parse(arena_t *arena, const char *listen, int count, address_t *address)
+static Problem *parse(arena_t *arena, const char *flag, const char *listen, int count,
+                      address_t *address)
 {
     const char *colon = strrchr(listen, ':');
     int highest = MAX_PORT - count + 1;
     int64_t port = 0;
     if (!colon || colon == listen || !text_to_integer(colon + 1, &port) || port < 1 ||
         port > highest) {
-        return problem_invalid(arena, "listen",
-                               "--listen must be HOST:PORT with a port from 1 to %d, not \"%s\"",
+        return problem_invalid(arena, flag,
+                               "--%s must be HOST:PORT with a port from 1 to %d, not \"%s\"", flag,
                                highest, listen);
     }
     size_t size = (size_t)(colon - listen);
@@ -34,8 +36,35 @@ Problem *address_parse(arena_t *arena, const char *listen, int count, address_t 
             bracketed ? arena_copy(arena, listen + 1, size - 2) : arena_copy(arena, listen, size),
         .first_port = (int)port,
         .count = count,
+        .flag = flag,
     };
     return NULL;
+}
+
+Problem *address_parse(arena_t *arena, const char *listen, int count, address_t *address)
+{
+    return parse(arena, "listen", listen, count, address);
+}
+
+Problem *address_parse_bus(arena_t *arena, const settings_t *settings, address_t *bus,
+                           address_t *advertised)
+{
+    if (text_empty(settings->bus_listen)) {
+        return text_empty(settings->bus_advertise)
+                   ? NULL
+                   : problem_invalid(arena, "bus-advertise", "--bus-advertise needs --bus-listen");
+    }
+    int count = (int)settings->replicas;
+    Problem *problem = parse(arena, "bus-listen", settings->bus_listen, count, bus);
+    *advertised = *bus;
+    if (problem || text_empty(settings->bus_advertise)) {
+        return problem;
+    }
+    host_port_t given;
+    if (!host_port_parse(arena, settings->bus_advertise, bus->first_port, &given)) {
+        return problem_invalid(arena, "bus-advertise", "--bus-advertise must be HOST or HOST:PORT");
+    }
+    return parse(arena, "bus-advertise", host_port_format(arena, given), count, advertised);
 }
 
 /* Returns 0 or an errno. */
@@ -61,8 +90,8 @@ static Problem *check_port(arena_t *arena, const address_t *address, int replica
     int error =
         getaddrinfo(address->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &place);
     if (error != 0) {
-        return problem_invalid(arena, "listen", "could not find host \"%s\" of --listen: %s",
-                               address->host, gai_strerror(error));
+        return problem_invalid(arena, address->flag, "could not find host \"%s\" of --%s: %s",
+                               address->host, address->flag, gai_strerror(error));
     }
     while ((error = try_to_bind(place)) == EADDRINUSE && clock_monotonic_ms() < deadline_ms) {
         poll(NULL, 0, RETRY_MS);
@@ -73,8 +102,9 @@ static Problem *check_port(arena_t *arena, const address_t *address, int replica
     }
     const char *listen = address_listen(arena, address, replica);
     errno = error;
-    return problem_with_hint(system_problem(arena, "could not listen on %s", listen),
-                             "Choose another address with --listen HOST:PORT.");
+    return problem_with_hint(
+        system_problem(arena, "could not listen on %s", listen),
+        arena_printf(arena, "Choose another address with --%s HOST:PORT.", address->flag));
 }
 
 Problem *address_check_free(arena_t *arena, const address_t *address, int patience_ms)
@@ -89,8 +119,7 @@ Problem *address_check_free(arena_t *arena, const address_t *address, int patien
 
 const char *address_listen(arena_t *arena, const address_t *address, int replica)
 {
-    return arena_printf(arena, strchr(address->host, ':') ? "[%s]:%d" : "%s:%d", address->host,
-                        address->first_port + replica);
+    return host_port_format(arena, (host_port_t){address->host, address->first_port + replica});
 }
 
 const char *address_url(arena_t *arena, const address_t *address, int replica)

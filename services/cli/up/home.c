@@ -80,14 +80,15 @@ static Problem *make_layout(arena_t *arena, const home_t *home)
     return NULL;
 }
 
-static Problem *load_token(arena_t *arena, home_t *home)
+/* Draws it if its file is missing. */
+static Problem *load_secret(arena_t *arena, const home_t *home, const char *name, const char **text)
 {
-    const char *path = home_file(arena, home, DATA_FILE_TOKEN);
+    const char *path = home_file(arena, home, name);
     if (chmod(path, S_IRUSR | S_IWUSR) != 0 && errno != ENOENT) {
         return system_problem(arena, "could not close file \"%s\" to other users", path);
     }
-    home->token = data_folder_read(arena, home->path, DATA_FILE_TOKEN);
-    if (!text_empty(home->token)) {
+    *text = data_folder_read(arena, home->path, name);
+    if (!text_empty(*text)) {
         return NULL;
     }
     if (sodium_init() < 0) {
@@ -96,8 +97,8 @@ static Problem *load_token(arena_t *arena, home_t *home)
     unsigned char secret[TOKEN_BYTES];
     char digits[2 * TOKEN_BYTES + 1];
     randombytes_buf(secret, sizeof secret);
-    home->token = arena_text(arena, sodium_bin2hex(digits, sizeof digits, secret, sizeof secret));
-    return file_replace(arena, path, arena_printf(arena, "%s\n", home->token));
+    *text = arena_text(arena, sodium_bin2hex(digits, sizeof digits, secret, sizeof secret));
+    return file_replace(arena, path, arena_printf(arena, "%s\n", *text));
 }
 
 Problem *home_open(arena_t *arena, const char *flag, home_t *home)
@@ -122,7 +123,10 @@ Problem *home_open(arena_t *arena, const char *flag, home_t *home)
     }
     home->was_killed = unlink(home_file(arena, home, DATA_FILE_URL)) == 0;
     problem = make_layout(arena, home);
-    return problem ? problem : load_token(arena, home);
+    if (!problem) {
+        problem = load_secret(arena, home, HOME_BUS_SECRET, &home->bus_secret);
+    }
+    return problem ? problem : load_secret(arena, home, DATA_FILE_TOKEN, &home->token);
 }
 
 /* NULL if there is no default folder. */

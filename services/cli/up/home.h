@@ -10,6 +10,7 @@
 #define HOME_CREDENTIALS HOME_PRIVATE "/credentials"
 #define HOME_POSTGRES HOME_PRIVATE "/postgres"
 #define HOME_DATABASE_URL HOME_PRIVATE "/database-url"
+#define HOME_BUS_SECRET HOME_PRIVATE "/bus-secret"
 #define HOME_PRIVATE_BUS HOME_PRIVATE "/bus"
 /* The launchers' view of the bus, which holds their door alone. */
 #define HOME_LAUNCHER_BUS "bus"
@@ -20,6 +21,7 @@
 typedef struct {
     const char *path; /* absolute, and free of links */
     const char *token;
+    const char *bus_secret;
     const char *credentials; /* their folder, like `path` */
     bool was_killed;         /* the previous `slipway up` here never cleaned up */
 } home_t;

@@ -85,6 +85,11 @@ static const char *const *environment_for(arena_t *arena, const plan_t *plan,
         arena_printf(arena, "%s/" HOME_LAUNCHERS "/%d", home->path, replica + 1);
     settings.bus_dir = home_file(
         arena, home, kind->program == PROGRAM_LAUNCHER ? HOME_LAUNCHER_BUS : HOME_PRIVATE_BUS);
+    /* Only launchers come from other machines, and they dial only engines. */
+    bool has_port = plan->bus.count && kind->program == PROGRAM_ENGINE;
+    settings.bus_secret = has_port ? home->bus_secret : "";
+    settings.bus_listen = has_port ? address_listen(arena, &plan->bus, replica) : "";
+    settings.bus_advertise = has_port ? address_listen(arena, &plan->advertised_bus, replica) : "";
 
     const char **variables = NULL;
     size_t count = 0;

@@ -43,6 +43,9 @@ static Problem *make_plan(arena_t *arena, plan_t *plan)
     Problem *problem =
         address_parse(arena, settings->listen, (int)settings->replicas, &plan->address);
     if (!problem) {
+        problem = address_parse_bus(arena, settings, &plan->bus, &plan->advertised_bus);
+    }
+    if (!problem) {
         problem = services_check(arena, plan);
     }
     if (!problem) {
@@ -51,9 +54,12 @@ static Problem *make_plan(arena_t *arena, plan_t *plan)
     if (!problem) {
         problem = home_find_credentials(arena, settings->credentials_dir, &plan->home);
     }
+    int patience_ms = plan->home.was_killed ? PORT_PATIENCE_MS : 0;
     if (!problem) {
-        int patience_ms = plan->home.was_killed ? PORT_PATIENCE_MS : 0;
         problem = address_check_free(arena, &plan->address, patience_ms);
+    }
+    if (!problem) {
+        problem = address_check_free(arena, &plan->bus, patience_ms);
     }
     return problem;
 }

@@ -95,6 +95,9 @@ static void print_summary(arena_t *arena, const plan_t *plan, const agents_found
     grid_add_field(&grid, "Sign in", arena_printf(arena, "%s/#token=%s", url, plan->home.token));
     grid_add_field(&grid, "Data", plan->home.path);
     grid_add_field(&grid, "Agents", text_or(agents->names, "none found on the PATH"));
+    if (plan->bus.count) {
+        grid_add_field(&grid, "Machines", "add one with `slipway launcher invite`");
+    }
     grid_print(&grid);
     if (!text_empty(agents->advice)) {
         output_line(arena, "\n%s", agents->advice);

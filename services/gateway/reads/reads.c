@@ -33,6 +33,8 @@ static const struct {
     {"get_plugin_view", read_object},
     {"list_plugin_views", read_objects},
     {"list_queues", read_queues},
+    {"list_launchers", read_launchers},
+    {"list_join_tokens", read_join_tokens},
     {"get_caller", read_caller},
     {"list_activity", read_activity},
     {"list_storm_launchers", read_storm_launchers},

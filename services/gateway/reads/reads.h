@@ -16,5 +16,6 @@ read_step_fn read_webhooks, read_webhook, read_webhook_deliveries, read_webhook_
 /* These two serve every collection of the catalog. */
 read_step_fn read_object, read_objects;
 read_step_fn read_workflow_file;
+read_step_fn read_launchers, read_join_tokens;
 read_step_fn read_controls, read_drain;
 read_step_fn read_activity, read_storm_launchers;

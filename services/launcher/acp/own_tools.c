@@ -8,7 +8,7 @@ json_t *own_tools_servers(const client_t *client)
     const host_t *host = client->spec.host;
     const char *url = host->service->settings.gateway_url;
     const char *token = client->spec.start->agent_token;
-    if (text_empty(url) || text_empty(token)) {
+    if (text_empty(token)) {
         return json_array();
     }
     if (client->can_use_http_tools) {

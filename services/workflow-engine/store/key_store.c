@@ -1,5 +1,6 @@
 #include "services/workflow-engine/store/key_store.h"
 
+#include "common/base/id.h"
 #include "common/db/membership.h"
 
 static const db_statement_t TAKE_SLOTS_OF_REVOKED = {
@@ -115,9 +116,9 @@ db_query_t *key_store_add_token(db_batch_t *batch, const char *id, const JoinTok
     return query;
 }
 
-db_query_t *key_store_revoke_token(db_batch_t *batch, const char *id, bool known_offline)
+db_query_t *key_store_revoke_token(db_batch_t *batch, const char *id, bool offline)
 {
-    if (known_offline) {
+    if (offline && id_valid(id)) {
         add_with_id(batch, &ADOPT_OFFLINE_TOKEN, id);
     }
     return add_with_id(batch, &REVOKE_TOKEN, id);

@@ -21,6 +21,6 @@ db_query_t *key_store_revoke_launcher(db_batch_t *batch, const char *id, bool ke
 /* Each gives a JoinToken, or for one that is not there no row. */
 db_query_t *key_store_add_token(db_batch_t *batch, const char *id, const JoinTokenRequest *request,
                                 const char *launcher_id);
-db_query_t *key_store_revoke_token(db_batch_t *batch, const char *id, bool known_offline);
+db_query_t *key_store_revoke_token(db_batch_t *batch, const char *id, bool offline);
 /* Gives the addresses of the live engines. */
 db_query_t *key_store_read_engines(db_batch_t *batch);

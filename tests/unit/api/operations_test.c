@@ -95,6 +95,7 @@ static void agents_use_only_operations_that_name_their_task_or_workflow(UNUSED v
     for (size_t i = 0; i < OPERATION_COUNT; i++) {
         const operation_t *operation = &OPERATIONS[i];
         if (operation_allows(operation, TOKEN__ROLE__AGENT)) {
+            assert_int_not_equal(operation->kind, OPERATION_STREAM); /* a launcher relays none */
             assert_true(text_starts_with(operation->path, "/tasks/{task_id}") ||
                         text_equal(operation->name, "get_workflow"));
         }
