@@ -52,6 +52,7 @@ Problem *storms_check_repository(const edit_t *edit, const Repository *repositor
     return FIRST_PROBLEM(
         refuse_if(edit, !storm_synthetic_files(repository->url), "url", url_rule),
         refuse_if(edit, !text_empty(repository->default_branch), "default_branch", "must be empty"),
+        refuse_if(edit, !text_empty(repository->credential), "credential", "must be empty"),
         refuse_if(edit, !text_empty(repository->github), "github", "must be empty"),
         refuse_if(edit, !text_empty(repository->setup_command), "setup_command", "must be empty"));
 }

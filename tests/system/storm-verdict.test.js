@@ -1,0 +1,165 @@
+// Each fault is planted between the driver and Slipway, which then really does the wrong thing.
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { describe, test } from 'node:test';
+
+import { useStack } from '../support/index.js';
+import { startMeddler } from '../support/meddler.js';
+import { NO_FAULTS, WORK_AND_REVIEW, assertPassed, reportOf, traceOf } from '../support/storms.js';
+
+const stack = await useStack({ settings: { launcher_slots: 64 } });
+
+const STARTED = { task: { start: 'now' } };
+const WITH_MESSAGE = { task: { start: 'now', actions: [{ kind: 'message' }] } };
+// These replays end only when the driver gives up.
+const IMPATIENT = ['--patience-s', '3'];
+
+async function replay(t, trace, meddle, flags = []) {
+  const { url } = await startMeddler(t, stack.url, meddle);
+  const args = ['storm', 'replay', '-', '--json', '--gateway', url, ...flags];
+  return reportOf(await stack.cli(args, { input: trace, env: { SLIPWAY_TOKEN: stack.token } }));
+}
+
+function assertFound(report, kind, line, detail) {
+  assert.deepEqual(report.faults, { ...NO_FAULTS, [kind]: 1 }, JSON.stringify(report.findings));
+  assert.deepEqual([report.verdict, report.status], ['failed', 1]);
+  assert.equal(report.findings[0].line_number, line);
+  assert.match(report.findings[0].detail, detail);
+}
+
+const creates = ({ route, body }, title) => route === 'POST /tasks' && body.title === title;
+const isMessage = ({ route }) => route === 'POST /tasks/ID/messages';
+
+describe('the verdict', { concurrency: true }, () => {
+  test('fails when a prompt is delivered twice', async (t) => {
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED, WITH_MESSAGE), async (call) => {
+      if (isMessage(call)) {
+        await call.send({ text: call.body.text });
+      }
+    });
+
+    assertFound(report, 'doubled', 4, /its agent got message 1 once more/);
+    assert.equal(report.outcomes.launches, 4);
+  });
+
+  test('fails when a repeated creation makes a second task', async (t) => {
+    const trace = traceOf(WORK_AND_REVIEW, { task: { start: 'now', repeats: 1 } });
+    const report = await replay(t, trace, (call) => void delete call.body.external_id);
+
+    assertFound(report, 'doubled', 3, /also made task|got the description once more/);
+  });
+
+  test('fails when an acknowledged task is lost', async (t) => {
+    const acknowledged = { id: randomUUID(), title: 'task-2', revision: 1, state: 'starting' };
+    const meddle = (call) => creates(call, 'task-2') && { status: 201, body: acknowledged };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED, STARTED), meddle, IMPATIENT);
+
+    assertFound(report, 'lost', 4, /there is no such task/);
+  });
+
+  test('fails when an acknowledged message reaches no agent', async (t) => {
+    const meddle = (call) => isMessage(call) && { status: 201, body: { id: randomUUID() } };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, WITH_MESSAGE), meddle, IMPATIENT);
+
+    assertFound(report, 'lost', 3, /agents got 1 of its 2 prompts/);
+  });
+
+  test('fails when a step takes one task more than its limit', async (t) => {
+    const steps = [{ auto_start: true, wip_limit: 2, turn_complete_step_number: 2 }, {}];
+    const slow = { task: { start: 'auto', turns: [{ duration_ms: 1500 }] } };
+    const report = await replay(t, traceOf({ workflow: { steps } }, slow, slow, slow), (call) => {
+      if (call.route === 'POST /workflows') {
+        call.body.steps[0].wip_limit = 3;
+      }
+    });
+
+    assert.deepEqual(report.faults, { ...NO_FAULTS, wip_overrun: 1 });
+    assert.match(report.findings[0].detail, /3 agents worked at once in step 1, whose limit is 2/);
+    assert.equal(report.status, 1);
+  });
+
+  test('fails when a prompt is given in another step, though the task ends well', async (t) => {
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, WITH_MESSAGE), (call) => {
+      if (call.route === 'POST /workflows') {
+        delete call.body.steps[1].on_turn_start;
+      }
+    });
+
+    assertFound(report, 'wrong_step', 3, /got message 1 in step 2, not 1/);
+  });
+
+  test('fails when a checkout is of another branch', async (t) => {
+    const task = { start: 'now', repository_number: 1, branch_number: 2 };
+    const trace = traceOf(WORK_AND_REVIEW, { repository: { files: 3 } }, { task }, { task });
+    const report = await replay(t, trace, (call) => {
+      if (creates(call, 'task-1')) {
+        call.body.repositories[0].base_branch = 'base-3';
+      }
+    });
+
+    assertFound(report, 'wrong_branch', 4, /repository-1\/base-3, not those of repository-1\/base-2/);
+  });
+
+  test('fails when a turn never ends', async (t) => {
+    const trace = traceOf(WORK_AND_REVIEW, { task: { start: 'now', turns: [{ end: 'cancelled' }] } });
+    const meddle = ({ route }) => route === 'POST /tasks/ID/cancel' && { status: 200, body: {} };
+    const report = await replay(t, trace, meddle, IMPATIENT);
+
+    assertFound(report, 'stuck', 3, /stays running; its agents began 1 of 1 turns and ended 0/);
+  });
+
+  test('fails on a failure that the trace lacks, unless it is allowed', async (t) => {
+    const task = { start: 'now', repository_number: 1 };
+    const trace = traceOf(WORK_AND_REVIEW, { repository: { files: 1 } }, { task });
+    const meddle = (call) => {
+      if (creates(call, 'task-1')) {
+        call.body.repositories[0].base_branch = 'nowhere';
+      }
+    };
+
+    assertFound(await replay(t, trace, meddle), 'failed', 4, /the cause branch_not_found/);
+    assert.equal((await replay(t, trace, meddle, ['--max-failed', '1'])).verdict, 'passed');
+  });
+
+  test('is inconclusive when a journal cannot be read', async (t) => {
+    const meddle = ({ route }) => route === 'GET /storms/ID/journal' && { status: 503 };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED), meddle, ['--patience-s', '1']);
+
+    assert.deepEqual([report.verdict, report.status, report.faults], ['inconclusive', 1, NO_FAULTS]);
+    assert.match(report.notes[0], /journal of launcher .* could not be read/);
+  });
+
+  test('counts a wait after 429 as latency, and holds up no other arrival', async (t) => {
+    const order = [];
+    const trace = traceOf(WORK_AND_REVIEW, STARTED, { task: { at_ms: 50, start: 'now' } });
+    const report = await replay(t, trace, (call) => {
+      const isOurs = creates(call, 'task-1') || creates(call, 'task-2');
+      if (isOurs && order.push(call.body.title) === 1) {
+        const body = { status: 429, code: 'too_many_requests' };
+        return { status: 429, body, headers: { 'retry-after': '2' } };
+      }
+    });
+
+    assertPassed(report);
+    assert.deepEqual(order, ['task-1', 'task-2', 'task-1']);
+    assert.equal(report.driver.throttled, 1);
+    assert.ok(report.phases.find(({ name }) => name === 'launch').max_ms >= 2000);
+  });
+
+  test('finds nothing when every first answer is lost on its way back', async (t) => {
+    const seen = new Set();
+    const actions = [{ kind: 'recover' }, { kind: 'message' }, { kind: 'move', step_number: 1 }];
+    const task = { start: 'now', turns: [{ end: 'agent_exited' }], actions };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, { task }), async (call) => {
+      const isOurs = creates(call, 'task-1') || call.route.startsWith('POST /tasks/ID/');
+      if (isOurs && !seen.has(call.route)) {
+        seen.add(call.route);
+        await call.send(call.body);
+        return { status: 502 };
+      }
+    });
+
+    assertPassed(report);
+    assert.deepEqual([report.driver.unanswered, report.outcomes.launches], [4, 4]);
+  });
+});
