@@ -80,6 +80,7 @@ void errands_arrange(errands_t *errands, const Order *order)
     report->kind_case = REPORT__KIND_ARRANGED;
     report->arranged = PROTO_NEW(errand->arena, report__arranged);
     report->arranged->shelved = order->arrange->shelved;
+    report->arranged->discarded = order->arrange->discarded;
     errand->report = report;
     workbench_arrange(errands->host->workbenches, order->task_id, order->arrange, on_arranged,
                       errand);

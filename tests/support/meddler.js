@@ -8,7 +8,10 @@ function relay(gatewayUrl, request, body) {
   const headers = { ...request.headers, 'content-length': Buffer.byteLength(text) };
   return new Promise((resolve, reject) => {
     const options = { method: request.method, headers };
-    http.request(gatewayUrl + request.url, options, resolve).on('error', reject).end(text);
+    http
+      .request(gatewayUrl + request.url, options, resolve)
+      .on('error', reject)
+      .end(text);
   });
 }
 

@@ -15,7 +15,8 @@ const SECRET = 'zebra';
 const ENDLESS = { task: { start: 'now', turns: [{ duration_ms: 600_000 }] } };
 const REPLAY = ['storm', 'replay', '-', '--json'];
 
-const replay = async (input, ...flags) => reportOf(await stack.cli([...REPLAY, ...flags], { input }));
+const replay = async (input, ...flags) =>
+  reportOf(await stack.cli([...REPLAY, ...flags], { input }));
 const generate = async (...args) => (await stack.cli(['storm', 'generate', ...args])).stdout;
 const storms = async () => (await api.list('/workspaces', 'workspaces')).filter((one) => one.storm);
 
@@ -24,7 +25,9 @@ function launcherFiles() {
   const folder = path.join(stack.dataDir, 'launchers');
   const within = (parent) => (fs.existsSync(parent) ? fs.readdirSync(parent) : []);
   const kinds = ['tasks', 'records', 'clones', 'storms'];
-  return within(folder).flatMap((one) => kinds.flatMap((kind) => within(path.join(folder, one, kind))));
+  return within(folder).flatMap((one) =>
+    kinds.flatMap((kind) => within(path.join(folder, one, kind))),
+  );
 }
 
 /** Starts a replay, and waits until its first task runs. Gives the program and its workspace. */
@@ -110,7 +113,9 @@ test('no more agents work at once than --slots', async () => {
 
   assertPassed(report);
   assert.ok(report.duration_s >= 0.6, 'six turns, two at a time, take three rounds');
-  assert.ok(report.series.some(({ chart, values }) => chart === 'queues' && Math.max(...values) > 0));
+  assert.ok(
+    report.series.some(({ chart, values }) => chart === 'queues' && Math.max(...values) > 0),
+  );
 });
 
 test('a driver that was held up says so, and counts latency from when it was due', async (t) => {
@@ -132,7 +137,9 @@ test('a driver that was held up says so, and counts latency from when it was due
 });
 
 test('thresholds and a baseline set the exit status', async () => {
-  const [baseline, page] = ['baseline.json', 'page.html'].map((name) => path.join(stack.home, name));
+  const [baseline, page] = ['baseline.json', 'page.html'].map((name) =>
+    path.join(stack.home, name),
+  );
   const trace = traceOf(WORK_AND_REVIEW, { task: { start: 'now' } });
   const resaved = `\uFEFF${trace.replaceAll('\n', '\r\n \r\n').replaceAll(':', ': ').trimEnd()}`;
   const first = await replay(trace, '--report', baseline, '--max-p99-ms', '1e6');
@@ -146,7 +153,10 @@ test('thresholds and a baseline set the exit status', async () => {
 
   assert.equal(slower.status, 1);
   assert.match(slower.stdout, /launch p50, ms .* at most 0\.0 +missed/);
-  assert.match(slower.stdout, /launches a second, against the baseline .* missed[^]*Verdict: failed/);
+  assert.match(
+    slower.stdout,
+    /launches a second, against the baseline .* missed[^]*Verdict: failed/,
+  );
   assert.match(fs.readFileSync(page, 'utf8'), /Failed[^]*<svg/);
   const other = await stack.cli([...REPLAY, ...flags], { input: await generate('burst') });
   assert.match(other.stdout, /is of another trace/);
@@ -246,11 +256,16 @@ test('a recorded storm holds no text, and has the same outcomes at 1× and 10×'
   const activity = await api.get('/storms/activity');
   assert.doesNotMatch(JSON.stringify(activity), new RegExp(SECRET));
   assert.doesNotMatch(trace, new RegExp(`${SECRET}|[0-9a-f]{8}-|${stack.token}`));
-  const [long, moved, baseless, crashed, ...others] = linesOf(trace).flatMap((one) => one.task ?? []);
+  const [long, moved, baseless, crashed, ...others] = linesOf(trace).flatMap(
+    (one) => one.task ?? [],
+  );
   assert.deepEqual(others, []);
   assert.ok(long.turns[0].duration_ms >= 300);
   assert.deepEqual([long.turns[0].output_bytes, long.priority], [5000 + SECRET.length, 3]);
-  assert.deepEqual(moved.actions.map(({ kind }) => kind), ['move', 'message', 'archive']);
+  assert.deepEqual(
+    moved.actions.map(({ kind }) => kind),
+    ['move', 'message', 'archive'],
+  );
   assert.deepEqual([baseless.base_missing, crashed.turns[0].end], [true, 'agent_exited']);
 
   const reports = await Promise.all([replay(trace), replay(trace, '--speed', '10')]);

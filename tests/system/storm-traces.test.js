@@ -43,7 +43,10 @@ test('a mistake in a command is named, and leaves no file', async () => {
   const file = path.join(folder, 'never.jsonl');
   const mistakes = [
     [['generate', 'bust', '--output', file], /Did you mean "burst"/],
-    [['generate', 'burst', '--tasks', '0', '--output', file], /--tasks takes a whole number from 1/],
+    [
+      ['generate', 'burst', '--tasks', '0', '--output', file],
+      /--tasks takes a whole number from 1/,
+    ],
     [['replay', file, '--speed', 'nan'], /--speed takes a number from 0.1/],
     [['replay', file, '--via', 'grpc'], /--via takes rest or mcp/],
   ];
@@ -86,7 +89,10 @@ test('a faulty trace is refused with its line, before anything is sent', async (
     const result = await storm(['replay', '-', '--json', '--gateway', gateway.url], input);
     const problem = JSON.parse(result.stdout);
     assert.match(problem.detail, detail);
-    assert.deepEqual([problem.code, problem.line_number, result.status], ['invalid_trace', line, 2]);
+    assert.deepEqual(
+      [problem.code, problem.line_number, result.status],
+      ['invalid_trace', line, 2],
+    );
   }
   assert.match((await storm(['replay', '-', '--gateway', gateway.url], '')).stderr, /no tasks/);
   assert.deepEqual(gateway.routes, []);

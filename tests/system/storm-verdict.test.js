@@ -1,9 +1,10 @@
 // Each fault is planted between the driver and Slipway, which then really does the wrong thing.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import path from 'node:path';
 import { describe, test } from 'node:test';
 
-import { useStack } from '../support/index.js';
+import { program, run, useStack } from '../support/index.js';
 import { startMeddler } from '../support/meddler.js';
 import { NO_FAULTS, WORK_AND_REVIEW, assertPassed, reportOf, traceOf } from '../support/storms.js';
 
@@ -32,14 +33,40 @@ const isMessage = ({ route }) => route === 'POST /tasks/ID/messages';
 
 describe('the verdict', { concurrency: true }, () => {
   test('fails when a prompt is delivered twice', async (t) => {
-    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED, WITH_MESSAGE), async (call) => {
-      if (isMessage(call)) {
-        await call.send({ text: call.body.text });
-      }
-    });
+    const report = await replay(
+      t,
+      traceOf(WORK_AND_REVIEW, STARTED, WITH_MESSAGE),
+      async (call) => {
+        if (isMessage(call)) {
+          await call.send({ text: call.body.text });
+        }
+      },
+    );
 
     assertFound(report, 'doubled', 4, /its agent got message 1 once more/);
     assert.equal(report.outcomes.launches, 4);
+  });
+
+  test('fails when a process that Slipway knows nothing of gets a prompt too', async (t) => {
+    let creation;
+    const runOrphan = () => {
+      const requests = [
+        ['session/new', { cwd: stack.home }],
+        ['session/prompt', { prompt: [{ text: creation.description }] }],
+      ];
+      const lines = requests.map(([method, params], id) => JSON.stringify({ id, method, params }));
+      const folder = path.join(stack.dataDir, 'launchers/1/storms', creation.workspace_id);
+      const options = { env: { SLIPWAY_STORM_FOLDER: folder }, input: `${lines.join('\n')}\n` };
+      return run(program('slipway-storm-agent'), [], options);
+    };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, WITH_MESSAGE), async (call) => {
+      creation = creates(call, 'task-1') ? call.body : creation;
+      if (isMessage(call)) {
+        await runOrphan();
+      }
+    });
+
+    assertFound(report, 'doubled', 3, /its agent got the description once more/);
   });
 
   test('fails when a repeated creation makes a second task', async (t) => {
@@ -97,11 +124,18 @@ describe('the verdict', { concurrency: true }, () => {
       }
     });
 
-    assertFound(report, 'wrong_branch', 4, /repository-1\/base-3, not those of repository-1\/base-2/);
+    assertFound(
+      report,
+      'wrong_branch',
+      4,
+      /repository-1\/base-3, not those of repository-1\/base-2/,
+    );
   });
 
   test('fails when a turn never ends', async (t) => {
-    const trace = traceOf(WORK_AND_REVIEW, { task: { start: 'now', turns: [{ end: 'cancelled' }] } });
+    const trace = traceOf(WORK_AND_REVIEW, {
+      task: { start: 'now', turns: [{ end: 'cancelled' }] },
+    });
     const meddle = ({ route }) => route === 'POST /tasks/ID/cancel' && { status: 200, body: {} };
     const report = await replay(t, trace, meddle, IMPATIENT);
 
@@ -122,10 +156,17 @@ describe('the verdict', { concurrency: true }, () => {
   });
 
   test('is inconclusive when a journal cannot be read', async (t) => {
-    const meddle = ({ route }) => route === 'GET /storms/ID/journal' && { status: 503 };
-    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED), meddle, ['--patience-s', '1']);
+    let begun = false;
+    const meddle = (call) => {
+      begun ||= creates(call, 'task-1');
+      return begun && call.route === 'GET /storms/ID/journal' && { status: 503 };
+    };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED), meddle, IMPATIENT);
 
-    assert.deepEqual([report.verdict, report.status, report.faults], ['inconclusive', 1, NO_FAULTS]);
+    assert.deepEqual(
+      [report.verdict, report.status, report.faults],
+      ['inconclusive', 1, NO_FAULTS],
+    );
     assert.match(report.notes[0], /journal of launcher .* could not be read/);
   });
 

@@ -96,7 +96,7 @@ static void audit_when_over(clockwork_t *clockwork, int64_t now_us)
         replay->board.audit_owed = true;
         replay->options.connections = 0; /* nothing more is sent */
         clockwork->audit_began_us = now_us;
-        replay_hope_until(replay, now_us);
+        replay->hope_us = now_us;
         journals_find_launchers(replay);
         board_tick(replay);
     }
@@ -110,7 +110,7 @@ static bool audit_is_over(clockwork_t *clockwork, int64_t now_us)
         clockwork->audited_us = now_us;
     }
     return (clockwork->audited_us && !journals_unread_since(replay, clockwork->audited_us)) ||
-           now_us - replay->hope_us > MAX(replay->options.patience_us, LONGEST_PRELUDE_US);
+           now_us - replay->hope_us > replay->options.patience_us;
 }
 
 static void tick(void *context)

@@ -19,12 +19,15 @@ static const char STYLE[] =
     ".warn{color:var(--warn)}\n"
     "dl{display:grid;grid-template-columns:repeat(auto-fit,minmax(120px,1fr));gap:10px;\n"
     "margin:14px 0}dt{font-size:13px}dd{margin:0;font-size:22px;font-weight:600}\n"
-    "dl div,figure,.table{background:var(--card);border:1px solid var(--line);border-radius:8px;\n"
-    "margin:0;padding:10px 14px}.table{overflow-x:auto}\n"
+    "dl div,figure,.scrolls{background:var(--card);border:1px solid "
+    "var(--line);border-radius:8px;\n"
+    "margin:0;padding:10px 14px}.scrolls{overflow-x:auto}\n"
     "table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:5px 10px;text-align:left}th{font-size:13px;font-weight:500}\n"
     "td{border-top:1px solid var(--line)}td:first-child,.n{white-space:nowrap}\n"
     ".n{text-align:right}\n"
+    "@media(max-width:640px){.wide{display:none}th,td{padding:5px 4px;font-size:13px}\n"
+    "td:first-child{white-space:normal}svg text{font-size:16px}}\n"
     ".plots{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(440px,100%),1fr));\n"
     "gap:10px}figcaption{font-weight:600;margin-bottom:6px}\n"
     "svg{display:block;width:100%}text{fill:var(--dim);font-size:11px}.grid{stroke:var(--line)}\n"
@@ -36,7 +39,7 @@ static const char STYLE[] =
     ".c0{color:var(--c0)}.c1{color:var(--c1)}.c2{color:var(--c2)}.c3{color:var(--c3)}\n"
     ".c4{color:var(--c4)}.c5{color:var(--c5)}\n";
 
-#define TABLE_START "<div class=table tabindex=0><table>"
+#define TABLE_START "<div class=scrolls tabindex=0><table>"
 #define TABLE_END "</table></div>\n"
 
 static void write_tile(buffer_t *page, const char *label, const char *value, const char *style)
@@ -74,13 +77,14 @@ static void write_summary(buffer_t *page, arena_t *arena, const StormReport *rep
 
 static void write_findings(buffer_t *page, arena_t *arena, const StormReport *report)
 {
-    buffer_append_text(page,
-                       TABLE_START "<tr><th>Finding<th class=n>Line<th>What was seen<th>Task");
+    buffer_append_text(page, TABLE_START
+                       "<tr><th>Finding<th class=n>Line<th>What was seen<th class=wide>Task");
     for (size_t i = 0; i < report->n_findings; i++) {
         const StormFinding *finding = report->findings[i];
-        buffer_printf(page, "\n<tr><td class=bad>%s<td class=n>%" PRId64 "<td>%s<td class=dim>%s",
-                      report_fault_name((int)finding->kind), finding->line_number,
-                      html_escape(arena, finding->detail), html_escape(arena, finding->task_id));
+        buffer_printf(
+            page, "\n<tr><td class=bad>%s<td class=n>%" PRId64 "<td>%s<td class=\"dim wide\">%s",
+            report_fault_name((int)finding->kind), finding->line_number,
+            html_escape(arena, finding->detail), html_escape(arena, finding->task_id));
     }
     buffer_append_text(page, TABLE_END);
 }
@@ -101,12 +105,12 @@ static void write_checks(buffer_t *page, arena_t *arena, const StormReport *repo
 static void write_phases(buffer_t *page, arena_t *arena, const StormReport *report)
 {
     buffer_append_text(page, "<h2>Phases, in milliseconds</h2>\n" TABLE_START
-                             "<tr><th>Phase<th>From, to<th class=n>Count<th class=n>p50"
+                             "<tr><th>Phase<th class=wide>From, to<th class=n>Count<th class=n>p50"
                              "<th class=n>p90<th class=n>p99<th class=n>Max");
     for (size_t i = 0; i < report->n_phases; i++) {
         const StormPhase *phase = report->phases[i];
-        buffer_printf(page, "\n<tr><td>%s<td class=dim>%s<td class=n>%" PRId64, phase->name,
-                      phase->meaning, phase->count);
+        buffer_printf(page, "\n<tr><td>%s<td class=\"dim wide\">%s<td class=n>%" PRId64,
+                      phase->name, phase->meaning, phase->count);
         const double figures[] = {phase->p50_ms, phase->p90_ms, phase->p99_ms, phase->max_ms};
         for (size_t j = 0; j < COUNT_OF(figures); j++) {
             buffer_printf(page, "<td class=n>%s", report_figure(arena, figures[j]));

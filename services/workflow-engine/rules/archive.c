@@ -63,8 +63,7 @@ void task_delete(decision_t *decision)
     history_add(decision, EVENT__KIND__DELETED);
     decision->record->deleted_at = decision->moment->now_us;
     decision->record->external_id = "";
-    /* Of a storm's task, not even what was shelved is kept. */
-    if (decision->record->archived_at && task_belongs_to_storm(decision)) {
+    if (decision->record->archived_at && task_is_discarded(decision)) {
         rearrange_checkouts(decision);
     }
     task_archive(decision, EVENT__CAUSE__REQUEST);

@@ -151,10 +151,10 @@ void order_permit(decision_t *decision, const SessionRecord *session,
     add_order(decision, session, ORDER__KIND_PERMIT)->permit = permit;
 }
 
-bool task_belongs_to_storm(const decision_t *decision)
+bool task_is_discarded(const decision_t *decision)
 {
     const Catalog *catalog = decision->moment->catalog;
-    for (size_t i = 0; i < catalog->n_workspaces; i++) {
+    for (size_t i = 0; decision->record->deleted_at && i < catalog->n_workspaces; i++) {
         if (text_equal(catalog->workspaces[i]->id, decision->record->workspace_id)) {
             return catalog->workspaces[i]->storm;
         }
@@ -169,7 +169,7 @@ void order_arrangement(decision_t *decision)
         Order__Arrange *arrange = PROTO_NEW(decision->arena, order__arrange);
         arrange->workbench = workbench_of(decision);
         arrange->shelved = task_is_shelved(decision->record);
-        arrange->discarded = decision->record->deleted_at && task_belongs_to_storm(decision);
+        arrange->discarded = task_is_discarded(decision);
         add_order(decision, NULL, ORDER__KIND_ARRANGE)->arrange = arrange;
     }
 }

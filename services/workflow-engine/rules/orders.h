@@ -6,7 +6,8 @@
 
 /* The launcher that has the task's checkouts, if it has a live epoch. */
 const LauncherRecord *task_launcher(const decision_t *decision);
-bool task_belongs_to_storm(const decision_t *decision);
+/* It was a storm's and is deleted, so none of its work is kept. */
+bool task_is_discarded(const decision_t *decision);
 
 /* What the session's phase calls for: Start, Offer, Grant, Cancel or Stop. */
 void order_for_phase(decision_t *decision, const SessionRecord *session);

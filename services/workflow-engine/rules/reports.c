@@ -3,6 +3,7 @@
 #include "common/base/id.h"
 #include "services/workflow-engine/rules/archive.h"
 #include "services/workflow-engine/rules/executions.h"
+#include "services/workflow-engine/rules/orders.h"
 #include "services/workflow-engine/rules/permissions.h"
 #include "services/workflow-engine/rules/timeline.h"
 #include "services/workflow-engine/rules/turns.h"
@@ -121,7 +122,10 @@ void report_apply(decision_t *decision, const Report *report)
         return;
     }
     if (report->kind_case == REPORT__KIND_ARRANGED) {
-        if (report->arranged->shelved == task_is_shelved(record)) {
+        if (!report->arranged->discarded && task_is_discarded(decision)) {
+            /* The launcher was still shelving when that order came, and dropped it. */
+            order_arrangement(decision);
+        } else if (report->arranged->shelved == task_is_shelved(record)) {
             record->arrangement_owed = false;
         }
         return;

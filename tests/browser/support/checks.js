@@ -56,14 +56,15 @@ async function findViolations(page, rules) {
 }
 
 /** Checks a screen in both themes. With SLIPWAY_TEST_SCREENSHOTS, it also saves pictures there. */
-export async function inspect(page, name) {
+export async function inspect(page, name, { isApp = true } = {}) {
   const folder = process.env.SLIPWAY_TEST_SCREENSHOTS;
   await page.locator('.loading').first().waitFor({ state: 'detached' });
   for (const theme of ['dark', 'light']) {
     await page.emulateMedia({ colorScheme: theme });
-    await page.locator(`html[data-theme=${theme}]`).waitFor();
+    await page.locator(isApp ? `html[data-theme=${theme}]` : 'html').waitFor();
     if (folder) {
       await page.screenshot({
+        fullPage: !isApp,
         path: path.join(folder, `${page.viewportSize().width}-${theme}-${name}.png`),
       });
     }
