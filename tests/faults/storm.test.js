@@ -84,5 +84,5 @@ test('an overrun is seen although no one launcher has more agents than the limit
   });
 
   const report = await replaying;
-  assert.deepEqual([report.verdict, report.faults.wip_overrun], ['failed', 1]);
+  assert.deepEqual([report.verdict, report.findings[0].kind], ['failed', 'wip_overrun']);
 });

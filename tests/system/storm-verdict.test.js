@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 
-import { program, run, useStack } from '../support/index.js';
+import { program, run, useStack, waitFor } from '../support/index.js';
 import { startMeddler } from '../support/meddler.js';
 import { NO_FAULTS, WORK_AND_REVIEW, assertPassed, reportOf, traceOf } from '../support/storms.js';
 
@@ -93,14 +93,22 @@ describe('the verdict', { concurrency: true }, () => {
 
   test('fails when a step takes one task more than its limit', async (t) => {
     const steps = [{ auto_start: true, wip_limit: 2, turn_complete_step_number: 2 }, {}];
-    const slow = { task: { start: 'auto', turns: [{ duration_ms: 1500 }] } };
-    const report = await replay(t, traceOf({ workflow: { steps } }, slow, slow, slow), (call) => {
-      if (call.route === 'POST /workflows') {
-        call.body.steps[0].wip_limit = 3;
-      }
-    });
+    const held = { task: { start: 'auto', turns: [{ end: 'cancelled' }] } };
+    let cancels = 0;
+    const report = await replay(
+      t,
+      traceOf({ workflow: { steps } }, held, held, held),
+      async (call) => {
+        if (call.route === 'POST /workflows') {
+          call.body.steps[0].wip_limit = 3;
+        } else if (call.route === 'POST /tasks/ID/cancel') {
+          cancels++;
+          await waitFor('all three turns to have begun', () => cancels === 3);
+        }
+      },
+    );
 
-    assert.deepEqual(report.faults, { ...NO_FAULTS, wip_overrun: 1 });
+    assert.deepEqual({ ...report.faults, wip_overrun: 0 }, NO_FAULTS);
     assert.match(report.findings[0].detail, /3 agents worked at once in step 1, whose limit is 2/);
     assert.equal(report.status, 1);
   });

@@ -19,6 +19,7 @@ enum {
 struct journal {
     replay_t *replay;
     const StormLauncher *launcher;
+    int number;
     far_clock_t clock;
     int64_t offset;
     int64_t reads;
@@ -35,12 +36,10 @@ static void take_lines(journal_t *journal, char *text)
         if (!observation_read(line, &observation)) {
             continue;
         }
-        int64_t error_us = far_clock_error_us(&journal->clock, observation.time_us);
-        observation.time_us = far_clock_to_ours(&journal->clock, observation.time_us);
-        if (observation.spawned_us) {
-            observation.spawned_us = far_clock_to_ours(&journal->clock, observation.spawned_us);
-        }
-        sighting_take(journal->replay, &observation, error_us);
+        instant_t instant = {journal->number, observation.time_us,
+                             far_clock_to_ours(&journal->clock, observation.time_us),
+                             far_clock_error_us(&journal->clock, observation.time_us)};
+        sighting_take(journal->replay, &observation, instant);
     }
 }
 
@@ -97,6 +96,7 @@ static void follow(replay_t *replay, const StormLauncher *launcher)
     }
     journal_t *journal = ARENA_NEW(replay->arena, journal_t);
     journal->replay = replay;
+    journal->number = (int)replay->journal_count + 1;
     journal->launcher = proto_copy(replay->arena, launcher);
     ARENA_PUSH(replay->arena, replay->journals, replay->journal_count, journal);
     ask(journal);

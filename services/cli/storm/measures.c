@@ -144,9 +144,10 @@ static void count_turns(replay_t *replay, timeline_t *timeline, const player_t *
         if (turn->planned) {
             bucket_t *due = bucket_at(timeline, turn->due_us);
             due->due++;
-            add_duration(replay->arena, &due->latencies, turn->due_us, turn->began_us);
-            bucket_at(timeline, MAX(turn->began_us, turn->due_us))->begun++;
-            bucket_at(timeline, MAX(turn->ended_us, turn->due_us))->ended += turn->ended_us != 0;
+            add_duration(replay->arena, &due->latencies, turn->due_us, turn->began.time_us);
+            bucket_at(timeline, MAX(turn->began.time_us, turn->due_us))->begun++;
+            bucket_at(timeline, MAX(turn->ended.time_us, turn->due_us))->ended +=
+                turn->ended.time_us != 0;
         }
     }
     bucket_at(timeline, player->due_us)->due += player->turns_begun < player->turns_asked;

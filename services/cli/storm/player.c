@@ -101,10 +101,10 @@ static int64_t conclude_request(player_t *player)
     const sighting_t *last = request->turns_after ? player->turns[request->turns_after - 1] : NULL;
     if (last && request->rest == REST_AWAITS_CANCEL) {
         const TraceTurn *script = player->plan->turns[request->turns_after - 1].script;
-        return MAX(now_us, last->began_us + replay_scale_us(replay, script->duration_ms));
+        return MAX(now_us, last->began.time_us + replay_scale_us(replay, script->duration_ms));
     }
-    if (last && last->ended_us >= player->due_us && !view_is_busy(&player->view)) {
-        measures_add(replay, PHASE_SETTLE, last->ended_us, player->view.rested_us);
+    if (last && last->ended.time_us >= player->due_us && !view_is_busy(&player->view)) {
+        measures_add(replay, PHASE_SETTLE, last->ended.time_us, player->view.rested_us);
     }
     if (request->rest == REST_TURN_FAILED || request->rest == REST_BASE_MISSING) {
         replay->report->outcomes->failures++;

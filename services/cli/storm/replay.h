@@ -33,6 +33,14 @@ typedef struct {
     char error_stamp[ID_TEXT_SIZE];
 } view_t;
 
+/* When an agent saw something. */
+typedef struct {
+    int launcher_number;
+    int64_t launcher_us; /* on that launcher's own clock */
+    int64_t time_us;
+    int64_t error_us; /* of `time_us` */
+} instant_t;
+
 /* A prompt that an agent says it got, and the turn that followed. */
 typedef struct sighting {
     struct sighting *earlier; /* of the same task */
@@ -40,11 +48,8 @@ typedef struct sighting {
     int step_number;
     bool planned;
     int64_t due_us;
-    int64_t began_us;
-    int64_t ended_us;
-    /* Whatever the error between the clocks, the turn ran from the first until the second. */
-    int64_t surely_from_us;
-    int64_t surely_until_us;
+    instant_t began;
+    instant_t ended; /* zeroed until then */
 } sighting_t;
 
 typedef enum {
@@ -177,8 +182,8 @@ void journals_tick(replay_t *replay);
 /* The name of a launcher whose journal has not been read to its end since then, or NULL. */
 const char *journals_unread_since(const replay_t *replay, int64_t time_us);
 
-/* sightings.c: holds an observation against the plan. Its times are the driver's by now. */
-void sighting_take(replay_t *replay, const observation_t *observation, int64_t error_us);
+/* sightings.c: holds an observation against the plan. */
+void sighting_take(replay_t *replay, const observation_t *observation, instant_t instant);
 
 /* verdict.c */
 /* A task counts once for each kind. */
@@ -186,6 +191,9 @@ void verdict_find(player_t *player, StormFinding__Kind kind, const char *format,
     PRINTF_LIKE(3);
 /* What shows only at the end. Without the whole evidence, absence proves nothing. */
 void verdict_conclude(replay_t *replay, bool evidence_is_whole);
+
+/* overruns.c */
+void overruns_find(replay_t *replay);
 
 /* measures.c */
 void measures_add(replay_t *replay, phase_t phase, int64_t from_us, int64_t until_us);

@@ -58,11 +58,13 @@ static void take_planned(player_t *player, size_t index, const observation_t *ob
     sighting->planned = true;
     /* A turn that the workflow starts is due when the one before it ends. */
     const sighting_t *previous = index ? player->turns[index - 1] : NULL;
-    sighting->due_us = MAX(player->due_us, previous ? previous->ended_us : 0);
-    measures_add(replay, PHASE_LAUNCH, sighting->due_us, sighting->began_us);
+    sighting->due_us = MAX(player->due_us, previous ? previous->ended.time_us : 0);
+    measures_add(replay, PHASE_LAUNCH, sighting->due_us, sighting->began.time_us);
     if (observation->spawned_us) {
-        measures_add(replay, PHASE_SPAWN, sighting->due_us, observation->spawned_us);
-        measures_add(replay, PHASE_HANDSHAKE, observation->spawned_us, sighting->began_us);
+        int64_t spawned_us =
+            sighting->began.time_us - (observation->time_us - observation->spawned_us);
+        measures_add(replay, PHASE_SPAWN, sighting->due_us, spawned_us);
+        measures_add(replay, PHASE_HANDSHAKE, spawned_us, sighting->began.time_us);
     }
     replay_hope_until(replay,
                       clock_monotonic_us() + replay_scale_us(replay, planned->script->duration_ms));
@@ -74,15 +76,14 @@ static void take_planned(player_t *player, size_t index, const observation_t *ob
     }
 }
 
-static void take_beginning(player_t *player, const observation_t *observation, int64_t error_us)
+static void take_beginning(player_t *player, const observation_t *observation, instant_t instant)
 {
     replay_t *replay = player->replay;
     sighting_t *sighting = ARENA_NEW(replay->arena, sighting_t);
     *sighting = (sighting_t){.earlier = player->latest,
                              .process_id = observation->process_id,
                              .step_number = (int)observation->step_number,
-                             .began_us = observation->time_us,
-                             .surely_from_us = observation->time_us + error_us};
+                             .began = instant};
     player->latest = sighting;
     replay->report->outcomes->launches++;
     check_checkout(player, observation);
@@ -97,29 +98,29 @@ static void take_beginning(player_t *player, const observation_t *observation, i
     }
 }
 
-static void take_end(player_t *player, const observation_t *observation, int64_t error_us)
+static void take_end(player_t *player, const observation_t *observation, instant_t instant)
 {
     replay_t *replay = player->replay;
     sighting_t *sighting = player->latest;
-    while (sighting && (sighting->ended_us || sighting->process_id != observation->process_id)) {
+    while (sighting &&
+           (sighting->ended.time_us || sighting->process_id != observation->process_id)) {
         sighting = sighting->earlier;
     }
     if (!sighting) {
         return;
     }
-    sighting->ended_us = observation->time_us;
-    sighting->surely_until_us = observation->time_us - error_us;
+    sighting->ended = instant;
     player->turns_ended += sighting->planned;
     replay->report->outcomes->completed_turns += observation->end == TRACE_TURN__END__COMPLETED;
     if (observation->end == TRACE_TURN__END__CANCELLED) {
         replay->report->outcomes->cancelled_turns++;
         if (player->request->kind == REQUEST_CANCEL) {
-            measures_add(replay, PHASE_CANCEL, player->due_us, sighting->ended_us);
+            measures_add(replay, PHASE_CANCEL, player->due_us, sighting->ended.time_us);
         }
     }
 }
 
-void sighting_take(replay_t *replay, const observation_t *observation, int64_t error_us)
+void sighting_take(replay_t *replay, const observation_t *observation, instant_t instant)
 {
     player_t *player = player_numbered(replay, observation->task_number);
     if (!player || !player->request) {
@@ -128,11 +129,11 @@ void sighting_take(replay_t *replay, const observation_t *observation, int64_t e
         return;
     }
     StormDriver *driver = replay->report->driver;
-    driver->clock_error_ms = MAX(driver->clock_error_ms, (double)error_us / 1000);
+    driver->clock_error_ms = MAX(driver->clock_error_ms, (double)instant.error_us / 1000);
     if (observation->end) {
-        take_end(player, observation, error_us);
+        take_end(player, observation, instant);
     } else {
-        take_beginning(player, observation, error_us);
+        take_beginning(player, observation, instant);
     }
     player_advance(player);
     arena_reset(replay->scratch);

@@ -3,7 +3,6 @@
 #include "services/cli/storm/replay.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     FINDINGS_OF_A_KIND = 10,
@@ -73,75 +72,12 @@ static void judge(player_t *player)
     arena_reset(player->replay->scratch);
 }
 
-/* A turn's beginning or end in a limited step. */
-typedef struct {
-    int step_key;
-    int change;
-    int64_t time_us;
-    int limit;
-    player_t *player;
-} edge_t;
-
-static int by_step_and_time(const void *left_edge, const void *right_edge)
-{
-    const edge_t *left = left_edge;
-    const edge_t *right = right_edge;
-    if (left->step_key != right->step_key) {
-        return left->step_key - right->step_key;
-    }
-    if (left->time_us != right->time_us) {
-        return left->time_us < right->time_us ? -1 : 1;
-    }
-    return left->change - right->change;
-}
-
-static void add_edges(player_t *player, edge_t **edges, size_t *count)
-{
-    const replay_t *replay = player->replay;
-    int workflow_number = player->plan->task->workflow_number;
-    const TraceWorkflow *workflow = replay->trace->workflows[workflow_number - 1];
-    for (const sighting_t *turn = player->latest; turn; turn = turn->earlier) {
-        bool known = turn->step_number >= 1 && (size_t)turn->step_number <= workflow->n_steps;
-        int limit = known ? workflow->steps[turn->step_number - 1]->wip_limit : 0;
-        /* A task that was given up is archived, which frees its slot while its agent still runs. */
-        if (limit && !player->given_up && turn->surely_from_us < turn->surely_until_us) {
-            int key = workflow_number * MAX_TRACE_STEPS + turn->step_number - 1;
-            ARENA_PUSH(replay->arena, *edges, *count,
-                       ((edge_t){key, 1, turn->surely_from_us, limit, player}));
-            ARENA_PUSH(replay->arena, *edges, *count,
-                       ((edge_t){key, -1, turn->surely_until_us, limit, player}));
-        }
-    }
-}
-
-/* A task holds its step's slot all through a turn, so more turns at once mean more slots taken. */
-static void find_overruns(replay_t *replay)
-{
-    edge_t *edges = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < replay->trace->plan_count; i++) {
-        add_edges(&replay->players[i], &edges, &count);
-    }
-    if (count > 0) {
-        qsort(edges, count, sizeof *edges, by_step_and_time);
-    }
-    int at_once = 0;
-    for (size_t i = 0; i < count; i++) {
-        at_once += edges[i].change;
-        if (edges[i].change > 0 && at_once > edges[i].limit) {
-            verdict_find(edges[i].player, STORM_FINDING__KIND__WIP_OVERRUN,
-                         "with its turn, %d agents worked at once in step %d, whose limit is %d",
-                         at_once, edges[i].step_key % MAX_TRACE_STEPS + 1, edges[i].limit);
-        }
-    }
-}
-
 void verdict_conclude(replay_t *replay, bool evidence_is_whole)
 {
     for (size_t i = 0; evidence_is_whole && i < replay->trace->plan_count; i++) {
         judge(&replay->players[i]);
     }
-    find_overruns(replay);
+    overruns_find(replay);
     if (replay->stray_prompts) {
         PROTO_PUSH(replay->arena, replay->report, notes,
                    arena_printf(replay->arena,
