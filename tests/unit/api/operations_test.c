@@ -6,9 +6,8 @@
 
 #include <string.h>
 
-enum {
-    FIRST_INTERNAL_MEMBER = 200
-};
+/* An engine sends it to itself. */
+#define INTERNAL_MEMBER "link_pull_request"
 
 static size_t count_of(const char *text, char letter)
 {
@@ -27,7 +26,8 @@ static void assert_same_members(const ProtobufCMessageDescriptor *carrier, opera
     }
     for (size_t i = 0; i < carrier->n_fields; i++) {
         const ProtobufCFieldDescriptor *member = &carrier->fields[i];
-        if ((member->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) && member->id < FIRST_INTERNAL_MEMBER) {
+        if ((member->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) &&
+            !text_equal(member->name, INTERNAL_MEMBER)) {
             const operation_t *operation = operation_named(member->name);
             assert_non_null(operation);
             assert_int_equal(operation->kind, kind);
@@ -62,15 +62,29 @@ static void paths_and_requirements_name_only_fields_of_the_request(UNUSED void *
     }
 }
 
+/* Such routes are about the whole deployment. */
+static bool is_for_operations(const operation_t *operation)
+{
+    return text_starts_with(operation->path, "/ops/") ||
+           text_starts_with(operation->path, "/webhook") ||
+           (text_starts_with(operation->path, "/storms") &&
+            !text_equal(operation->name, "list_activity"));
+}
+
 static void roles_that_only_watch_can_only_read(UNUSED void **state)
 {
     for (size_t i = 0; i < OPERATION_COUNT; i++) {
         const operation_t *operation = &OPERATIONS[i];
-        bool readable = text_equal(operation->method, "GET") &&
+        bool readable = text_equal(operation->method, "GET") && !is_for_operations(operation) &&
                         !strstr(operation->path, "tokens") &&
                         !text_equal(operation->name, "get_failure_output");
+        bool for_oncall = operation->least_role == TOKEN__ROLE__ONCALL;
         assert_int_equal(operation_allows(operation, TOKEN__ROLE__VIEWER), readable);
-        assert_int_equal(operation_allows(operation, TOKEN__ROLE__ONCALL), readable);
+        assert_int_equal(operation_allows(operation, TOKEN__ROLE__ONCALL), readable || for_oncall);
+        if (for_oncall) {
+            assert_true(is_for_operations(operation));
+            assert_false(operation_allows(operation, TOKEN__ROLE__ADMIN));
+        }
         assert_false(operation_allows(operation, TOKEN__ROLE__NO_ROLE));
         assert_true(operation_allows(operation, TOKEN__ROLE__OPERATOR));
     }
