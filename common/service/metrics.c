@@ -1,9 +1,9 @@
 #include "common/service/metrics.h"
 
 #include "common/base/proto.h"
+#include "common/base/text.h"
 
 #include <assert.h>
-#include <string.h>
 
 typedef struct {
     MetricSeries **series;
@@ -16,7 +16,7 @@ static family_t families[METRIC_COUNT];
 static bool has_labels(const MetricSeries *series, metric_labels_t labels)
 {
     for (size_t i = 0; i < series->n_labels; i++) {
-        if (strcmp(series->labels[i], labels.values[i]) != 0) {
+        if (!text_equal(series->labels[i], labels.values[i])) {
             return false;
         }
     }

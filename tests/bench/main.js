@@ -17,6 +17,7 @@ const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 Runs a launch storm on each SYSTEM in turn: ${SYSTEMS.join(', ')}; by default all.
 \`tests/bench/run failures\` measures failing launches instead.
 \`tests/bench/run scale\` measures three replicas against one, an engine's death and fairness.
+\`tests/bench/run monitoring\` measures what watching the queues and metrics costs.
 \`tests/bench/run wip\` measures freeing a WIP slot behind a short line and a long one.
 
   --launches N      size of the storm (${DEFAULTS.launches})

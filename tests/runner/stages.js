@@ -93,6 +93,13 @@ export const STAGES = [
       runSystemTests(tally, files, buildDir, ['tests/faults/isolate']),
   },
   {
+    name: 'monitoring',
+    help: 'a real Prometheus on the release build, with the shipped dashboard and alerts',
+    preset: 'release',
+    takes: (file) => /^tests\/monitoring\/.*\.test\.js$/.test(file),
+    run: runSystemTests,
+  },
+  {
     name: 'browser',
     help: 'the web app in Chromium, through the real services',
     preset: 'release',

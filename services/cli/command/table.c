@@ -10,6 +10,7 @@
 #include "services/cli/run/run.h"
 #include "services/cli/scripted-agent/scripted_agent.h"
 #include "services/cli/storm/commands.h"
+#include "services/cli/top/top.h"
 #include "services/cli/up/settings_page.h"
 #include "services/cli/up/up.h"
 
@@ -31,9 +32,9 @@ static const command_t *const LISTS[] = {
     RUN_COMMANDS,      ATTACH_COMMANDS,    TASK_COMMANDS,       PLAN_COMMANDS,
     RECOVER_COMMANDS,  CHANGE_COMMANDS,    PULL_COMMANDS,       PULL_REQUEST_COMMANDS,
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
-    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, LAUNCHER_COMMANDS,   CONTROL_COMMANDS,
-    TOKEN_COMMANDS,    MCP_COMMANDS,       SECRETS_COMMANDS,    STORM_COMMANDS,
-    INCIDENT_COMMANDS, WEBHOOK_COMMANDS,
+    WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, LAUNCHER_COMMANDS,   TOP_COMMANDS,
+    CONTROL_COMMANDS,  TOKEN_COMMANDS,     MCP_COMMANDS,        SECRETS_COMMANDS,
+    STORM_COMMANDS,    INCIDENT_COMMANDS,  WEBHOOK_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {

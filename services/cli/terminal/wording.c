@@ -43,6 +43,15 @@ const char *wording_duration(arena_t *arena, int64_t duration_us)
     return arena_printf(arena, "%.*f %s", amount < 10 ? 1 : 0, amount, seconds ? "s" : "ms");
 }
 
+const char *wording_count(arena_t *arena, int64_t count)
+{
+    const char *groups = "";
+    for (; count >= 1000; count /= 1000) {
+        groups = arena_printf(arena, ",%03d%s", (int)(count % 1000), groups);
+    }
+    return arena_printf(arena, "%" PRId64 "%s", count, groups);
+}
+
 const char *wording_time(arena_t *arena, int64_t time_us)
 {
     time_t seconds = time_us / MICROSECONDS_PER_SECOND;

@@ -7,6 +7,8 @@
 const char *wording_age(arena_t *arena, int64_t time_us, int64_t now_us);
 /* "0.4 ms", "12 s", "3 h 5 min". */
 const char *wording_duration(arena_t *arena, int64_t duration_us);
+/* "1,204". */
+const char *wording_count(arena_t *arena, int64_t count);
 /* In the local time zone, or "" for no time. */
 const char *wording_time(arena_t *arena, int64_t time_us);
 /* The words as a shell would need them, with quotes where they matter. */

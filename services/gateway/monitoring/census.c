@@ -24,6 +24,10 @@ const db_statement_t CENSUSES[CENSUS_COUNT] = {
                               "SELECT * FROM webhook_deliveries WHERE status = 'pending'"),
 };
 
+const db_statement_t CENSUS_OF_TALLIES = {
+    .sql = "SELECT waiting_for::text AS queue, sum(tasks)::bigint AS depth FROM task_tallies"
+           " WHERE NOT archived AND waiting_for <> '' GROUP BY 1"};
+
 census_t census_of(queue_kind_t kind)
 {
     switch (kind) {

@@ -33,6 +33,10 @@ typedef enum {
 /* Each gives `queue`, `depth` and `oldest_age_ms`, for its queues that are not empty. */
 extern const db_statement_t CENSUSES[CENSUS_COUNT];
 
+/* Gives `queue` and `depth` for the queues that are named after a `waiting_for`. Its cost does not
+ * grow with them, so their depths stay fresh while their ages are taken less often. */
+extern const db_statement_t CENSUS_OF_TALLIES;
+
 /* The one that counts this shared queue. */
 census_t census_of(queue_kind_t kind);
 /* Refuses a `queue` that holds no tasks, and sets the `waiting_for` that one implies. */

@@ -1,8 +1,5 @@
 /* Keeps a recent picture of the whole deployment in memory, so that looking at it never waits for
- * PostgreSQL: the replicas' reports, and a census of the shared queues.
- *
- * Each survey rests in proportion to what it cost. Short queues are therefore counted about once a
- * second, and long ones less often, however many people watch. */
+ * PostgreSQL: the replicas' reports, and a census of the shared queues. */
 #pragma once
 
 #include "common/service/queue_meter.h"
@@ -19,17 +16,18 @@ typedef struct {
 } replica_report_t;
 
 typedef struct {
+    int64_t depth;
+    int64_t oldest_age_ms;
+    int64_t age_ms; /* of the count itself */
+    bool stale;
+} count_t;
+
+typedef struct {
     bool database_reachable;
     /* The first is this gateway's own. */
     replica_report_t *reports;
     size_t report_count;
-    /* For each shared queue, its `depth` and `oldest_age_ms`, and how old those are. */
-    struct {
-        int64_t depth;
-        int64_t oldest_age_ms;
-        int64_t age_ms;
-        bool stale;
-    } census[QUEUE_COUNT];
+    count_t census[QUEUE_COUNT]; /* of the shared queues */
 } picture_t;
 
 observer_t *observer_new(const service_t *service);

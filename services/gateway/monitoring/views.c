@@ -114,7 +114,14 @@ static int concern_of(const Queue *queue)
                                    [QUEUE__STATUS__BACKED_UP] = 2,
                                    [QUEUE__STATUS__STALE] = 1,
                                    [QUEUE__STATUS__OK] = 0};
-    return 2 * CONCERNS[queue->status] + (queue->depth > 0);
+    bool in_use = queue->depth > 0 || queue->in_per_second > 0 || queue->out_per_second > 0;
+    return 2 * CONCERNS[queue->status] + in_use;
+}
+
+/* Waits of under a second come and go, and would only shuffle the list. */
+static int64_t telling_age_ms(const Queue *queue)
+{
+    return queue->oldest_age_ms >= 1000 ? queue->oldest_age_ms : 0;
 }
 
 static int compare_queues(const void *left, const void *right)
@@ -124,8 +131,8 @@ static int compare_queues(const void *left, const void *right)
     if (concern_of(one) != concern_of(other)) {
         return concern_of(other) - concern_of(one);
     }
-    if (one->oldest_age_ms != other->oldest_age_ms) {
-        return one->oldest_age_ms > other->oldest_age_ms ? -1 : 1;
+    if (telling_age_ms(one) != telling_age_ms(other)) {
+        return telling_age_ms(one) > telling_age_ms(other) ? -1 : 1;
     }
     int order = (int)other->shared - (int)one->shared;
     order = order ? order : strcmp(one->service, other->service);

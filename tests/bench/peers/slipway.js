@@ -33,6 +33,7 @@ export async function start(agent, concurrency) {
     Number(await database.ask(`SELECT count(*) FROM tasks WHERE ${condition}`));
 
   return {
+    api: stack.api,
     endpoint: {
       port: stack.port,
       path: '/api/v1/tasks',

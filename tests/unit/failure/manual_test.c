@@ -1,14 +1,10 @@
 /* The tables of docs/failures.md come from causes.c. With SLIPWAY_UPDATE_DOCS set, this writes
  * them. */
-#include "tests/unit/unit.h"
+#include "tests/unit/generated_page.h"
 
 #include "common/base/buffer.h"
 #include "common/base/proto.h"
 #include "common/failure/causes.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char PAGE[] = "docs/failures.md";
 static const char MARKER[] = "<!-- The rest is generated from common/failure/causes.c. -->\n";
@@ -75,35 +71,9 @@ static const char *generated_part(arena_t *arena)
     return buffer_finish(&page, arena);
 }
 
-static char *read_page(arena_t *arena)
-{
-    enum {
-        CAPACITY = 1 << 20
-    };
-    FILE *file = fopen(PAGE, "r");
-    assert_non_null(file);
-    char *text = arena_alloc(arena, CAPACITY + 1);
-    assert_in_range(fread(text, 1, CAPACITY, file), 1, CAPACITY - 1);
-    fclose(file);
-    return text;
-}
-
 static void the_manual_lists_every_cause_as_the_table_has_it(void **state)
 {
-    char *page = read_page(*state);
-    char *tables = strstr(page, MARKER);
-    assert_non_null(tables);
-    tables += strlen(MARKER);
-    const char *expected = generated_part(*state);
-
-    if (getenv("SLIPWAY_UPDATE_DOCS")) {
-        FILE *file = fopen(PAGE, "w");
-        assert_non_null(file);
-        fprintf(file, "%.*s%s", (int)(tables - page), page, expected);
-        assert_int_equal(fclose(file), 0);
-    } else if (strcmp(tables, expected) != 0) {
-        fail_msg("%s is out of date: run this test with SLIPWAY_UPDATE_DOCS=1", PAGE);
-    }
+    generated_page_check(*state, PAGE, MARKER, generated_part(*state));
 }
 
 int main(void)

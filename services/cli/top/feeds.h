@@ -1,0 +1,33 @@
+/* The reads behind `top`. Each goes at its own pace, so one that hangs holds up no other. */
+#pragma once
+
+#include "services/cli/client/client.h"
+
+typedef enum {
+    FEED_QUEUES,
+    FEED_CONTROLS,
+    FEED_LAUNCHERS,
+    FEED_INCIDENTS,
+    FEED_TASKS, /* only while a queue is chosen */
+    FEED_COUNT
+} feed_kind_t;
+
+/* It changes only in feeds_wait and feeds_choose_queue. */
+typedef struct {
+    const void *result;     /* the latest that came, or NULL */
+    const Problem *problem; /* of the latest call, or NULL */
+    int64_t answered_ms;    /* when `result` came */
+    int64_t answer_count;   /* problems included */
+} feed_t;
+
+typedef struct feeds feeds_t;
+
+feeds_t *feeds_new(client_t *client, const char *workspace);
+void feeds_destroy(feeds_t **feeds);
+
+const feed_t *feeds_get(const feeds_t *feeds, feed_kind_t kind);
+/* Whose tasks FEED_TASKS lists; "" for none. */
+void feeds_choose_queue(feeds_t *feeds, const char *queue);
+/* Starts the calls that are due, and waits for a moment, an answer, or input on `descriptor` unless
+ * that is -1. True on input. */
+bool feeds_wait(feeds_t *feeds, int descriptor);
