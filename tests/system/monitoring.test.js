@@ -112,6 +112,7 @@ test("a launcher's queues back up, and stay in view as stale when it freezes", a
 
   await Promise.all([assertRises(starting, 2), assertRises(checkouts, 1)]);
   await waitForSample(api, { name: 'slipway_launcher_slots_used', value: 3 });
+  await waitForTop(/3 of 4 slots in use[^]*^ {2}1 +live +3\/4/m);
 
   stack.signal('launcher', 'SIGSTOP');
   t.after(() => stack.signal('launcher', 'SIGCONT'));

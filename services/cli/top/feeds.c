@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "proto/cluster.pb-c.h"
 #include "proto/incidents.pb-c.h"
 #include "services/cli/client/background.h"
 
@@ -14,6 +15,7 @@ enum {
     MOMENT_MS = 100,
     LISTED_TASKS = 100,
     LISTED_INCIDENTS = 20,
+    LISTED_LAUNCHERS = 1000,
     QUEUE_NAME_SIZE = 64,
 };
 
@@ -95,6 +97,8 @@ static void begin(feeds_t *feeds, feed_kind_t kind)
         ListIncidentsRequest *incidents = request;
         incidents->workspace_id = feeds->workspace;
         incidents->limit = LISTED_INCIDENTS;
+    } else if (kind == FEED_LAUNCHERS) {
+        ((ClusterListRequest *)request)->limit = LISTED_LAUNCHERS;
     } else if (kind == FEED_CONTROLS) {
         ((ListControlsRequest *)request)->limit = 1; /* of the record; all that are in force come */
     }

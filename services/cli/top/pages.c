@@ -118,7 +118,8 @@ static void add_launchers(screen_t *screen, const LauncherList *list)
             const Launcher *launcher = list->launchers[i];
             bool live = text_equal(launcher->state, "live");
             if (live == (pass == 0) && !launcher->revoked_at) {
-                GRID_ROW(&rows, launcher->name, launcher->state,
+                GRID_ROW(&rows, launcher->name,
+                         live && launcher->draining ? "draining" : launcher->state,
                          live ? arena_printf(arena, "%d/%d", launcher->used_slots, launcher->slots)
                               : "",
                          live ? slot_bar(arena, launcher) : "");
