@@ -157,7 +157,8 @@ static void on_ended(child_t *child, int status)
         snprintf(how, sizeof how, "exited with status %d", WEXITSTATUS(status));
     }
     bool killed =
-        WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+        WIFSIGNALED(status) &&
+        (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT);
     if (!child->supervisor->stopping) {
         schedule_restart(child, how, killed || status == 0);
     } else if (status != 0 && !killed) {
