@@ -27,7 +27,9 @@ export function waitUntilReady(site, url) {
 export async function connect(site, url, secrets) {
   await waitUntilReady(site, `${url}/readyz`);
   const api = new Api(url, secrets.SLIPWAY_OPERATOR_TOKEN);
-  const profile = { name: 'scripted', command: ['slipway', 'scripted-agent'], idle_timeout_s: 0 };
+  // It starts only if its own token gets through to a gateway.
+  const script = 'slipway task show "$SLIPWAY_TASK_ID" >&2 && exec slipway scripted-agent';
+  const profile = { name: 'scripted', command: ['sh', '-c', script], idle_timeout_s: 0 };
   await api.post('/agent-profiles', profile);
   const finish = (id) =>
     api.waitForTask(id, { workflow_step_name: 'Review' }, { explain: () => site.logs() });
