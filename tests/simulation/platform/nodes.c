@@ -26,6 +26,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     settings.instance = node->machine->name;
     settings.database_url = "simulated";
     settings.launcher_dir = "/nonexistent";
+    settings.gateway_url = "http://simulated"; /* or the launcher would listen for its agents */
     settings.launcher_slots = node->machine->slots;
     settings.launcher_labels = node->machine->has_label ? THE_LABEL : "";
     settings.lease_s = simulation.lease_s;
