@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
 #include "common/service/alarm.h"
+#include "services/cli/client/skim.h"
 #include "services/cli/client/transfer.h"
 
 #include <stdlib.h>
@@ -58,6 +59,18 @@ static Problem *decode_tool_reply(arena_t *arena, const char *json, void *result
     return problem;
 }
 
+/* False leaves the reply to be read in full, which tells what is wrong with it. */
+static bool skim_result(arena_t *arena, const traffic_call_t *call, const char *json, void *result)
+{
+    json_t *reply = call->wanted ? skim_json(json, call->wanted) : NULL;
+    const json_t *object =
+        call->as_tool ? json_object_get(json_object_get(reply, "result"), "structuredContent")
+                      : reply;
+    bool understood = object && !transcode_read(arena, object, TRANSCODE_LENIENT, result);
+    json_decref(reply);
+    return understood;
+}
+
 static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
 {
     arena_t *arena = exchange->arena;
@@ -65,8 +78,8 @@ static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
     void *result = proto_new(arena, operation_named(call->operation)->result);
     Problem *problem =
         transfer_problem(exchange->gateway, arena, exchange->handle, outcome, &exchange->body);
-    if (!problem && !call->on_event) {
-        const char *json = buffer_text(&exchange->body);
+    const char *json = buffer_text(&exchange->body);
+    if (!problem && !call->on_event && !skim_result(arena, call, json, result)) {
         problem = call->as_tool ? decode_tool_reply(arena, json, result)
                                 : transfer_decode(arena, json, result);
     }

@@ -27,6 +27,8 @@ typedef struct {
     reply_fn *done;
     server_event_fn *on_event; /* for a stream, of which there is one at a time */
     void *context;
+    /* If given, only these members of the result are read: see skim.h. */
+    const char *const *wanted;
 } traffic_call_t;
 
 traffic_t *traffic_new(struct event_base *loop, const instance_t *gateways, size_t count);

@@ -2,6 +2,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
+#include "services/cli/client/skim.h"
 #include "services/cli/storm/replay.h"
 
 #include <stdio.h>
@@ -9,6 +10,14 @@
 enum {
     TASKS_IN_PAGE = 500
 };
+
+/* clang-format off */
+const char *const BOARD_MEMBERS[] = {
+    "id", "title", "revision", "state", "waiting_for", "workflow_step_name", "last_message_seq",
+    "archived_at", "status_summary", "active_error", "cause", "stamp",
+    /* Of a message, a list, and MCP's wrapping. */
+    "seq", "tasks", "next_cursor", "result", "structuredContent", NULL};
+/* clang-format on */
 
 bool view_is_busy(const view_t *view)
 {
@@ -65,7 +74,7 @@ static void on_event(void *context, arena_t *arena, const server_event_t *event)
         replay->board.greeted = true;
     } else if (text_equal(event->name, "task")) {
         Task task = TASK__INIT;
-        json_t *object = json_loads(event->data, 0, NULL);
+        json_t *object = skim_json(event->data, BOARD_MEMBERS);
         if (object && !transcode_read(arena, object, TRANSCODE_LENIENT, &task)) {
             board_take(replay, &task);
         }
@@ -118,8 +127,8 @@ static void ask_for_page(replay_t *replay, const char *cursor, bool archived)
     request.cursor = cursor;
     request.archived = archived;
     replay->board.lists_archived = archived;
-    traffic_send(replay->traffic,
-                 &(traffic_call_t){"list_tasks", &request, .done = on_page, .context = replay});
+    traffic_send(replay->traffic, &(traffic_call_t){"list_tasks", &request, .done = on_page,
+                                                    .context = replay, .wanted = BOARD_MEMBERS});
 }
 
 void board_tick(replay_t *replay)

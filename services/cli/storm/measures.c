@@ -57,7 +57,8 @@ static int ascending(const void *left, const void *right)
 /* By nearest rank, of durations that are sorted and not empty. */
 static double percentile_ms(const durations_t *durations, size_t percent)
 {
-    return rounded((double)durations->items[(durations->count * percent + 99) / 100 - 1] / 1000);
+    size_t rank = (durations->count * percent + 99) / 100;
+    return rounded((double)durations->items[rank - 1] / 1000);
 }
 
 /* NULL if there are too many to add it. */

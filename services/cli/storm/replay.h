@@ -174,6 +174,8 @@ traffic_call_t request_describe(const player_t *player);
 void board_tick(replay_t *replay);
 /* Returns its player, or NULL if it is not one of the trace's tasks. */
 player_t *board_take(replay_t *replay, const Task *task);
+/* All that the driver reads of a task. Parsing whole tasks would be most of its work. */
+extern const char *const BOARD_MEMBERS[];
 bool view_is_busy(const view_t *view);
 
 /* journals.c: follows each launcher's journal, and its clock. */

@@ -129,6 +129,7 @@ static void send_request(player_t *player)
     call.as_tool = replay->options.via_mcp;
     call.done = on_reply;
     call.context = player;
+    call.wanted = BOARD_MEMBERS;
     player->state = PLAYER_SENDING;
     player->attempts++;
     player->turns_asked = MAX(player->turns_asked, player->request->turns_after);

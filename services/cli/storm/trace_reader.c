@@ -107,7 +107,7 @@ static Problem *take(const reader_t *reader, const TraceLine *line)
         ARENA_PUSH(arena, trace->repositories, trace->repository_count, line->repository);
     } else if (trace->source) {
         problem = problem_invalid(arena, "", "a second trace begins here");
-    } else {
+    } else if (line->trace) {
         trace->source = text_cut(arena, line->trace->source, MAX_SOURCE_BYTES);
     }
     return problem;
