@@ -134,6 +134,8 @@ export class Deployment {
       fs.writeFileSync(path.join(this.folder, `${name}.log`), log);
     }
     const troubles = this.#replicas.flatMap((replica) => [...replica.troubles()]);
-    assert.deepEqual(troubles, []);
+    // A test that has already failed would hide this.
+    troubles.forEach((trouble) => console.error(trouble));
+    assert.equal(troubles.length, 0, 'a service ended unasked, or reported a fault');
   }
 }
