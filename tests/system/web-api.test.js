@@ -103,7 +103,14 @@ test('only the operator adds a plugin view, and only at an http or https URL', a
 test('the app is served at each of its addresses, under a strict policy, and its files are cached', async () => {
   const visitor = api.as(undefined);
   const [home, ...others] = await Promise.all(
-    ['/', '/tasks/any', '/settings', '/settings/tokens'].map((path) => visitor.fetch('GET', path)),
+    [
+      '/',
+      '/tasks/any',
+      '/settings',
+      '/settings/tokens',
+      '/operations',
+      '/operations/launchers/any',
+    ].map((path) => visitor.fetch('GET', path)),
   );
   const [, script] = /<script type="module" src="(.+?)"/.exec(home.text);
   const encoding = async (accepted) =>

@@ -24,7 +24,8 @@ static const char NOT_BUILT[] =
 static bool is_page(const char *path)
 {
     return text_equal(path, "/") || text_starts_with(path, "/tasks/") ||
-           text_equal(path, "/settings") || text_starts_with(path, "/settings/");
+           text_equal(path, "/settings") || text_starts_with(path, "/settings/") ||
+           text_equal(path, "/operations") || text_starts_with(path, "/operations/");
 }
 
 static const app_file_t *find_file(const char *path)

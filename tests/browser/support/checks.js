@@ -4,7 +4,7 @@ import path from 'node:path';
 
 import axe from 'axe-core';
 
-import { DESKTOP } from './browser.js';
+import { DESKTOP, PHONE, SMALL_PHONE } from './browser.js';
 
 const LEAST_TARGET_PX = 44;
 
@@ -55,22 +55,36 @@ async function findViolations(page, rules) {
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }
 
-/** Checks a screen in both themes. With SLIPWAY_TEST_SCREENSHOTS, it also saves pictures there. */
-export async function inspect(page, name, { isApp = true } = {}) {
+/** With SLIPWAY_TEST_SCREENSHOTS, saves a picture there. */
+async function savePicture(page, name, fullPage = false) {
   const folder = process.env.SLIPWAY_TEST_SCREENSHOTS;
+  if (folder) {
+    const file = path.join(folder, `${page.viewportSize().width}-${name}.png`);
+    await page.screenshot({ fullPage, path: file });
+  }
+}
+
+/** Checks a screen in both themes. */
+export async function inspect(page, name, { isApp = true } = {}) {
   await page.locator('.loading').first().waitFor({ state: 'detached' });
   for (const theme of ['dark', 'light']) {
     await page.emulateMedia({ colorScheme: theme });
     await page.locator(isApp ? `html[data-theme=${theme}]` : 'html').waitFor();
-    if (folder) {
-      await page.screenshot({
-        fullPage: !isApp,
-        path: path.join(folder, `${page.viewportSize().width}-${theme}-${name}.png`),
-      });
-    }
+    await savePicture(page, `${theme}-${name}`, !isApp);
     // The themes differ only in colour.
     const rules = theme === 'dark' ? ['color-contrast'] : undefined;
     assert.deepEqual(await findViolations(page, rules), [], `${name}, ${theme}`);
   }
   await assertFits(page);
+}
+
+/** For a screen whose markup is the same at every width, so that axe-core need look only once. */
+export async function inspectAtEveryWidth(page, name) {
+  await inspect(page, name);
+  for (const size of [PHONE, SMALL_PHONE]) {
+    await page.setViewportSize(size);
+    await savePicture(page, `light-${name}`);
+    await assertFits(page);
+  }
+  await page.setViewportSize(DESKTOP);
 }

@@ -11,6 +11,7 @@ import { Empty, Loading, ProblemNote } from '../ui/Note';
 import { useSettled, useShortcut, useTitle } from '../ui/hooks';
 import { Columns } from './Columns';
 import { CreateDialog } from './CreateDialog';
+import { PauseSign } from './PauseSign';
 import { Toolbar, clearFilters, filtersOf } from './Toolbar';
 import { BoardFeed } from './feed';
 
@@ -43,6 +44,9 @@ function Board({ workflow }: { workflow: Workflow }) {
   const create = can('create_task') ? () => setCreating(true) : undefined;
   const previewId = query.get('preview');
   const totals = workflow.steps.map((step) => pages[step.id]?.total);
+  const isHeld = Object.values(pages).some((page) =>
+    page?.tasks.some((task) => task.waiting_for === 'paused'),
+  );
 
   useLayoutEffect(() => feed.filter(filters), [feed, JSON.stringify(filters)]);
   useLayoutEffect(() => feed.follow(), [feed]);
@@ -65,6 +69,7 @@ function Board({ workflow }: { workflow: Workflow }) {
         onCreate={create}
       />
       <ProblemNote problem={problem?.code === 'unreachable' ? undefined : problem} />
+      {isHeld && <PauseSign />}
       {totals.includes(undefined) ? (
         <Loading />
       ) : (

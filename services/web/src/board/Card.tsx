@@ -62,6 +62,13 @@ export function Card({ task, first }: Props) {
         <CardContent task={task} first={first} catalog={catalog} />
       </li>
     ),
-    [task.revision, task.queue_position, task.waiting_for, first, catalog],
+    [
+      task.revision,
+      task.queue_position,
+      task.waiting_for,
+      task.missing_labels.join(),
+      first,
+      catalog,
+    ],
   );
 }

@@ -5,7 +5,8 @@ import { ApiError, call } from '../api/client';
 import { useCatalog } from '../state/catalog';
 import { AreaField, CheckField, SelectField, TextField, type Values } from '../ui/Form';
 import { Empty } from '../ui/Note';
-import { Add, Edit, Heading, Remove, Row } from './parts';
+import { Heading, Row } from '../ui/Rows';
+import { Add, Edit, Remove } from './parts';
 
 const DEFAULT_IDLE_TIMEOUT_S = 600;
 

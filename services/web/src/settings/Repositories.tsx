@@ -4,7 +4,8 @@ import { call } from '../api/client';
 import { useCatalog } from '../state/catalog';
 import { AreaField, TextField, type Values } from '../ui/Form';
 import { Empty } from '../ui/Note';
-import { Add, Edit, Heading, Remove, Row } from './parts';
+import { Heading, Row } from '../ui/Rows';
+import { Add, Edit, Remove } from './parts';
 
 function Fields({ repository }: { repository?: Repository }) {
   return (

@@ -5,10 +5,11 @@ import { useCatalog } from '../state/catalog';
 import { Button } from '../ui/Button';
 import { SelectField, type Values } from '../ui/Form';
 import { ProblemNote } from '../ui/Note';
+import { Row } from '../ui/Rows';
 import { StepDot } from '../ui/StepDot';
 import { useAction } from '../ui/hooks';
 import { StepFields, readStep } from './StepFields';
-import { Add, Edit, Remove, Row } from './parts';
+import { Add, Edit, Remove } from './parts';
 import { describeTriggers } from './triggers';
 
 interface Props {

@@ -7,8 +7,9 @@ import { Age } from '../ui/Age';
 import { Button } from '../ui/Button';
 import { SelectField, TextField, type Values } from '../ui/Form';
 import { Empty, ProblemNote } from '../ui/Note';
+import { Heading, Row } from '../ui/Rows';
 import { useLoad } from '../ui/hooks';
-import { Add, Heading, Remove, Row } from './parts';
+import { Add, Remove } from './parts';
 
 const ROLES = [
   { id: 'member', name: 'Member: creates and runs tasks' },

@@ -6,11 +6,12 @@ import { useCatalog } from '../state/catalog';
 import { Button } from '../ui/Button';
 import { AreaField, CheckField, TextField, type Values } from '../ui/Form';
 import { Note, ProblemNote } from '../ui/Note';
+import { Heading } from '../ui/Rows';
 import { useAction } from '../ui/hooks';
 import { capitalise } from '../ui/wording';
 import { AgentFields, readAgent } from './AgentFields';
 import { Steps } from './Steps';
-import { Add, Change, Edit, Heading, Remove } from './parts';
+import { Add, Change, Edit, Remove } from './parts';
 
 function Fields({ workflow }: { workflow?: Workflow }) {
   return (

@@ -1,57 +1,14 @@
 // What the sections of the settings share.
-import type { ComponentChildren, ComponentProps } from 'preact';
-import { useState } from 'preact/hooks';
-
 import { useCatalog } from '../state/catalog';
-import { Button } from '../ui/Button';
-import { FormDialog } from '../ui/FormDialog';
+import { FormButton, type FormButtonProps } from '../ui/FormButton';
 
-interface HeadingProps {
-  title: string;
-  about: string;
-  children?: ComponentChildren;
-}
-
-export function Heading({ title, about, children }: HeadingProps) {
-  return (
-    <div class="section-head wraps">
-      <div class="grow">
-        <h1>{title}</h1>
-        <p class="muted">{about}</p>
-      </div>
-      <div class="actions">{children}</div>
-    </div>
-  );
-}
-
-interface ChangeProps extends Omit<ComponentProps<typeof FormDialog>, 'onClose'> {
-  /** The button that opens it. One without children shows its icon, named like the dialog. */
-  button: ComponentProps<typeof Button>;
-}
-
-/** A button, and the form that it opens. The catalog is read again after the change. */
-export function Change({ button, onSubmit, ...dialog }: ChangeProps) {
+/** The catalog is read again after the change. */
+export function Change({ onSubmit, ...rest }: FormButtonProps) {
   const { reload } = useCatalog();
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button
-        label={button.children ? undefined : dialog.label}
-        {...button}
-        onClick={() => setOpen(true)}
-      />
-      {open && (
-        <FormDialog
-          {...dialog}
-          onSubmit={(values) => onSubmit(values).then(reload)}
-          onClose={() => setOpen(false)}
-        />
-      )}
-    </>
-  );
+  return <FormButton {...rest} onSubmit={(values) => onSubmit(values).then(reload)} />;
 }
 
-type FormProps = Pick<ChangeProps, 'onSubmit' | 'children'>;
+type FormProps = Pick<FormButtonProps, 'onSubmit' | 'children'>;
 
 export function Add({ noun, ...form }: FormProps & { noun: string }) {
   return (
@@ -83,29 +40,5 @@ export function Remove({
       danger
       button={{ look: 'quiet', icon: 'trash' }}
     />
-  );
-}
-
-interface RowProps {
-  name: ComponentChildren;
-  about?: ComponentChildren;
-  tags?: unknown[];
-  children?: ComponentChildren;
-}
-
-export function Row({ name, about, tags = [], children }: RowProps) {
-  return (
-    <li class="row">
-      <div class="grow">
-        <div class="row-title">
-          <strong>{name}</strong>
-          {tags.filter(Boolean).map((tag) => (
-            <span class="pill">{tag as string}</span>
-          ))}
-        </div>
-        {about && <p class="muted">{about}</p>}
-      </div>
-      <div class="row-controls">{children}</div>
-    </li>
   );
 }

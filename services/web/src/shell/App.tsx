@@ -6,6 +6,7 @@ import { CatalogContext, type LiveCatalog, loadCatalog } from '../state/catalog'
 import { useAddress } from '../state/router';
 import { useStore } from '../state/store';
 import { TaskPage } from '../task/TaskPage';
+import { Link } from '../ui/Link';
 import { Loading, ProblemNote } from '../ui/Note';
 import { useLoad } from '../ui/hooks';
 import { lazy } from '../ui/lazy';
@@ -16,9 +17,17 @@ import { TopBar } from './TopBar';
 const SettingsPage = lazy<{ section: string }>(
   async () => (await import('../settings/SettingsPage')).SettingsPage,
 );
+const OperationsPage = lazy<{ section: string; item: string }>(
+  async () => (await import('../operations/OperationsPage')).OperationsPage,
+);
+
+const CATALOG_RETRY_MS = 3000;
 
 function Page() {
-  const [, area, part = ''] = useAddress().pathname.split('/');
+  const [, area, part = '', item = ''] = useAddress().pathname.split('/');
+  if (area === 'operations') {
+    return <OperationsPage section={part} item={item} />;
+  }
   if (area === 'tasks') {
     return <TaskPage key={part} id={part} />;
   }
@@ -44,16 +53,31 @@ function Workspace() {
     }
   }, [problem]);
 
-  if (!catalog) {
+  // The catalog is in PostgreSQL, and the operations page is needed most while that is down.
+  const inOperations = useAddress().pathname.split('/')[1] === 'operations';
+  useEffect(() => {
+    const again = () => !document.hidden && reload();
+    const timer = inOperations && problem ? setInterval(again, CATALOG_RETRY_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [inOperations, problem]);
+
+  if (!catalog && !inOperations) {
     return (
       <main class="centred">
-        {problem ? <ProblemNote problem={problem} onRetry={reload} /> : <Loading />}
+        <div class="stack">
+          {problem ? <ProblemNote problem={problem} onRetry={reload} /> : <Loading />}
+          {problem?.status === 503 && (
+            <Link href="/operations" class="button">
+              Operators: see what is down
+            </Link>
+          )}
+        </div>
       </main>
     );
   }
   return (
     <CatalogContext.Provider value={catalog}>
-      <TopBar />
+      {catalog && <TopBar />}
       <Page />
     </CatalogContext.Provider>
   );

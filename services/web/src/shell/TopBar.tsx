@@ -7,8 +7,8 @@ import { Link } from '../ui/Link';
 import { AccountMenu } from './AccountMenu';
 
 export function TopBar() {
-  const { caller } = useCatalog();
-  const inSettings = useAddress().pathname.startsWith('/settings');
+  const { caller, can } = useCatalog();
+  const { pathname } = useAddress();
   const offline = useStore(brokenStreams) > 0;
   const workspaceName = caller.workspace?.name;
   return (
@@ -26,12 +26,23 @@ export function TopBar() {
           </span>
         )}
       </span>
+      {can('list_queues') && (
+        <Link
+          href="/operations"
+          class="button quiet"
+          aria-label="Operations"
+          aria-current={pathname.startsWith('/operations') && 'page'}
+        >
+          <Icon name="pulse" />
+          <span class="wide-only">Operations</span>
+        </Link>
+      )}
       <Link
         href="/settings"
         class="button quiet square"
         aria-label="Settings"
         title="Settings"
-        aria-current={inSettings && 'page'}
+        aria-current={pathname.startsWith('/settings') && 'page'}
       >
         <Icon name="settings" />
       </Link>

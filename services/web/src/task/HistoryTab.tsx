@@ -21,11 +21,17 @@ const CAUSES: Partial<Record<NonNullable<Event['cause']>, string>> = {
   timer: 'by a timer',
 };
 
+const KINDS: Partial<Record<NonNullable<Event['kind']>, string>> = {
+  checkouts_released: 'Checkouts removed from the disk, with their work kept',
+  relocated: 'Freed from its launcher, to go on in new checkouts',
+};
+
 function describe({ kind, from_step_name: from, to_step_name: to, detail }: Event): string {
   if (kind === 'moved') {
     return from ? `Moved from ${from} to ${to}` : `Moved to ${to}`;
   }
-  return `${inWords(kind)}${to ? ` in ${to}` : ''}${detail ? `: ${detail}` : ''}`;
+  const words = (kind && KINDS[kind]) ?? inWords(kind);
+  return `${words}${to ? ` in ${to}` : ''}${detail ? `: ${detail}` : ''}`;
 }
 
 export function HistoryTab() {

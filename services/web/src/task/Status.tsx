@@ -25,14 +25,14 @@ const WAITS: Record<NonNullable<Task['waiting_for']>, StatusProps> = {
   wip_slot: { tone: 'idle', icon: 'clock', words: 'Step is full' },
   launcher_slot: { tone: 'idle', icon: 'clock', words: 'Waiting for a launcher' },
   launcher_labels: { tone: 'attention', icon: 'clock', words: 'No launcher has its labels' },
-  workspace_limit: { tone: 'idle', icon: 'clock', words: 'Workspace is at its agent limit' },
-  paused: { tone: 'idle', icon: 'clock', words: 'Launches are paused' },
+  workspace_limit: { tone: 'idle', icon: 'clock', words: 'Workspace is at its limit' },
+  paused: { tone: 'attention', icon: 'pause', words: 'Launches are paused' },
   permission: { tone: 'attention', icon: 'shield', words: 'Needs permission' },
   input: { tone: 'idle', icon: 'reply', words: 'Your turn' },
   pull_request_check: { tone: 'idle', icon: 'clock', words: 'Checking pull requests' },
 };
 
-function statusOfState(state = ''): StatusProps {
+export function statusOfState(state = ''): StatusProps {
   return STATES[state] ?? { tone: 'idle', icon: 'idle', words: inWords(state) };
 }
 

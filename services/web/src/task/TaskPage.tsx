@@ -21,6 +21,7 @@ const FilesTab = lazy<object>(async () => (await import('../work/FilesTab')).Fil
 const PullRequestTab = lazy<object>(
   async () => (await import('../work/PullRequestTab')).PullRequestTab,
 );
+const TimelineTab = lazy<object>(async () => (await import('./TimelineTab')).TimelineTab);
 
 function useSessionTabs(): Tab[] {
   const { task } = useTask();
@@ -47,6 +48,7 @@ function TaskTabs() {
     { id: 'files', name: 'Files', content: <FilesTab /> },
     { id: 'pr', name: 'PR', content: <PullRequestTab /> },
     ...views.map((view) => ({ id: view.id, name: view.name, content: <PluginTab view={view} /> })),
+    { id: 'timeline', name: 'Timeline', content: <TimelineTab /> },
     { id: 'history', name: 'History', content: <HistoryTab /> },
   ];
   const leading = useLeadingSession(task);
