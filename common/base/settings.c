@@ -46,9 +46,10 @@ log_options_t settings_log_options(const settings_t *settings)
                 settings->log_level);
         exit(EXIT_USAGE);
     }
-    bool json = strcasecmp(settings->log_format, "json") == 0;
-    if (!json && strcasecmp(settings->log_format, "text") != 0) {
-        fprintf(stderr, "--log-format must be text or json, not \"%s\"\n", settings->log_format);
+    const char *format = text_or(settings->log_format, "");
+    bool json = strcasecmp(format, "json") == 0;
+    if (!json && strcasecmp(format, "text") != 0) {
+        fprintf(stderr, "--log-format must be text or json, not \"%s\"\n", format);
         exit(EXIT_USAGE);
     }
     return (log_options_t){.least = level, .json = json};
