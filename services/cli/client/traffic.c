@@ -257,7 +257,8 @@ void traffic_send(traffic_t *traffic, const traffic_call_t *call)
         curl_easy_setopt(exchange->handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
         curl_easy_setopt(exchange->handle, CURLOPT_LOW_SPEED_TIME, (long)STREAM_SILENCE_S);
     } else {
-        curl_easy_setopt(exchange->handle, CURLOPT_TIMEOUT, (long)REPLY_TIMEOUT_S);
+        curl_easy_setopt(exchange->handle, CURLOPT_TIMEOUT,
+                         (long)(call->timeout_s ? call->timeout_s : REPLY_TIMEOUT_S));
     }
     curl_easy_setopt(exchange->handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(exchange->handle, CURLOPT_PRIVATE, exchange);

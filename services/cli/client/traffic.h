@@ -24,6 +24,7 @@ typedef struct {
     const char *operation;
     void *request; /* need last only until traffic_send returns */
     bool as_tool;  /* through MCP */
+    int timeout_s; /* 30 if 0 */
     reply_fn *done;
     server_event_fn *on_event; /* for a stream, of which there is one at a time */
     void *context;

@@ -13,7 +13,10 @@ enum {
     FIRST_READS = 8,
     /* So that a large fleet is asked no more than 200 times a second in all. */
     REST_US_PER_LAUNCHER = 5000,
-    REST_AFTER_FAILURE_US = 500000
+    REST_AFTER_FAILURE_US = 500000,
+    /* A question that died with its launcher is sooner asked again than waited for. */
+    FIRST_TIMEOUT_S = 2,
+    LONGEST_TIMEOUT_S = 30
 };
 
 struct journal {
@@ -24,6 +27,7 @@ struct journal {
     int64_t offset;
     int64_t reads;
     bool reading;
+    int timeout_s;
     int64_t asked_us;
     int64_t next_read_us;
     int64_t whole_at_us; /* it has been read up to where it was then */
@@ -51,6 +55,7 @@ static void on_piece(void *context, const reply_t *reply)
     const StormJournal *piece = reply->result;
     int64_t now_us = clock_monotonic_us();
     journal->reading = false;
+    journal->timeout_s = piece ? FIRST_TIMEOUT_S : MIN(2 * journal->timeout_s, LONGEST_TIMEOUT_S);
     if (!piece) {
         journal->next_read_us = now_us + MAX(REST_AFTER_FAILURE_US, reply->retry_after_ms * 1000);
         return;
@@ -73,8 +78,9 @@ static void ask(journal_t *journal)
     request.offset = journal->offset;
     journal->reading = true;
     journal->asked_us = clock_monotonic_us();
-    traffic_send(journal->replay->traffic, &(traffic_call_t){"read_storm_journal", &request,
-                                                             .done = on_piece, .context = journal});
+    traffic_send(journal->replay->traffic,
+                 &(traffic_call_t){"read_storm_journal", &request, .timeout_s = journal->timeout_s,
+                                   .done = on_piece, .context = journal});
 }
 
 void journals_tick(replay_t *replay)
@@ -96,6 +102,7 @@ static void follow(replay_t *replay, const StormLauncher *launcher)
     }
     journal_t *journal = ARENA_NEW(replay->arena, journal_t);
     journal->replay = replay;
+    journal->timeout_s = FIRST_TIMEOUT_S;
     journal->number = (int)replay->journal_count + 1;
     journal->launcher = proto_copy(replay->arena, launcher);
     ARENA_PUSH(replay->arena, replay->journals, replay->journal_count, journal);
