@@ -1,9 +1,12 @@
 /* The peers, and sending to them. listener.c and dialler.c find them and hear them. */
 #include "common/base/clock.h"
+#include "common/base/id.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/bus/envelope.h"
 #include "common/bus/peer.h"
+
+#include <inttypes.h>
 
 enum {
     FULL_FRAME_BYTES = 1 << 20,
@@ -204,7 +207,7 @@ void bus_broadcast(bus_t *bus, const char *service_name, const void *message)
 }
 
 /* Rendezvous hashing: when a peer comes or goes, only its own keys move. */
-static const peer_t *choose(const bus_t *bus, const char *service_name, const char *key)
+static const char *choose(const bus_t *bus, const char *service_name, const char *key)
 {
     const peer_t *best = NULL;
     uint64_t best_score = 0;
@@ -220,16 +223,17 @@ static const peer_t *choose(const bus_t *bus, const char *service_name, const ch
             best_score = score;
         }
     }
-    return best;
+    return best ? best->name : NULL;
 }
 
 const char *bus_route(bus_t *bus, const char *key)
 {
-    return bus_route_among(bus, NULL, key);
+    return choose(bus, NULL, key);
 }
 
-const char *bus_route_among(bus_t *bus, const char *service_name, const char *key)
+const char *bus_route_at_random(bus_t *bus, const char *service_name)
 {
-    const peer_t *peer = choose(bus, service_name, key);
-    return peer ? peer->name : NULL;
+    char key[sizeof "ffffffffffffffff"];
+    snprintf(key, sizeof key, "%" PRIx64, id_random_number());
+    return choose(bus, service_name, key);
 }

@@ -80,5 +80,5 @@ void bus_broadcast(bus_t *bus, const char *service_name, const void *message);
  * task's messages to one engine keeps that engine's cache warm; nothing depends on it.
  * The name lasts until the loop's next callback. */
 const char *bus_route(bus_t *bus, const char *key);
-/* Likewise, among the peers that are of this service. */
-const char *bus_route_among(bus_t *bus, const char *service_name, const char *key);
+/* Any present peer, of this service unless that is NULL, so that a repeat may find another. */
+const char *bus_route_at_random(bus_t *bus, const char *service_name);

@@ -31,6 +31,7 @@ typedef struct link {
     char *alias;  /* of a peer that another link reaches; it rests while that one is present */
     bool connected;
     bool introduced;
+    bool ever_reached;
     bool failure_logged;
     int64_t redial_ms;
     int64_t greeted_ms;
@@ -73,6 +74,7 @@ static void drop_peer(link_t *link)
 
 static void take_introduction(link_t *link, const Hello *hello)
 {
+    link->ever_reached = true;
     link_t *other = LIST_FIRST(&link->bus->dialler->links);
     while (other && !(other->peer && text_equal(other->peer->name, hello->instance))) {
         other = LIST_NEXT(other, siblings);
@@ -243,7 +245,8 @@ static void tend(link_t *link, bool alone)
             greet(link);
         }
     } else if (bus->kept_up_ms >= link->redial_ms) {
-        if (alone && !bus->door && !link->failure_logged) {
+        /* One that was never reached may advertise a wrong address, or be behind a firewall. */
+        if ((alone || !link->ever_reached) && !bus->door && !link->failure_logged) {
             link->failure_logged = true;
             log_warning("could not reach %s on the bus: it is down or out of reach, or its bus "
                         "secret is another; trying again",

@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/bus/envelope.h"
 #include "common/bus/peer.h"
 
 enum {
@@ -73,6 +74,15 @@ static void introduce(const bus_t *bus, const sender_t *sender)
     hello_send(sender->channel, sender->route, &hello);
 }
 
+static const Envelope *unpack(const bus_t *bus, ProtobufCBinaryData frame, bool admitted)
+{
+    if (!admitted && frame.len > MAX_STRANGER_FRAME_BYTES) {
+        return NULL;
+    }
+    return bus->guard.admits ? envelope_unpack_warily(bus->scratch, frame)
+                             : proto_unpack(bus->scratch, &envelope__descriptor, frame);
+}
+
 void listener_take_frame(void *context, const sender_t *sender, ProtobufCBinaryData frame)
 {
     bus_t *bus = context;
@@ -82,9 +92,7 @@ void listener_take_frame(void *context, const sender_t *sender, ProtobufCBinaryD
     }
     const char *name = arena_copy(bus->scratch, sender->route, (size_t)(end - sender->route));
     bool admitted = admits(bus, name, sender->user);
-    const Envelope *envelope = admitted || frame.len <= MAX_STRANGER_FRAME_BYTES
-                                   ? proto_unpack(bus->scratch, &envelope__descriptor, frame)
-                                   : NULL;
+    const Envelope *envelope = unpack(bus, frame, admitted);
     if (envelope && envelope->n_hellos && envelope->hellos[0]->introduction) {
         introduce(bus, sender);
     } else if (envelope && admitted) {

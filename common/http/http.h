@@ -21,7 +21,9 @@ typedef struct {
     const char *method; /* HEAD appears as GET */
     const char *path;   /* still percent-encoded, so that %2F does not split it */
     buffer_t body;
-    bool relayed;          /* it came over the bus (relayed.h), so its answer cannot be a stream */
+    /* NULL unless it came over the bus (relayed.h). Then other copies of it may come, with the same
+     * id, and its answer cannot be a stream. */
+    const char *relay_id;
     const char *operation; /* its name in the metrics; `other` until the handler knows better */
 } http_request_t;
 

@@ -112,7 +112,7 @@ void http_serve_relayed(http_t *http, const RelayedRequest *request, const char 
     bodiless.body = (ProtobufCBinaryData){0};
     *relay =
         (struct relay){proto_copy(arena, &bodiless), arena_text(arena, peer), respond, context};
-    exchange->request.relayed = true;
+    exchange->request.relay_id = relay->request->id;
     exchange->request.method = relay->request->method;
     exchange->request.path = relay->request->path;
     exchange->unserved = http->draining;

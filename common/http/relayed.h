@@ -11,6 +11,6 @@ void http_answer_relayed(http_request_t *request, const RelayedResponse *respons
 /* The response has the request's id and launcher, and lasts only for the call. */
 typedef void http_relay_fn(void *context, const char *peer, const RelayedResponse *response);
 
-/* Gives the request to the server's handler, with `relayed` set. Copies its arguments. */
+/* Gives the request to the server's handler, with `relay_id` set. Copies its arguments. */
 void http_serve_relayed(http_t *http, const RelayedRequest *request, const char *peer,
                         http_relay_fn *respond, void *context);

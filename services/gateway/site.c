@@ -2,6 +2,7 @@
 
 #include "common/api/agent_token.h"
 #include "common/api/mcp_names.h"
+#include "common/base/problem.h"
 #include "common/base/text.h"
 #include "services/gateway/app/app.h"
 #include "services/gateway/calls/dispatcher.h"
@@ -89,13 +90,20 @@ static page_fn *find_page(const char *path)
     return app_has(path) ? serve_app : NULL;
 }
 
+/* A launcher's key must not open the API to whoever else has a token, nor draw the large pages
+ * that need none through the engines. */
+static Problem *check_relayed(const http_request_t *request)
+{
+    if (!text_starts_with(request->path, API_PREFIX "/") && !text_equal(request->path, MCP_PATH)) {
+        return problem_new(request->arena, 404, "not_found",
+                           "a launcher passes on only requests for " API_PREFIX " and " MCP_PATH);
+    }
+    return agent_token_require(request->arena, http_header(request, "Authorization"));
+}
+
 void site_serve(void *context, http_request_t *request)
 {
-    /* A launcher's key must not open the API to whoever else has a token. */
-    const Problem *problem =
-        request->relayed
-            ? agent_token_require(request->arena, http_header(request, "Authorization"))
-            : NULL;
+    const Problem *problem = request->relay_id ? check_relayed(request) : NULL;
     if (problem) {
         http_answer_problem(request, problem);
         return;

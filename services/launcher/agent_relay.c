@@ -13,18 +13,23 @@
 
 enum {
     REVIEW_MS = 100,
-    READ_SILENCE_MS = 3000,
+    FIRST_SILENCE_MS = 2000,
+    UNAVAILABLE_PAUSE_MS = 500,
     /* Longer than a gateway waits for an engine by default. */
     PATIENCE_MS = 30000,
+    STATUS_UNAVAILABLE = 503,
 };
 
-/* It lives in its request's arena. */
+/* It lives in its request's arena. Every copy has the same id, from which a gateway derives those
+ * of its Commands, so a change takes effect once however often it is sent. */
 typedef struct trip {
     LIST_ENTRY(trip) siblings;
     http_request_t *request;
     RelayedRequest *packed;
-    const char *engine; /* NULL while it is known that nobody serves it */
-    int64_t sent_ms;
+    const char *engine;  /* whose response it awaits, or NULL */
+    int copies_in_doubt; /* sent, and not known to be unserved */
+    int64_t silence_ms;
+    int64_t resend_ms;
     int64_t deadline_ms;
 } trip_t;
 
@@ -37,22 +42,25 @@ struct agent_relay {
     alarm_t *review;
 };
 
-static bool only_reads(const trip_t *trip)
+static void send_again_in(trip_t *trip, int64_t delay_ms)
 {
-    return text_equal(trip->request->method, "GET");
+    trip->engine = NULL;
+    trip->resend_ms = clock_monotonic_ms() + delay_ms;
 }
 
-/* Each attempt has its own id, which leads it to another engine and gateway. */
 static void send_trip(agent_relay_t *relay, trip_t *trip)
 {
-    arena_t *arena = trip->request->arena;
-    zhashx_delete(relay->by_id, trip->packed->id);
-    trip->packed->id = id_new(arena);
-    zhashx_insert(relay->by_id, trip->packed->id, trip);
-    const char *engine = bus_route(relay->bus, trip->packed->id);
-    bool sent = engine && bus_send(relay->bus, engine, trip->packed);
-    trip->engine = sent ? arena_text(arena, engine) : NULL;
-    trip->sent_ms = clock_monotonic_ms();
+    if (trip->engine) {
+        trip->silence_ms *= 2; /* it may only be slow */
+    }
+    const char *engine = bus_route_at_random(relay->bus, NULL);
+    if (!engine || !bus_send(relay->bus, engine, trip->packed)) {
+        send_again_in(trip, 0);
+        return;
+    }
+    trip->engine = arena_text(trip->request->arena, engine);
+    trip->copies_in_doubt++;
+    trip->resend_ms = clock_monotonic_ms() + trip->silence_ms;
 }
 
 static http_request_t *retire(agent_relay_t *relay, trip_t *trip)
@@ -66,11 +74,11 @@ static void give_up(agent_relay_t *relay, trip_t *trip)
 {
     arena_t *arena = trip->request->arena;
     Problem *problem =
-        trip->engine && !only_reads(trip)
-            ? problem_new(arena, 503, "outcome_unknown",
-                          "the launcher got no response from a gateway, so the outcome is unknown")
-            : problem_new(arena, 503, "unavailable",
-                          "the launcher could not reach a gateway; nothing was changed");
+        trip->copies_in_doubt > 0 && !text_equal(trip->request->method, "GET")
+            ? problem_new(arena, STATUS_UNAVAILABLE, "outcome_unknown",
+                          "no gateway could finish the request in time, so the outcome is unknown")
+            : problem_new(arena, STATUS_UNAVAILABLE, "unavailable",
+                          "no gateway could serve the request in time; nothing was changed");
     http_answer_problem(retire(relay, trip), problem);
 }
 
@@ -82,8 +90,7 @@ static void review(void *context)
         next = LIST_NEXT(trip, siblings);
         if (now_ms >= trip->deadline_ms) {
             give_up(relay, trip);
-        } else if (!trip->engine ||
-                   (only_reads(trip) && now_ms - trip->sent_ms > READ_SILENCE_MS)) {
+        } else if (now_ms >= trip->resend_ms) {
             send_trip(relay, trip);
         }
     }
@@ -104,7 +111,10 @@ static void serve(void *context, http_request_t *request)
     trip_t *trip = ARENA_NEW(request->arena, trip_t);
     *trip = (trip_t){.request = request,
                      .packed = http_pack_request(request),
+                     .silence_ms = FIRST_SILENCE_MS,
                      .deadline_ms = clock_monotonic_ms() + PATIENCE_MS};
+    trip->packed->id = id_new(request->arena);
+    zhashx_insert(relay->by_id, trip->packed->id, trip);
     LIST_INSERT_HEAD(&relay->trips, trip, siblings);
     send_trip(relay, trip);
     if (!alarm_is_set(relay->review)) {
@@ -115,22 +125,26 @@ static void serve(void *context, http_request_t *request)
 void agent_relay_take_response(agent_relay_t *relay, const RelayedResponse *response)
 {
     trip_t *trip = relay ? zhashx_lookup(relay->by_id, response->id) : NULL;
-    if (trip && response->unserved) {
-        trip->engine = NULL;
-    } else if (trip) {
+    if (!trip) {
+        return; /* another copy has been answered */
+    }
+    if (response->unserved) {
+        trip->copies_in_doubt--;
+        send_again_in(trip, 0);
+    } else if (response->status == STATUS_UNAVAILABLE) {
+        /* That gateway has stopped, or lacks an engine or the database. */
+        send_again_in(trip, UNAVAILABLE_PAUSE_MS);
+    } else {
         http_answer_relayed(retire(relay, trip), response);
     }
 }
 
-/* A change may have been served, so only its agent can decide to ask again. */
 void agent_relay_lose_engine(agent_relay_t *relay, const char *engine)
 {
-    for (trip_t *trip = relay ? LIST_FIRST(&relay->trips) : NULL, *next = NULL; trip; trip = next) {
-        next = LIST_NEXT(trip, siblings);
-        if (text_equal(trip->engine, engine) && only_reads(trip)) {
-            trip->engine = NULL;
-        } else if (text_equal(trip->engine, engine)) {
-            give_up(relay, trip);
+    for (trip_t *trip = relay ? LIST_FIRST(&relay->trips) : NULL; trip;
+         trip = LIST_NEXT(trip, siblings)) {
+        if (text_equal(trip->engine, engine)) {
+            send_again_in(trip, 0);
         }
     }
 }

@@ -18,7 +18,6 @@ enum {
     REFRESH_PERIOD_MS = 1000,
     VERDICT_KEPT_MS = 3000,
     MAX_INQUIRIES = 256,
-    MAX_NAME_BYTES = 64,
 };
 
 typedef struct {
@@ -44,7 +43,7 @@ struct keyring {
     engine_t *engine;
     arena_t *arena;
     zhashx_t *keys;      /* enrolled_key_t, by launcher id */
-    zhashx_t *inquiries; /* by route to the verdict: launcher id, key and token */
+    zhashx_t *inquiries; /* inquiry_t, by launcher id, key and token */
     alarm_t *refresh;
     const db_query_t *refreshed;
 };
@@ -142,9 +141,9 @@ static inquiry_t *inquire(keyring_t *keyring, const char *launcher_id, const cha
     join_claims_t claims;
     if (!text_empty(key) && join_token_verify(arena, keyring->engine->service->settings.bus_secret,
                                               hello->join_token, &claims)) {
-        const char *name = text_repair(arena, hello->instance, strlen(hello->instance));
-        inquiry->token_state = key_store_enrol(batch, &claims, launcher_id,
-                                               text_cut(arena, name, MAX_NAME_BYTES), key);
+        const char *name =
+            roster_name_for(keyring->engine->roster, arena, launcher_id, hello->instance);
+        inquiry->token_state = key_store_enrol(batch, &claims, launcher_id, name, key);
     }
     inquiry->keys = key_store_read(batch);
     db_submit(keyring->engine->db, &batch, on_inquired, inquiry);

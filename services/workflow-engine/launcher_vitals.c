@@ -1,14 +1,17 @@
 #include "services/workflow-engine/launcher_vitals.h"
 
 #include "common/base/clock.h"
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/db/membership.h"
 #include "common/service/table.h"
+#include "services/workflow-engine/roster.h"
 
 enum {
     MAX_REPORT_BYTES = 16 << 10,
-    MAX_NAME_BYTES = 64,
+    /* Far below the backlog at which renewals are turned away. A row that stays soon goes stale. */
+    MAX_DATABASE_BACKLOG = 200,
     MAX_LAUNCHERS = 10000,
 };
 
@@ -80,17 +83,15 @@ void launcher_vitals_destroy(launcher_vitals_t **reports)
     }
 }
 
-static bool is_name(const char *name)
-{
-    size_t size = strlen(name);
-    return size > 0 && size <= MAX_NAME_BYTES && text_valid_prefix(name, size) == size;
-}
-
 /* At once, since this engine may be the next to stop. */
-static void forget(const launcher_vitals_t *reports, const char *name)
+static void forget(const launcher_vitals_t *reports, const char *launcher_id, const char *name)
 {
+    if (db_backlog(reports->engine->db) > MAX_DATABASE_BACKLOG) {
+        return;
+    }
     db_batch_t *batch = db_batch_new();
-    db_bind_text(db_add(batch, &FORGET), name);
+    db_bind_text(db_add(batch, &FORGET), roster_name_for(reports->engine->roster,
+                                                         db_batch_arena(batch), launcher_id, name));
     db_submit(reports->engine->db, &batch, NULL, NULL);
 }
 
@@ -98,11 +99,11 @@ void launcher_vitals_take(launcher_vitals_t *reports, const char *launcher_id,
                           const LauncherVitals *report)
 {
     zhashx_delete(reports->by_launcher_id, launcher_id);
-    if (!is_name(report->instance) || db_backlog(reports->engine->db) > MAX_LAUNCHERS) {
+    if (text_empty(report->instance) || !id_valid(launcher_id)) {
         return;
     }
     if (report->leaving) {
-        forget(reports, report->instance);
+        forget(reports, launcher_id, report->instance);
         return;
     }
     if (!report->vitals || vitals__get_packed_size(report->vitals) > MAX_REPORT_BYTES ||
@@ -112,7 +113,8 @@ void launcher_vitals_take(launcher_vitals_t *reports, const char *launcher_id,
     arena_t *arena = arena_new();
     report_t *kept = ARENA_NEW(arena, report_t);
     *kept = (report_t){arena, PROTO_NEW(arena, stored_vitals), clock_monotonic_ms()};
-    kept->row->instance = arena_text(arena, report->instance);
+    kept->row->instance =
+        roster_name_for(reports->engine->roster, arena, launcher_id, report->instance);
     kept->row->vitals = proto_pack(arena, report->vitals);
     zhashx_insert(reports->by_launcher_id, launcher_id, kept);
 }

@@ -46,7 +46,7 @@ static void pass_request(engine_t *engine, const char *launcher_id, const Relaye
 {
     RelayedRequest passed = *request;
     passed.launcher_id = launcher_id;
-    const char *gateway = bus_route_among(engine->commands, "gateway", request->id);
+    const char *gateway = bus_route_at_random(engine->commands, "gateway");
     if (!gateway || !bus_send_now(engine->commands, gateway, &passed)) {
         RelayedResponse response = RELAYED_RESPONSE__INIT;
         response.id = request->id;

@@ -1,5 +1,6 @@
 #include "services/workflow-engine/roster.h"
 
+#include "common/api/labels.h"
 #include "common/base/clock.h"
 #include "common/base/id.h"
 #include "common/base/log.h"
@@ -10,13 +11,21 @@
 #include "services/workflow-engine/sweeper.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
+#include <sys/queue.h>
 
 enum {
     /* Time for a guardian to finish killing, and room for clocks that run at different speeds. */
     LEASE_MARGIN_MS = 1000,
     LEASE_MARGIN_PERCENT = 2,
     MAX_DATABASE_BACKLOG = 1000,
+    /* So that no launcher can fill that backlog, and cost the others their leases. */
+    MAX_RENEWALS_OF_ONE = 8,
+    MAX_RENEWAL_BYTES = 16 << 10,
+    LONGEST_LEASE_S = 24 * 60 * 60, /* as for --lease-s */
+    MAX_LAUNCHER_NAME_BYTES = 64,
+    NAME_SUFFIX_BYTES = 9,
 };
 
 struct roster {
@@ -28,11 +37,13 @@ struct roster {
     int64_t watching_since_ms;
     departure_t *departures; /* their times are monotonic */
     size_t departure_count;
+    LIST_HEAD(, renewing) renewals; /* on their way to the database */
 };
 
-typedef struct {
+typedef struct renewing {
+    LIST_ENTRY(renewing) siblings;
     roster_t *roster;
-    const Renewal *renewal;
+    Renewal *renewal;
     const db_query_t *launchers;
 } renewing_t;
 
@@ -143,7 +154,8 @@ void roster_note_repository(roster_t *roster, int64_t epoch, const char *reposit
 
 static void on_renewed(void *context, db_outcome_t outcome)
 {
-    const renewing_t *renewing = context;
+    renewing_t *renewing = context;
+    LIST_REMOVE(renewing, siblings);
     const Renewal *renewal = renewing->renewal;
     roster_t *roster = renewing->roster;
     if (outcome != DB_OK) {
@@ -162,20 +174,64 @@ static void on_renewed(void *context, db_outcome_t outcome)
     }
 }
 
+const char *roster_name_for(const roster_t *roster, arena_t *arena, const char *launcher_id,
+                            const char *wanted)
+{
+    const char *name =
+        text_cut(arena, text_repair(arena, wanted, strnlen(wanted, 2 * MAX_LAUNCHER_NAME_BYTES)),
+                 MAX_LAUNCHER_NAME_BYTES);
+    for (size_t i = 0; i < roster->count; i++) {
+        const LauncherRecord *other = roster->launchers[i];
+        if (text_equal(other->name, name) && !text_equal(other->id, launcher_id)) {
+            /* Ids that were made together differ at their ends. */
+            return arena_printf(arena, "%s-%s",
+                                text_cut(arena, name, MAX_LAUNCHER_NAME_BYTES - NAME_SUFFIX_BYTES),
+                                launcher_id + ID_TEXT_SIZE - NAME_SUFFIX_BYTES);
+        }
+    }
+    return name;
+}
+
+static bool has_room_for(const roster_t *roster, const char *launcher_id)
+{
+    size_t count = 0;
+    for (const renewing_t *renewing = LIST_FIRST(&roster->renewals); renewing;
+         renewing = LIST_NEXT(renewing, siblings)) {
+        count += text_equal(renewing->renewal->launcher_id, launcher_id);
+    }
+    return count < MAX_RENEWALS_OF_ONE && db_backlog(roster->engine->db) <= MAX_DATABASE_BACKLOG;
+}
+
+/* A lease without an end would hold a revoked launcher's tasks for ever. */
+static bool is_sound(const Renewal *renewal)
+{
+    arena_t *arena = arena_new();
+    bool sound =
+        renewal->epoch > 0 && renewal__get_packed_size(renewal) <= MAX_RENEWAL_BYTES &&
+        (renewal->leaving ||
+         (renewal->lease_s > 0 && renewal->lease_s <= LONGEST_LEASE_S && renewal->slots >= 0)) &&
+        !labels_check(arena, "labels", renewal->labels, renewal->n_labels);
+    arena_destroy(&arena);
+    return sound;
+}
+
 void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal)
 {
-    if (!text_equal(peer, renewal->launcher_id) || !id_valid(peer) || renewal->epoch <= 0 ||
-        db_backlog(roster->engine->db) > MAX_DATABASE_BACKLOG) {
+    if (!text_equal(peer, renewal->launcher_id) || !id_valid(peer) || !has_room_for(roster, peer) ||
+        !is_sound(renewal)) {
         return;
     }
     db_batch_t *batch = db_batch_new();
-    renewing_t *renewing = ARENA_NEW(db_batch_arena(batch), renewing_t);
+    arena_t *arena = db_batch_arena(batch);
+    renewing_t *renewing = ARENA_NEW(arena, renewing_t);
     renewing->roster = roster;
-    renewing->renewal = proto_copy(db_batch_arena(batch), renewal);
+    renewing->renewal = proto_copy(arena, renewal);
+    renewing->renewal->name = roster_name_for(roster, arena, peer, renewal->name);
+    LIST_INSERT_HEAD(&roster->renewals, renewing, siblings);
     if (renewal->leaving) {
         launcher_store_end_epoch(batch, peer, renewal->epoch, renewal->renewal);
     } else {
-        launcher_store_renew(batch, renewal);
+        launcher_store_renew(batch, renewing->renewal);
     }
     renewing->launchers = launcher_store_read(batch);
     db_submit(roster->engine->db, &batch, on_renewed, renewing);

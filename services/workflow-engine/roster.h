@@ -19,6 +19,10 @@ void roster_use_slots(roster_t *roster, int64_t epoch, int32_t difference);
 /* The launcher has made a checkout, so it now has a clone that makes the next one quick. */
 void roster_note_repository(roster_t *roster, int64_t epoch, const char *repository_id);
 
+/* The name that a launcher wants, made fit to store. If another live launcher has it, the end of
+ * `launcher_id`, which is a valid id, is added. */
+const char *roster_name_for(const roster_t *roster, arena_t *arena, const char *launcher_id,
+                            const char *wanted);
 /* Commits the renewal, and answers it with a Lease. */
 void roster_renew(roster_t *roster, const char *peer, const Renewal *renewal);
 /* Ends each epoch whose counter this engine has watched stand still for longer than its lease. */

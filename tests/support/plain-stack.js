@@ -94,7 +94,7 @@ export class PlainStack extends Stack {
   /** Starts a replica. `settings` override the usual ones; a launcher is told of one engine only. */
   async add(service, settings = {}) {
     const instance = `${service}-${this.started.length + 1}`;
-    const address = `127.0.0.1:${await freePorts()}`;
+    const address = settings.listen ?? settings.bus_listen ?? `127.0.0.1:${await freePorts()}`;
     const usual = replicaSettings(service, {
       secrets: this.secrets,
       databaseUrl: this.databaseUrl,
@@ -106,7 +106,7 @@ export class PlainStack extends Stack {
     const env = { ...this.env, SLIPWAY_TOKEN: undefined, ...settingVariables(all) };
     const replica = new Program(program(`slipway-${service}`), [], { env, input: '' });
     this.started.push(Object.assign(replica, { service, settings: all, address }));
-    if (service === 'gateway') {
+    if (service === 'gateway' && !this.gateways.some(({ url }) => url === `http://${address}`)) {
       this.gateways.push(new Api(`http://${address}`, this.token));
     }
     return replica;

@@ -6,7 +6,6 @@ import { after, test } from 'node:test';
 
 import {
   BusClient,
-  Mcp,
   assertProblem,
   isAlive,
   newSecrets,
@@ -186,38 +185,54 @@ test("a launcher cannot answer another's query, even word for word", async (t) =
   await waitFor('it to leave', async () => (await listed(second.id)).state === 'gone');
 });
 
-test('agents reach their tools through their launcher, and nothing else does', async (t) => {
-  const script = '@mcp create_task_plan {"text":"from afar"}\n@wait';
-  const { task, start } = await launchWaiting(script, { mcpOverHttp: true });
-  const { SLIPWAY_URL, SLIPWAY_TOKEN } = start.env;
-  const relayed = new api.constructor(SLIPWAY_URL, SLIPWAY_TOKEN);
-
-  assert.notEqual(SLIPWAY_URL, api.url);
-  assert.equal((await api.get(`/tasks/${task.id}/plan`)).text, 'from afar');
-  assert.equal((await new Mcp(relayed).call('get_task')).id, task.id);
-  assert.equal((await relayed.get(`/tasks/${task.id}/messages?limit=1`)).messages.length, 1);
-  const env = { SLIPWAY_URL, SLIPWAY_TOKEN };
-  assert.equal((await stack.cliJson(['task', 'show', task.id], { env })).id, task.id);
-  assertProblem(await relayed.request('GET', '/events'), { status: 403 });
-  assertProblem(await relayed.as(api.token).request('GET', '/tasks'), { status: 401 });
-
-  const client = await speakAs(t, first.id, first);
-  const headers = [{ name: 'Authorization', value: `Bearer ${api.token}` }];
-  client.send({ relayed_requests: [{ id: 'a', method: 'GET', path: '/api/v1/tasks', headers }] });
-  assert.equal((await client.waitForMessage('relayed_responses')).status, 401);
+const renewalOf = (launcher, fields) => ({
+  ...{ launcher_id: launcher.id, name: 'spoken', epoch: 8, incarnation: 100, renewal: 1 },
+  ...{ lease_s: 60, ...fields },
 });
 
-test("an agent's call waits for a gateway that restarts", async () => {
-  const { task, start } = await launchWaiting();
-  const relayed = new api.constructor(start.env.SLIPWAY_URL, start.env.SLIPWAY_TOKEN);
-  const [gateway] = stack.services('gateway');
-  await stack.end(gateway);
+async function leave(client, launcher, epoch) {
+  client.send({ renewals: [renewalOf(launcher, { epoch, renewal: 1_000_000, leaving: true })] });
+  await waitFor('it to leave', async () => (await listed(launcher.id)).state === 'gone');
+}
 
-  const planned = new Mcp(relayed).call('create_task_plan', { text: 'patient' });
-  await stack.add('gateway', gateway.settings);
+test("a launcher cannot fill an engine's queue with renewals, or hold an endless lease", async (t) => {
+  const client = await speakAs(t, first.id, first);
+  const unsound = [{ lease_s: 2 ** 31 - 1 }, { name: 'x'.repeat(20_000) }, { labels: ['a b'] }];
+  const flood = Array.from({ length: 1500 }, (_, i) => ({ renewal: 2 + i }));
 
-  await planned;
-  assert.equal((await api.get(`/tasks/${task.id}/plan`)).text, 'patient');
+  client.send({ renewals: [...unsound, ...flood].map((fields) => renewalOf(first, fields)) });
+  await client.waitForMessage('leases', { renewal: 9 });
+  client.send({ renewals: [renewalOf(first, { renewal: 2000 })] });
+  await client.waitForMessage('leases', { renewal: 2000 });
+
+  const answered = client.received('leases').map(({ renewal }) => renewal);
+  assert.deepEqual(answered, [2, 3, 4, 5, 6, 7, 8, 9, 2000]);
+  await leave(client, first, 8);
+});
+
+test('a frame that would swell in memory is not unpacked', async (t) => {
+  const client = await speakAs(t, first.id, first);
+
+  client.send({ queries: Array(50_000).fill({}) });
+
+  await engine.waitForOutput(new RegExp(`ignored a malformed frame from ${first.id}`));
+});
+
+test("a launcher that asks for another's name gets a name, and vitals, of its own", async (t) => {
+  const { instance } = resident.settings;
+  const client = await speakAs(t, first.id, first);
+  const own = `${instance}-${first.id.slice(-8)}`;
+
+  client.send({ renewals: [renewalOf(first, { name: instance, epoch: 9, incarnation: 101 })] });
+  await client.waitForMessage('leases');
+  client.send({ launcher_vitals: [{ instance, vitals: {} }] });
+
+  assert.equal((await listed(first.id)).name, own);
+  const query = "SELECT 1 FROM replicas WHERE instance = :'own'";
+  await waitFor('its vitals', async () => (await stack.rows(query, { own })).length === 1);
+  await leave(client, first, 9);
+  // It keeps the name while it is gone, which leaves the other's unambiguous.
+  assert.equal((await listed(first.id)).name, own);
 });
 
 test('no secret reaches an agent or a log', async () => {
@@ -250,20 +265,48 @@ test('only the operator manages keys, and a mistake is named', async () => {
 test('a revoked launcher is told why, stops its agents, and stays out until invited', async () => {
   const { task, start } = await launchWaiting('@ignore-term\n@wait');
   const { launcher_dir, instance } = resident.settings;
+  const earlier = (await invite({ launcher_id: resident.id })).token;
+  resident.signal('SIGSTOP');
 
   const { stdout } = await stack.cli(['launcher', 'revoke', instance]);
 
+  const asAgent = await api.as(start.env.SLIPWAY_TOKEN).request('GET', `/tasks/${task.id}`);
+  resident.signal('SIGCONT');
+  assertProblem(asAgent, { status: 401 });
   assert.match(stdout, /join token .* is revoked too/);
   await assertRefused(resident, /the operator has revoked this launcher's key/);
   assert.ok(!isAlive(start.pid));
   assert.equal((await listed(resident.id)).state, 'revoked');
   await api.waitForTask(task.id, ({ state }) => state !== 'running');
-  const fresh = (await invite()).token;
-  await assertRefused(await stack.add('launcher', { launcher_dir, join_token: fresh }), /revoked/);
+  for (const join_token of [earlier, (await invite()).token]) {
+    await assertRefused(await stack.add('launcher', { launcher_dir, join_token }), /revoked/);
+  }
   await assertRefused(await stack.add('launcher'), /the join token was revoked/);
 
   const { token } = await invite({ launcher_id: resident.id });
   await assertRefused(await stack.add('launcher', { join_token: token }), /not for this launcher/);
   fs.rmSync(keyFile(resident));
   assert.equal((await stack.addLauncher({ launcher_dir, join_token: token })).id, resident.id);
+});
+
+test('after the bus secret has changed, a new token brings a launcher back as itself', async () => {
+  const [launcher] = stack.services('launcher');
+  const agent = await stack.addAgent();
+  const task = await stack.launch(agent, 'before');
+  await api.waitForTask(task.id, { workflow_step_name: 'Review' });
+  const { public_key } = await listed(launcher.id);
+  const { SLIPWAY_BUS_SECRET: bus_secret, SLIPWAY_JOIN_TOKEN: join_token } = await newSecrets();
+
+  await stack.end(launcher);
+  for (const replica of stack.services()) {
+    await stack.end(replica);
+    await stack.add(replica.service, { ...replica.settings, bus_secret });
+  }
+  await stack.addLauncher({ ...launcher.settings, join_token });
+  await stack.waitUntilReady();
+
+  assert.equal((await listed(launcher.id)).public_key, public_key);
+  await api.post(`/tasks/${task.id}/messages`, { text: 'after' });
+  await waitFor('the next prompt', () => agent.prompts().length === 2);
+  assert.equal(agent.starts()[1].cwd, agent.starts()[0].cwd);
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 
-import { newSecrets, usePlainStack, waitFor } from '../support/index.js';
+import { freePorts, newSecrets, usePlainStack, waitFor } from '../support/index.js';
 
 const counts = { 'workflow-engine': 2, launcher: 2 };
 const stack = await usePlainStack({ counts, settings: { log_level: 'debug' } }, after);
@@ -108,6 +108,15 @@ test('an engine that is named twice, once by a host name, counts once', async ()
   await stack.end(launcher);
   const arrivals = launcher.output.match(new RegExp(`${engine.settings.instance} is present`, 'g'));
   assert.equal(arrivals.length, 1 + (launcher.output.match(/has gone silent/g) ?? []).length);
+});
+
+test('a launcher says which engine it cannot reach, though it reaches others', async () => {
+  const bus_advertise = `127.0.0.1:${await freePorts()}`;
+
+  const engine = await stack.add('workflow-engine', { bus_advertise });
+
+  await stack.services('launcher')[0].waitForOutput(new RegExp(`could not reach ${bus_advertise}`));
+  await stack.end(engine);
 });
 
 test('a gateway with another secret reaches no engine, and says so', async () => {

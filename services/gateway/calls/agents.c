@@ -9,7 +9,8 @@
 #include <sodium.h>
 #include <string.h>
 
-/* A lost launcher's epoch ends before its sessions' rows say so. */
+/* A lost launcher's epoch ends before its sessions' rows say so, and a revoked one's key before
+ * its epoch. */
 static const db_statement_t FIND_LIVE_EXECUTION = {
     .sql = "SELECT task.workspace_id, task.workflow_id,"
            "       (SELECT name FROM workflows WHERE id = task.workflow_id),"
@@ -19,7 +20,9 @@ static const db_statement_t FIND_LIVE_EXECUTION = {
            " WHERE session.task_id = $1 AND session.id = $2"
            "   AND session.execution_number = $3 AND session.launcher_epoch = $4"
            "   AND session.phase NOT IN ('dormant', 'stopping')"
-           "   AND EXISTS (SELECT FROM launchers WHERE id = task.launcher_id AND epoch = $4)",
+           "   AND EXISTS (SELECT FROM launchers WHERE id = task.launcher_id AND epoch = $4)"
+           "   AND NOT EXISTS (SELECT FROM launcher_keys"
+           "                    WHERE id = task.launcher_id AND revoked_at IS NOT NULL)",
 };
 
 typedef struct {

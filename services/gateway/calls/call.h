@@ -19,6 +19,10 @@ struct call {
     const char **given; /* names of the request's fields that the caller gave */
     size_t given_count;
     bool existed; /* a creation found its key already used */
+    /* Of a request that a launcher relayed, and may repeat; and the call's place in that request.
+     */
+    const char *relay_id;
+    size_t position;
     call_done_fn *done;
     void *context;
     /* While it counts against its workspace's quota, `done` is the quota's and this the caller's.

@@ -12,7 +12,9 @@
 #include "common/service/table.h"
 #include "services/gateway/calls/agents.h"
 
+#include <sodium.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/queue.h>
 
 enum {
@@ -23,6 +25,7 @@ enum {
     QUERY_TIMEOUT_FACTOR = 6,
     MAX_SENDS_WITHOUT_LAUNCHER = 16,
     MAX_DETOURS = 8,
+    HASHED_ID_BYTES = 7, /* those after the version and the variant */
 };
 
 /* It lives in its call's arena. */
@@ -63,6 +66,9 @@ static const char *choose_engine(const dispatcher_t *dispatcher, const errand_t 
 
 static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_ms)
 {
+    /* Two copies of a relayed request have one id. The later hears replies once the first is done.
+     */
+    zhashx_insert(dispatcher->by_id, errand->id, errand);
     const char *engine = choose_engine(dispatcher, errand);
     const void *message = errand->command ? (void *)errand->command : (void *)errand->query;
     if (!engine || !bus_send(dispatcher->engines, engine, message)) {
@@ -79,7 +85,9 @@ static void try_sending(dispatcher_t *dispatcher, errand_t *errand, int64_t now_
 static call_t *retire(dispatcher_t *dispatcher, errand_t *errand)
 {
     queue_leave(&errand->ticket);
-    zhashx_delete(dispatcher->by_id, errand->id);
+    if (zhashx_lookup(dispatcher->by_id, errand->id) == errand) {
+        zhashx_delete(dispatcher->by_id, errand->id);
+    }
     TAILQ_REMOVE(&dispatcher->errands, errand, link);
     return errand->call;
 }
@@ -172,7 +180,6 @@ static void begin(dispatcher_t *dispatcher, errand_t draft, int64_t timeout_ms)
     errand->route = text_or(proto_text(errand->call->request, "task_id"), errand->id);
     errand->deadline_ms = now_ms + timeout_ms;
     queue_enter(errand->command ? QUEUE_COMMANDS : QUEUE_QUERIES, &errand->ticket);
-    zhashx_insert(dispatcher->by_id, errand->id, errand);
     TAILQ_INSERT_TAIL(&dispatcher->errands, errand, link);
     try_sending(dispatcher, errand, now_ms);
     if (!alarm_is_set(dispatcher->review)) {
@@ -197,11 +204,28 @@ static Actor *actor_of(const call_t *call)
     return actor;
 }
 
+/* The same on every gateway, for every copy of the request. It begins with the launcher's id, and
+ * so sorts by time, but a launcher cannot make it that of another's Command. */
+static const char *relayed_command_id(const call_t *call, const Actor *actor)
+{
+    uint8_t id[ID_BYTES];
+    if (!id_parse(call->relay_id, id)) {
+        return id_new(call->arena);
+    }
+    const char *subject =
+        arena_printf(call->arena, "%s %s %zu", call->relay_id, actor->session_id, call->position);
+    uint8_t hash[crypto_generichash_BYTES];
+    crypto_generichash(hash, sizeof hash, (const uint8_t *)subject, strlen(subject), NULL, 0);
+    memcpy(id + ID_BYTES - HASHED_ID_BYTES, hash, HASHED_ID_BYTES);
+    return id_format(call->arena, id);
+}
+
 void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
 {
     Command *command = PROTO_NEW(call->arena, command);
-    command->id = id_new(call->arena);
     command->actor = actor_of(call);
+    command->id = call->relay_id ? relayed_command_id(call, command->actor) : id_new(call->arena);
+    command->repeated = call->relay_id != NULL;
     command->share = call->share;
     command->given = call->given;
     command->n_given = call->given_count;

@@ -15,6 +15,7 @@ typedef struct {
     const Token *token;
     bool is_batch;
     bool told_to_wait;
+    size_t call_count;
     size_t holds; /* its maker's, and one for each message that is not finished */
     const char **replies;
     size_t reply_count;

@@ -115,6 +115,8 @@ void tool_call(rpc_t *rpc, const char *name, json_t *arguments)
                      .gateway = rpc->post->gateway,
                      .operation = operation,
                      .token = rpc->post->token,
+                     .relay_id = rpc->post->request->relay_id,
+                     .position = rpc->post->call_count++,
                      .done = on_done,
                      .context = rpc};
     Problem *problem = call_authorise(call);

@@ -73,8 +73,11 @@ static void on_authenticated(void *context, const Problem *problem, const Token 
 void rest_serve(gateway_t *gateway, http_request_t *request)
 {
     call_t *call = ARENA_NEW(request->arena, call_t);
-    *call =
-        (call_t){.arena = request->arena, .gateway = gateway, .done = on_done, .context = request};
+    *call = (call_t){.arena = request->arena,
+                     .gateway = gateway,
+                     .relay_id = request->relay_id,
+                     .done = on_done,
+                     .context = request};
     if (text_equal(request->path, MONITORING_QUEUES_PATH)) {
         monitoring_authenticate(gateway, request, on_authenticated, call);
     } else {

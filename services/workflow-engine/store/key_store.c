@@ -37,14 +37,19 @@ static const db_statement_t FIND_LAUNCHER = {
            "    SELECT id FROM launchers WHERE id = $1 OR name = $2"
            "     UNION SELECT id FROM launcher_keys WHERE id = $1 OR name = $2) found LIMIT 2"};
 
+/* An open token that was made for it would let it straight back in. */
 static const db_statement_t REVOKE_LAUNCHER = {
     .sql = "WITH revoked AS ("
            "    UPDATE launcher_keys SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1"
            "    RETURNING *),"
            "token AS ("
            "    UPDATE join_tokens t SET revoked_at = coalesce(t.revoked_at, now()) FROM revoked"
-           "     WHERE t.id = revoked.join_token_id AND NOT $2"
-           "       AND join_token_state(t) IN ('open', 'revoked') RETURNING t.id)"
+           "     WHERE t.id = revoked.join_token_id AND (NOT $2 OR t.launcher_id = $1)"
+           "       AND join_token_state(t) IN ('open', 'revoked') RETURNING t.id),"
+           "invitations AS ("
+           "    UPDATE join_tokens t SET revoked_at = now() FROM revoked"
+           "     WHERE t.launcher_id = revoked.id AND t.id <> revoked.join_token_id"
+           "       AND join_token_state(t) = 'open')"
            "SELECT id, name, revoked_at, (SELECT id FROM token) AS revoked_join_token_id"
            "  FROM revoked"};
 
