@@ -81,6 +81,22 @@ test('a pause shows who made it, its queue leads to a timeline, and the board ha
   await inspect(board, 'timeline');
 });
 
+test('a card names the labels that no launcher has, and the board loads no part of the page', async (t) => {
+  const picky = await stack.addInstantAgent({ profile: { labels: ['macos', 'xcode-16'] } });
+  const task = await stack.launch(picky, 'Build the app');
+  t.after(() => api.delete(`/tasks/${task.id}`));
+  const page = await open(t, '/');
+
+  await sees(card(page, 'Build the app'), 'Needs a launcher with macos, xcode-16');
+
+  const loaded = await page.evaluate(() =>
+    performance.getEntriesByType('resource').map(({ name }) => name),
+  );
+  for (const address of loaded.filter((name) => name.includes('/assets/'))) {
+    assert.doesNotMatch(await (await fetch(address)).text(), /uplot|\.headline/i, address);
+  }
+});
+
 test('other roles get no link, and an explanation at its address', async (t) => {
   const page = await openOperations(t, '/launchers', { token: viewer.token });
 
@@ -175,6 +191,7 @@ test('a drain lists the tasks that need the disk, and says when it can go', asyn
   await button(page, `Undrain ${name}`).click();
   await confirm(page, 'Undrain');
   await sees(page, 'It is not draining');
+  await button(page, `Drain ${name}`).and(page.locator(':focus')).waitFor();
   await page.goto(`${stack.url}/tasks/${task.id}?tab=history`);
   await sees(page, 'Freed from its launcher');
 });
@@ -187,7 +204,7 @@ test('a failing webhook is shown, and on call sends its delivery again', async (
     (await api.get('/webhooks/pager/deliveries')).deliveries[0]?.last_error;
   await waitFor('a delivery to fail', hasFailed);
   const list = await openOperations(t, '/webhooks', { token: stack.token });
-  await sees(row(list, 'pager'), /1 of the latest 1 failed.*500/);
+  await sees(row(list, 'pager'), '1 recent event failed: HTTP 500');
   await inspect(list, 'webhooks');
 
   const page = await openOperations(t, '/webhooks');
@@ -206,7 +223,15 @@ test('a hundred launchers take no more requests than one, and a hidden tab takes
     `INSERT INTO launchers (id, name, epoch, incarnation, renewal, lease_s, slots, used_slots)
      SELECT gen_random_uuid(), 'old-' || n, 0, 0, 0, 30, 4, 0 FROM generate_series(1, 100) n`,
   );
-  const page = await openOperations(t, '/launchers');
+  await stack.sql(
+    `INSERT INTO replicas SELECT service, 'copy-' || n, '', version, started_at, last_seen_at, vitals
+     FROM replicas, generate_series(1, 100) n WHERE instance = :'instance'`,
+    { instance: stack.services('launcher')[0].settings.instance },
+  );
+  const page = await openOperations(t, '/queues/launcher.checkouts');
+  await sees(page, 'in 102 launchers');
+  await waitForCount(region(page, 'In each replica').getByRole('listitem'), 20);
+  await goTo(page, 'Launchers');
   await button(page, 'Show all 102').click();
   await field(page, 'Find by name or label').fill('old-77');
   await waitForCount(page.locator('.row'), 1);
@@ -250,4 +275,8 @@ test('the page opens while PostgreSQL is down, says so, and recovers', async (t)
   await stack.startDatabase();
   await button(page, 'Pause launches').waitFor();
   await link(page, 'Settings').waitFor();
+
+  await page.context().setOffline(true);
+  await headline(page, 'Slipway does not answer');
+  await sees(row(page, 'requests'), 'Stale');
 });

@@ -25,19 +25,24 @@ function rankOf({ state = '', draining }: Launcher): number {
 }
 
 function Drain({ id, name, draining }: Pick<Launcher, 'id' | 'name' | 'draining'>) {
-  const verb = draining ? 'Undrain' : 'Drain';
-  const operation = draining ? 'undrain_launcher' : 'drain_launcher';
+  // An open form must not turn into its opposite when someone else acts first.
+  const [undoes, setUndoes] = useState(draining);
+  const offer = draining ? 'Undrain' : 'Drain';
+  const verb = undoes ? 'Undrain' : 'Drain';
+  const operation = undoes ? 'undrain_launcher' : 'drain_launcher';
   return (
     <Act
-      // An open form must not turn into its opposite when someone else acts first.
-      key={verb}
       label={`${verb} ${name}`}
       verb={verb}
-      button={{ children: verb, 'aria-label': `${verb} ${name}` }}
+      button={{
+        children: offer,
+        'aria-label': `${offer} ${name}`,
+        onClick: () => setUndoes(draining),
+      }}
       onSubmit={(values) => call(operation, { id, reason: values.text('reason') })}
     >
       <p>
-        {draining
+        {undoes
           ? 'It takes new tasks again.'
           : 'It gets no new task, and its agents end once they are idle. Tasks that have their checkouts there still run there, so none fails.'}
       </p>
@@ -138,7 +143,7 @@ export function LauncherPage({ id }: { id: string }) {
   return (
     <>
       <Heading
-        title={`Launcher ${data.name}`}
+        title={`Launcher: ${data.name}`}
         about={
           data.draining ? 'It is draining, and gets no new task.' : 'Drain it before you remove it.'
         }

@@ -41,7 +41,10 @@ function optionsFor({ lines, spark }: Props, width: number): uPlot.Options {
     width,
     height: spark ? SPARK_HEIGHT_PX : PLOT_HEIGHT_PX,
     padding: spark ? [2, 2, 2, 2] : [8, 24, 0, 0],
-    legend: { show: !spark },
+    legend: {
+      show: !spark,
+      markers: { stroke: (_plot, series) => `var(--${lines[series - 1]?.colour ?? 'line'})` },
+    },
     cursor: { show: !spark, y: false, drag: { x: false } },
     scales: {
       x: { range: (plot) => spanOf(plot.data[0]) },

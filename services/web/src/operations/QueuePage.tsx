@@ -8,7 +8,7 @@ import { Heading, Row } from '../ui/Rows';
 import { duration } from '../ui/duration';
 import { type Line, Plot } from './Plot';
 import { DEPTH, QueueFigures, QueueStatus, placeOf } from './QueueRow';
-import { Few, RowLink, Section, usePaged } from './parts';
+import { Few, RowLink, Section, replicaName, usePaged } from './parts';
 import { type QueueGroup, useQueues } from './queues';
 import { useWorkspaces } from './workspaces';
 
@@ -39,7 +39,7 @@ function QueueTasks({ queue }: { queue?: string }) {
     call('list_tasks', { ...page, queue, brief: true, workspace_id: undefined }, signal),
   );
   return (
-    <Section title="Tasks in this queue">
+    <Section title="Its tasks, the newest first">
       {data?.tasks.length === 0 && <p class="muted">No task is in it.</p>}
       <ul class="rows">
         {data?.tasks.map((task) => (
@@ -68,9 +68,7 @@ function Replicas({ group }: { group: QueueGroup }) {
         {group.replicas.map((queue) => (
           <li key={queue.instance} class="row queue">
             <div class="row-title grow">
-              <strong>
-                {queue.service} {queue.instance}
-              </strong>
+              <strong>{replicaName(queue)}</strong>
               <QueueStatus queue={queue} />
             </div>
             <QueueFigures queue={queue} allStale={queue.status === 'stale'} />
@@ -88,10 +86,12 @@ export function QueuePage({ id }: { id: string }) {
   }
   const { sum, replicas, samples, staleCount } = group;
   const remedy = REMEDIES[sum.queue ?? ''];
-  const patience = sum.patience_ms ? `It is backed up after ${duration(sum.patience_ms)}.` : '';
+  const patience = sum.patience_ms
+    ? `It counts as backed up after ${duration(sum.patience_ms)}.`
+    : '';
   return (
     <>
-      <Heading title={`${sum.queue} ${placeOf(group)}`} about={`${sum.waits_for} ${patience}`}>
+      <Heading title={`Queue: ${sum.queue}`} about={`${sum.waits_for} ${patience}`}>
         {remedy && (
           <Link href={`/operations/${remedy.section}`} class="button">
             {remedy.words}
@@ -100,8 +100,9 @@ export function QueuePage({ id }: { id: string }) {
       </Heading>
       <div class="rows">
         <div class="row queue">
-          <div class="grow">
+          <div class="row-title grow">
             <QueueStatus queue={sum} />
+            <small class="muted">{placeOf(group)}</small>
           </div>
           <QueueFigures queue={sum} allStale={staleCount === replicas.length} />
         </div>

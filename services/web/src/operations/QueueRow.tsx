@@ -3,7 +3,7 @@ import type { Queue } from '@schema';
 import { Status, type StatusProps } from '../task/Status';
 import { duration } from '../ui/duration';
 import { type Line, Plot } from './Plot';
-import { Figures, RowLink, figure } from './parts';
+import { Figures, RowLink, figure, replicaName } from './parts';
 import type { QueueGroup } from './queues';
 
 export const DEPTH: Line[] = [{ name: 'Waiting', colour: 'working', read: (one) => one.depth }];
@@ -21,10 +21,10 @@ export function QueueStatus({ queue }: { queue: Queue }) {
 
 export function placeOf({ sum, replicas, staleCount }: QueueGroup): string {
   if (sum.shared) {
-    return 'in PostgreSQL';
+    return 'shared by all replicas';
   }
   if (replicas.length === 1) {
-    return `in ${sum.service} ${sum.instance}`;
+    return `in ${replicaName(sum)}`;
   }
   return `in ${replicas.length} ${sum.service}s${staleCount ? `, ${staleCount} stale` : ''}`;
 }
@@ -34,6 +34,7 @@ export function QueueFigures({ queue, allStale }: { queue: Queue; allStale: bool
   const isStale = queue.status === 'stale';
   const rate = (perSecond: number) => (allStale ? '?' : `${figure(perSecond)}/s`);
   const lastDepth = queue.depth ? `${figure(queue.depth)}?` : 'Unknown';
+  const refusalRate = queue.refused_per_second ? `, ${rate(queue.refused_per_second)}` : '';
   const noAge = isStale ? '?' : '–';
   return (
     <Figures
@@ -43,7 +44,7 @@ export function QueueFigures({ queue, allStale }: { queue: Queue; allStale: bool
         Oldest: queue.depth ? duration(queue.oldest_age_ms) : noAge,
         In: rate(queue.in_per_second),
         Out: rate(queue.out_per_second),
-        Refused: `${figure(queue.refused)}${queue.refused_per_second ? `, ${rate(queue.refused_per_second)}` : ''}`,
+        Refused: allStale ? '?' : `${figure(queue.refused)}${refusalRate}`,
       }}
     />
   );
@@ -57,7 +58,7 @@ export function QueueRow({ group }: { group: QueueGroup }) {
         <div class="row-title">
           <RowLink href={`/operations/queues/${key}`}>{sum.queue}</RowLink>
           <QueueStatus queue={sum} />
-          <small class="muted">{placeOf(group)}</small>
+          {!sum.shared && <small class="muted">{placeOf(group)}</small>}
         </div>
         <small class="muted">{sum.waits_for}</small>
       </div>

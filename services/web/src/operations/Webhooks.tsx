@@ -53,8 +53,8 @@ function WebhookRow({ webhook: { id, name, disabled } }: { webhook: Webhook }) {
   const latest = data?.deliveries ?? [];
   const failed = latest.filter(hasFailed);
   const health = failed[0]
-    ? `${failed.length} of the latest ${latest.length} failed. ${capitalise(failed[0].last_error)}`
-    : `None of the latest ${latest.length} failed.`;
+    ? `${count(failed.length, 'recent event')} failed: ${failed[0].last_error}`
+    : 'No recent event failed.';
   return (
     <Row
       name={<RowLink href={addressOf(name)}>{name}</RowLink>}
@@ -180,7 +180,7 @@ export function WebhookPage({ id: name }: { id: string }) {
     act(() => call('test_webhook', { id: name }).then(() => 'A test is on its way.'));
   return (
     <>
-      <Heading title={`Webhook ${name}`} about="Its deliveries, the newest first.">
+      <Heading title={`Webhook: ${name}`} about="Its deliveries, the newest first.">
         <Button onClick={test}>Send a test</Button>
         <Button onClick={() => resend()}>Resend all that failed</Button>
       </Heading>

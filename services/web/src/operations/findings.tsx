@@ -1,13 +1,13 @@
 // What is wrong, in sentences, the gravest first.
-import type { Control, Incident, IncidentList, QueueList } from '@schema';
+import type { Control, IncidentList, QueueList } from '@schema';
 import type { ComponentChildren } from 'preact';
 
 import { Link } from '../ui/Link';
 import { clockTime, duration } from '../ui/duration';
 import { capitalise, count } from '../ui/wording';
-import { Resume, pauseTitle } from './Pauses';
 import { incidentTitle } from './Incidents';
-import { Attribution, figure } from './parts';
+import { Resume, pauseTitle } from './Pauses';
+import { Attribution, figure, replicaName } from './parts';
 import { type QueueFeed, type QueueGroup, isTroubled, sumOf } from './queues';
 
 export interface Finding {
@@ -53,7 +53,7 @@ export function outageOf({ list, problem, readAtMs }: QueueFeed) {
   return list?.database_reachable === false
     ? {
         title: 'PostgreSQL is down',
-        about: `Gateway ${list.gateway} cannot reach it, so nothing launches and no control works. Only that gateway's own queues are current.`,
+        about: `Nothing launches and no control works until ${replicaName({ service: 'gateway', instance: list.gateway })} reaches it again. Only that gateway's own queues are current.`,
       }
     : undefined;
 }
@@ -73,7 +73,7 @@ function staleReplicas({ replicas }: QueueList): Concern {
     .filter(({ stale }) => stale)
     .map(({ service, instance, report_age_ms: ageMs }) => ({
       key: `${service} ${instance}`,
-      title: `${capitalise(service)} ${instance} has not reported for ${duration(ageMs)}`,
+      title: `No report from ${replicaName({ service, instance })} for ${duration(ageMs)}`,
       about: 'It may be frozen, cut off or dead. What its queues hold now is unknown.',
     }));
   return { phrase: `${counted(findings, 'replica')} stale`, tone: 'failed', findings };
@@ -85,7 +85,7 @@ function troubledQueues(groups: QueueGroup[]): Concern {
     const affected = replicas.filter(isTroubled);
     const queue = sumOf(affected);
     const owner = affected.length > 1 ? count(affected.length, queue.service ?? '') : undefined;
-    const place = queue.shared ? '' : ` of ${owner ?? `${queue.service} ${queue.instance}`}`;
+    const place = queue.shared ? '' : ` of ${owner ?? replicaName(queue)}`;
     const sinceMs = Date.parse(queue.measured_at ?? '') - queue.oldest_age_ms;
     const wait = `, the oldest since ${clockTime(sinceMs)} (${duration(queue.oldest_age_ms)})`;
     const refusals = ` It refuses ${figure(queue.refused_per_second)} a second.`;
@@ -102,7 +102,7 @@ function troubledQueues(groups: QueueGroup[]): Concern {
 }
 
 function openIncidents(list?: IncidentList): Concern {
-  const findings = (list?.incidents ?? []).map((incident: Incident) => ({
+  const findings = (list?.incidents ?? []).map((incident) => ({
     key: incident.id,
     title: `${count(incident.active_count, 'failure')} since ${clockTime(incident.first_occurred_at)}. ${incidentTitle(incident)}`,
     about: capitalise(incident.message),

@@ -16,6 +16,17 @@ export const LIST_REST_MS = 2000;
 
 export const figure = (number: number) => number.toLocaleString('en', { maximumFractionDigits: 1 });
 
+/** `launcher 2`, but not `launcher launcher-2`. */
+export function replicaName({
+  service = '',
+  instance = '',
+}: {
+  service?: string;
+  instance?: string;
+}) {
+  return instance.startsWith(service) ? instance : `${service} ${instance}`;
+}
+
 export interface Paged<Page> extends Polled<Page> {
   /** What goes below the list: its buttons, or why it is not there. */
   foot: ComponentChildren;

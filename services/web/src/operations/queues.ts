@@ -124,7 +124,6 @@ export function useQueues(): QueueFeed {
 /** Whether it is sound, and nothing has lingered in it lately. */
 export function isQuiet({ sum, samples }: QueueGroup): boolean {
   const sinceS = Date.now() / 1000 - RECENT_S;
-  const holds = (queue?: Queue) =>
-    queue && queue.depth > 0 && (queue.has_tasks || queue.oldest_age_ms > REST_MS);
+  const holds = (queue?: Queue) => queue && queue.oldest_age_ms > REST_MS;
   return sum.status === 'ok' && !samples.some((one) => one.timeS > sinceS && holds(one.sum));
 }

@@ -17,6 +17,7 @@ const STATES: Partial<Record<string, StatusProps>> = {
   queued: { tone: 'idle', icon: 'clock', words: 'Queued' },
   starting: { tone: 'working', icon: 'spinner', words: 'Starting' },
   running: { tone: 'working', icon: 'spinner', words: 'Running' },
+  waiting: { tone: 'idle', icon: 'reply', words: 'Waiting for a person' },
   failed: { tone: 'failed', icon: 'alert', words: 'Failed' },
   completed: { tone: 'done', icon: 'done', words: 'Completed' },
 };
@@ -26,7 +27,7 @@ const WAITS: Record<NonNullable<Task['waiting_for']>, StatusProps> = {
   launcher_slot: { tone: 'idle', icon: 'clock', words: 'Waiting for a launcher' },
   launcher_labels: { tone: 'attention', icon: 'clock', words: 'No launcher has its labels' },
   workspace_limit: { tone: 'idle', icon: 'clock', words: 'Workspace is at its limit' },
-  paused: { tone: 'attention', icon: 'pause', words: 'Launches are paused' },
+  paused: { tone: 'idle', icon: 'pause', words: 'Launches are paused' },
   permission: { tone: 'attention', icon: 'shield', words: 'Needs permission' },
   input: { tone: 'idle', icon: 'reply', words: 'Your turn' },
   pull_request_check: { tone: 'idle', icon: 'clock', words: 'Checking pull requests' },

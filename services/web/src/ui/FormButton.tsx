@@ -17,7 +17,10 @@ export function FormButton({ button, ...dialog }: FormButtonProps) {
       <Button
         label={button.children ? undefined : dialog.label}
         {...button}
-        onClick={() => setOpen(true)}
+        onClick={(event) => {
+          button.onClick?.(event);
+          setOpen(true);
+        }}
       />
       {open && <FormDialog {...dialog} onClose={() => setOpen(false)} />}
     </>

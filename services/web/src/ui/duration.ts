@@ -3,6 +3,10 @@ const MINUTE_MS = 60 * SECOND_MS;
 const HOUR_MS = 60 * MINUTE_MS;
 const DAY_MS = 24 * HOUR_MS;
 
+function pair(large: number, largeUnit: string, small: number, smallUnit: string): string {
+  return `${large} ${largeUnit}${small ? ` ${small} ${smallUnit}` : ''}`;
+}
+
 export function duration(ms: number): string {
   const whole = (unitMs: number, withinMs = Infinity) => Math.floor((ms % withinMs) / unitMs);
   if (ms < SECOND_MS) {
@@ -12,11 +16,11 @@ export function duration(ms: number): string {
     return `${ms < 10 * SECOND_MS ? whole(100) / 10 : whole(SECOND_MS)} s`;
   }
   if (ms < HOUR_MS) {
-    return `${whole(MINUTE_MS)} min ${whole(SECOND_MS, MINUTE_MS)} s`;
+    return pair(whole(MINUTE_MS), 'min', whole(SECOND_MS, MINUTE_MS), 's');
   }
   return ms < DAY_MS
-    ? `${whole(HOUR_MS)} h ${whole(MINUTE_MS, HOUR_MS)} min`
-    : `${whole(DAY_MS)} d ${whole(HOUR_MS, DAY_MS)} h`;
+    ? pair(whole(HOUR_MS), 'h', whole(MINUTE_MS, HOUR_MS), 'min')
+    : pair(whole(DAY_MS), 'd', whole(HOUR_MS, DAY_MS), 'h');
 }
 
 /** The local time of day, and the date too unless it is today's. */
@@ -26,5 +30,6 @@ export function clockTime(moment: number | string = 0): string {
   return date.toLocaleString(undefined, {
     dateStyle: isToday ? undefined : 'medium',
     timeStyle: 'short',
+    hourCycle: 'h23',
   });
 }
