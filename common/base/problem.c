@@ -52,6 +52,13 @@ Problem *problem_with_hint(Problem *problem, const char *hint)
     return problem;
 }
 
+Problem *problem_database_refused(arena_t *arena)
+{
+    return problem_with_hint(
+        problem_new(arena, 500, "internal_error", "the database refused the change"),
+        "The workflow engine's log says why.");
+}
+
 Problem *problem_database_full(arena_t *arena)
 {
     return problem_with_hint(problem_new(arena, 507, "database_full",

@@ -15,4 +15,5 @@ Problem *problem_not_found(arena_t *arena, const char *field, const char *kind, 
     __attribute__((returns_nonnull));
 /* Returns the same problem. `hint` is not copied. */
 Problem *problem_database_full(arena_t *arena);
+Problem *problem_database_refused(arena_t *arena);
 Problem *problem_with_hint(Problem *problem, const char *hint);

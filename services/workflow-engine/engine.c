@@ -25,6 +25,23 @@
 
 #include <stdlib.h>
 
+void engine_refuse(const engine_t *engine, const char *peer, const Command *command,
+                   Problem *problem)
+{
+    Reply reply = REPLY__INIT;
+    reply.command_id = command->id;
+    reply.problem = problem;
+    bus_send(engine->commands, peer, &reply);
+}
+
+Problem *engine_problem_of(arena_t *arena, const db_t *db, db_outcome_t outcome)
+{
+    if (outcome == DB_UNAVAILABLE && db_is_full(db)) {
+        return problem_database_full(arena);
+    }
+    return outcome == DB_REFUSED ? problem_database_refused(arena) : NULL;
+}
+
 void engine_announce(engine_t *engine, Changed *changed)
 {
     changed->sequence = ++engine->changes_announced;

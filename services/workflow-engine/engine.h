@@ -37,6 +37,11 @@ typedef struct engine {
 engine_t *engine_new(const service_t *service);
 void engine_destroy(engine_t **engine);
 
+void engine_refuse(const engine_t *engine, const char *peer, const Command *command,
+                   Problem *problem);
+/* What to tell a caller whose batch has just failed. NULL after a conflict or a lost connection:
+ * then the engine stays silent, and the gateway sends the command again. */
+Problem *engine_problem_of(arena_t *arena, const db_t *db, db_outcome_t outcome);
 /* Numbers the hint, and sends it to every gateway. */
 void engine_announce(engine_t *engine, Changed *changed);
 /* Tells the projectors that webhook deliveries have been committed. */

@@ -57,14 +57,11 @@ static void reply(const step_t *step, Problem *problem, const void *result)
 static void on_done(void *context, db_outcome_t outcome)
 {
     const step_t *step = context;
-    if (outcome == DB_OK) {
+    Problem *problem = engine_problem_of(step->arena, step->engine->db, outcome);
+    if (problem) {
+        reply(step, problem, NULL);
+    } else if (outcome == DB_OK) {
         step->next(step);
-    } else if (db_is_full(step->engine->db)) {
-        reply(step, problem_database_full(step->arena), NULL);
-    } else if (outcome == DB_REFUSED) {
-        reply(step,
-              problem_new(step->arena, 500, "internal_error", "the database refused the change"),
-              NULL);
     }
 }
 

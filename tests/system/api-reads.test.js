@@ -2,7 +2,14 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
 
-import { Repository, assertProblem, uniqueName, useStack } from '../support/index.js';
+import {
+  Receiver,
+  Repository,
+  assertProblem,
+  uniqueName,
+  useStack,
+  waitFor,
+} from '../support/index.js';
 
 const stack = await useStack();
 const { api } = stack;
@@ -176,6 +183,25 @@ function assertConforms(value, schema, where) {
   }
 }
 
+/** One of each thing that an operator reads by its id, by the name of its collection. */
+async function addOperatorsObjects() {
+  const broken = await stack.addAgent({ on: { start: '@exit 1' } });
+  await api.waitForTask((await stack.launch(broken, 'fails')).id, { state: 'failed' });
+  const incident = await waitFor('its incident', async () =>
+    (await api.get('/ops/incidents')).incidents.find(({ resource }) => resource === broken.name),
+  );
+  const { url } = await Receiver.start();
+  const webhook = await api.post('/webhooks', { name: 'listed', url });
+  return {
+    incidents: incident.id,
+    'incident-retries': (await api.post(`/ops/incidents/${incident.id}/retry`)).id,
+    webhooks: webhook.id,
+    'webhook-deliveries': (await api.post(`/webhooks/${webhook.id}/test`)).id,
+    launchers: await stack.sql('SELECT id FROM launchers'),
+    storms: (await api.post('/workspaces', { name: 'storm', storm: true })).id,
+  };
+}
+
 test('the OpenAPI document is complete, and the replies fit it', async () => {
   const repository = await stack.addRepository(Repository.origin().url);
   const { id } = await stack.launch(agent, '@tool look\n@write a.txt a\n@usage\n@exit 3', {
@@ -193,6 +219,7 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
   const view = { name: 'listed', url: 'https://view.invalid' };
   names['plugin-views'] = (await api.post('/plugin-views', view)).id;
   names.tokens = (await api.post('/tokens', { name: 'listed', role: 'viewer' })).id;
+  Object.assign(names, await addOperatorsObjects());
 
   assert.equal(description.openapi, '3.1.0');
   for (const [, name] of JSON.stringify(description).matchAll(/#\/components\/schemas\/(\w+)/g)) {
@@ -207,7 +234,8 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
       const filled = path
         .replace('{task_id}', path.endsWith('/terminal') ? inTerminal.id : id)
         .replace('{stamp}', stamp)
-        .replace('{id}', names[path.split('/')[3]]);
+        .replace(/([\w-]+)\/{id}/, (_, collection) => `${collection}/${names[collection]}`)
+        .replace(/journal$/, `journal?launcher_id=${names.launchers}`);
       const reply = await api.fetch('GET', filled);
       assert.equal(reply.status, 200, `${filled} ${reply.text}`);
       assertConforms(reply.body, schema, path);

@@ -68,6 +68,10 @@ test('a task goes where its labels are, or names those missing and holds up nobo
   assert.deepEqual(waiting.missing_labels, ['macos']);
   assert.match((await stack.cli(['task', 'show', stuck.id])).stdout, /launcher labelled macos/);
 
+  const behind = await launch(onMac, 'second in line');
+  await api.patch(`/agent-profiles/${onMac.id}`, { labels: ['gpu', 'windows'] });
+  await Promise.all([stuck, behind].map((task) => reaches(task, { missing_labels: ['windows'] })));
+
   await stack.cliJson(['agent', 'update', onMac.name, '--label', 'linux']);
   assert.deepEqual((await reaches(stuck, RESTS)).missing_labels, []);
   const bad = await api.request('PATCH', `/agent-profiles/${onMac.id}`, { labels: ['a b'] });
@@ -117,6 +121,31 @@ test("a workspace's backlog does not go before another's launch; its own goes by
   assert.equal(await count(`waiting_for = 'launcher_slot'`), 30);
 });
 
+test("a line's age is that of its oldest task, whatever stands ahead of it", async () => {
+  const agents = [await instant({ labels: ['absent'] }), await instant({ labels: ['absent'] })];
+  const workflow = await addWorkflow(api, { Narrow: { wip_limit: 1 } });
+  const lines = {
+    launcher_labels: (priority, index) => launch(agents[index % 2], 'waits', { priority }),
+    wip_slot: (priority) => workflow.addTask('Narrow', { description: 'waits', priority }),
+  };
+
+  for (const [name, add] of Object.entries(lines)) {
+    const tasks = [];
+    for (const [index, priority] of [5, 5, 0, -1, 0, 0].entries()) {
+      tasks.push(await add(priority, index));
+    }
+    await stack.sql(`UPDATE tasks SET queued_at = now() - interval '1h' WHERE id = :'id'`, {
+      id: tasks[5].id,
+    });
+
+    await waitFor(`the age of ${name}`, async () =>
+      (await api.get('/ops/queues')).queues.some(
+        (queue) => queue.queue === name && queue.oldest_age_ms >= 3_600_000,
+      ),
+    );
+  }
+});
+
 test('a limit on live agents is exact, has its own reason, and lifts at once', async () => {
   const workspace = await addWorkspace({ max_live_agents: 2 });
   const agent = await instant({ workspace_id: workspace }, FOREVER_MS);
@@ -144,6 +173,20 @@ test("a workspace's idle agents give way at its limit, and count from when it is
   await reaches(await launch(agent, 'second'), RESTS);
 
   assert.equal((await api.get(`/tasks/${idle.id}`)).sessions[0].live, false);
+});
+
+test('an idle agent keeps its slot while another launcher has one for the task in line', async () => {
+  const [idler, newcomer] = [await staying({ labels: ['gpu'] }), await instant()];
+  await Promise.all((await launchMany(SLOTS, idler)).map((task) => reaches(task, RESTS)));
+  await api.post('/ops/pause', { agent_profile_id: newcomer.id });
+  const held = await launch(newcomer, 'in line');
+  await enginesCatchUp();
+
+  await api.post('/ops/resume', { agent_profile_id: newcomer.id });
+
+  await reaches(held, RESTS);
+  await enginesCatchUp();
+  assert.equal(await count(`launcher_id = '${gpu.id}' AND launcher_epoch <> 0`), SLOTS);
 });
 
 test('a pause holds new turns, even of a live agent, while running ones go on', async () => {
@@ -257,6 +300,43 @@ test('a drain ends idle agents and lists its tasks, whose pushed work can move',
   assert.equal(await homeOf(task), plain.id);
   assert.match(fs.readFileSync(path.join(cwd, 'kept.txt'), 'utf8'), /kept/);
   await api.post(`/ops/launchers/${gpu.id}/undrain`);
+});
+
+test('a disk is needed while a completed task has a prompt to run there', async () => {
+  const agent = await instant({ labels: ['gpu'] });
+  const steps = { Work: { ...STARTS, ...ADVANCES }, Done: { complete_task_on_enter: true } };
+  const workflow = await addWorkflow(api, steps, runBy(agent));
+  const task = await workflow.addTask('Work', { description: 'work', auto_start: true });
+  await reaches(task, { state: 'completed' });
+  const drain = () => stack.cliJson(['launcher', 'drain', gpu.id, '--wait']);
+  const before = await drain();
+  await api.post('/ops/pause', { agent_profile_id: agent.id });
+
+  await api.post(`/tasks/${task.id}/messages`, { text: 'one more thing' });
+
+  const owed = await drain();
+  await api.post(`/ops/launchers/${gpu.id}/undrain`);
+  assert.deepEqual([before.disk_can_go, owed.disk_can_go], [true, false]);
+  assert.equal(owed.closed_tasks, before.closed_tasks - 1);
+});
+
+test('a relocation gives up nothing if a turn followed the push, or nothing can be pushed', async () => {
+  const agent = await instant();
+  const [task, bare] = [await launch(agent, 'one', await addRow()), await launch(agent, 'one')];
+  const ENDED = { ...RESTS, sessions: [{ live: false }] };
+  const [{ revision }] = await Promise.all([reaches(task, ENDED), reaches(bare, ENDED)]);
+  await api.post(`/tasks/${task.id}/messages`, { text: 'two' });
+  await reaches(task, ENDED);
+
+  const late = await api.request('POST', `/tasks/${task.id}/relocate`, {
+    from_pushed: true,
+    revision,
+  });
+  const unpushable = await stack.cli(['task', 'relocate', bare.id, '--push']);
+
+  assertProblem(late, { status: 409, code: 'stale_revision' });
+  assert.match(unpushable.stderr, /has no repository[^]*--discard/);
+  assert.equal(await count(`id IN ('${task.id}', '${bare.id}') AND launcher_id IS NOT NULL`), 2);
 });
 
 test("a task whose checkout is on a launcher without its next agent's labels says so", async () => {

@@ -84,7 +84,7 @@ static void print_drain(invocation_t *invocation, const void *result)
     }
     if (status->closed_tasks) {
         output_line(arena,
-                    "Completed or archived tasks with checkouts there: %" PRId64
+                    "Completed or archived tasks with files there: %" PRId64
                     ". What they never pushed goes with the disk.",
                     status->closed_tasks);
     }
@@ -125,11 +125,9 @@ static Problem *drain(invocation_t *invocation)
 }
 
 /* Asks the launcher, so that no work is given up unless the user said so. */
-static Problem *push_checkouts(invocation_t *invocation, const char *task_id)
+static Problem *push_checkouts(invocation_t *invocation, TaskRequest *request)
 {
     arena_t *arena = invocation->arena;
-    TaskRequest *request = PROTO_NEW(arena, task_request);
-    request->task_id = task_id;
     TaskChanges *changes = NULL;
     Problem *problem =
         client_call(invocation->client, arena, "get_task_changes", request, &changes);
@@ -143,7 +141,7 @@ static Problem *push_checkouts(invocation_t *invocation, const char *task_id)
                 "Commit it with `slipway task commit`, or give it up with --discard.");
         }
         PushRequest *push = PROTO_NEW(arena, push_request);
-        push->task_id = task_id;
+        push->task_id = request->task_id;
         push->task_repository_id = checkout->task_repository_id;
         problem = client_call(invocation->client, arena, "push_task", push, NULL);
     }
@@ -152,12 +150,24 @@ static Problem *push_checkouts(invocation_t *invocation, const char *task_id)
 
 static Problem *prepare_relocation(invocation_t *invocation, call_t *call)
 {
-    const RelocateTaskRequest *request = call->request;
+    RelocateTaskRequest *request = call->request;
     bool discards = invocation_value(invocation, "--discard") != NULL;
     if (discards == (bool)request->from_pushed) {
         return usage_problem(invocation->arena, "give either --push or --discard");
     }
-    return discards ? NULL : push_checkouts(invocation, request->task_id);
+    if (discards) {
+        return NULL;
+    }
+    TaskRequest *question = PROTO_NEW(invocation->arena, task_request);
+    question->task_id = request->task_id;
+    Task *task = NULL;
+    Problem *problem =
+        client_call(invocation->client, invocation->arena, "get_task", question, &task);
+    if (problem) {
+        return problem;
+    }
+    request->revision = task->revision;
+    return task->n_repositories ? push_checkouts(invocation, question) : NULL;
 }
 
 static void print_relocated(invocation_t *invocation, const void *result)

@@ -30,7 +30,8 @@ typedef enum {
 #define CENSUS_PROJECTION_BACKLOG_TASKS                                                            \
     "SELECT * FROM tasks WHERE id = ANY (ARRAY(SELECT task_id FROM projection_backlog))"
 
-/* Each gives `queue`, `depth` and `oldest_age_ms`, for its queues that are not empty. */
+/* Each gives `queue`, `depth` and `oldest_age_ms`, for its queues that are not empty. The two
+ * lines, which can be long, give no depth. */
 extern const db_statement_t CENSUSES[CENSUS_COUNT];
 
 /* Gives `queue` and `depth` for the queues that are named after a `waiting_for`. Its cost does not

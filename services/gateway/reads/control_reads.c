@@ -17,7 +17,8 @@ static const db_statement_t READ_RECORD = {
            " ORDER BY id DESC LIMIT $2"};
 
 #define IS_NAMED "(l.id = $1 OR l.name = $2)"
-#define IS_OPEN "t.archived_at IS NULL AND t.completed_at IS NULL"
+/* A completed task is in another state while it has a prompt to run. */
+#define IS_OPEN "t.archived_at IS NULL AND t.state <> 'completed'"
 #define HAS_REPOSITORIES "EXISTS (SELECT FROM task_repositories WHERE task_id" DB_IS("t.id") ")"
 
 /* These two read every task: an index by launcher would cost each launch, to serve a rare read. */
@@ -27,8 +28,7 @@ static const db_statement_t READ_DRAIN = {
            "           AS draining"
            "  FROM launchers l, LATERAL ("
            "       SELECT count(*) FILTER (WHERE " IS_OPEN ") AS open_tasks,"
-           "              count(*) FILTER (WHERE NOT (" IS_OPEN ") AND " HAS_REPOSITORIES ")"
-           "                  AS closed_tasks"
+           "              count(*) FILTER (WHERE NOT (" IS_OPEN ")) AS closed_tasks"
            "         FROM tasks t WHERE t.launcher_id = l.id AND t.deleted_at IS NULL) rooted"
            " WHERE " IS_NAMED};
 

@@ -90,7 +90,8 @@ static json_t *schema_of_message(json_t *components, const ProtobufCMessageDescr
         }
         json_object_set_new(properties, field->name, schema_of_field(components, type, field));
         if (operation ? operation_requires(operation, field->name)
-                      : !is_request && field_always_written(field)) {
+                      : !is_request && !(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) &&
+                            field_always_written(field)) {
             json_array_append_new(required, json_string(field->name));
         }
     }

@@ -101,6 +101,8 @@ void batch_decide(batch_t *batch);
 
 /* In commit.c */
 db_batch_t *batch_write(batch_t *batch);
+
+/* In publish.c */
 void batch_publish(const batch_t *batch, task_cache_t *cache);
 
 /* In metering.c */

@@ -2,7 +2,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
-#include "common/base/problem.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "common/service/metrics.h"
@@ -53,15 +52,6 @@ struct batcher {
     size_t suspects;
 };
 
-static void refuse(const batcher_t *batcher, const char *peer, const Command *command,
-                   Problem *problem)
-{
-    Reply reply = REPLY__INIT;
-    reply.command_id = command->id;
-    reply.problem = problem;
-    bus_send(batcher->engine->commands, peer, &reply);
-}
-
 /* Puts inputs back at the head of the inbox: all of them, or those that were not decided. */
 static void return_letters(batcher_t *batcher, bool all)
 {
@@ -86,13 +76,12 @@ static bool conflict_recurs(batcher_t *batcher)
     return batcher->conflicts >= MAX_CONFLICTS_IN_A_ROW;
 }
 
-static void refuse_for_full_disk(const batcher_t *batcher)
+static void refuse_commands(const batch_t *batch, Problem *problem)
 {
-    const batch_t *batch = batcher->batch;
-    for (size_t i = 0; i < batch->item_count; i++) {
-        if (batch->items[i]->input.command) {
-            refuse(batcher, batch->items[i]->letter->peer, batch->items[i]->input.command,
-                   problem_database_full(batch->arena));
+    for (size_t i = 0; problem && i < batch->item_count; i++) {
+        const item_t *item = batch->items[i];
+        if (item->input.command) {
+            engine_refuse(batch->engine, item->letter->peer, item->input.command, problem);
         }
     }
 }
@@ -110,15 +99,11 @@ static void on_failure(batcher_t *batcher, db_outcome_t outcome)
         batcher->guarded_until_ms = clock_monotonic_ms() + GUARD_MS;
         metric_count(METRIC_BATCH_CONFLICTS, NO_LABELS);
         return_letters(batcher, true);
-    } else if (db_is_full(batcher->engine->db)) {
-        refuse_for_full_disk(batcher);
     } else if (outcome == DB_REFUSED && batch->item_count > 1) {
         batcher->suspects = batch->item_count;
         return_letters(batcher, true);
-    } else if (outcome == DB_REFUSED && batch->items[0]->input.command) {
-        refuse(batcher, batch->items[0]->letter->peer, batch->items[0]->input.command,
-               problem_new(batch->arena, 500, "internal_error",
-                           "the database refused the change; the engine's log says why"));
+    } else {
+        refuse_commands(batch, engine_problem_of(batch->arena, batcher->engine->db, outcome));
     }
     /* If the outcome is unknown, nothing is guessed. Gateways and launchers send again, and the
      * stored receipts and report numbers then tell what did commit. */
@@ -287,7 +272,8 @@ void batcher_add_command(batcher_t *batcher, const char *peer, const Command *co
     letter_t *letter = letter_new(INPUT_COMMAND, command_task_id(command), peer, command);
     if (!post(batcher, letter, command->share)) {
         arena_t *arena = arena_new();
-        refuse(batcher, peer, command, quota_problem(arena, "changes waiting for the engine"));
+        engine_refuse(batcher->engine, peer, command,
+                      quota_problem(arena, "changes waiting for the engine"));
         arena_destroy(&arena);
     }
 }

@@ -137,9 +137,7 @@ static bool failed(configurator_t *configurator, db_outcome_t outcome)
         log_error("could not set up the database; trying again");
         alarm_after(configurator->next_step, REFUSED_START_DELAY_MS);
     } else if (outcome == DB_REFUSED) {
-        Problem *problem = problem_new(configurator->attempt.arena, 500, "internal_error",
-                                       "the database refused the change");
-        finish(configurator, problem_with_hint(problem, "The workflow engine's log says why."));
+        finish(configurator, problem_database_refused(configurator->attempt.arena));
     }
     return outcome != DB_OK;
 }

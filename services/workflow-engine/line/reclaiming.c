@@ -13,21 +13,32 @@ static void reclaim(const engine_t *engine, const LauncherRecord *launcher, size
     bus_send(engine->launchers, launcher->id, &message);
 }
 
-/* Spreads the lane's tasks evenly over the launchers that they could use. */
-static void add_demand(const engine_t *engine, const lane_t *lane, size_t *wanted)
+static bool is_full(const LauncherRecord *launcher)
+{
+    return launcher->used_slots >= launcher->slots;
+}
+
+/* Spreads the lane's tasks that no free slot awaits evenly over the full launchers that they could
+ * use. True if it could use a free slot. */
+static bool add_demand(const engine_t *engine, const lane_t *lane, size_t *wanted)
 {
     size_t count = 0;
     LauncherRecord *const *launchers = roster_launchers(engine->roster, &count);
-    size_t usable = 0;
+    size_t full = 0;
+    size_t free_slots = 0;
     for (size_t i = 0; i < count; i++) {
-        usable += lane_can_use(engine->line, lane, launchers[i]);
-    }
-    for (size_t i = 0; usable && i < count; i++) {
         if (lane_can_use(engine->line, lane, launchers[i])) {
-            size_t tasks = MIN(lane_length(lane), (size_t)share_room(lane->share));
-            wanted[i] += (tasks + usable - 1) / usable;
+            full += is_full(launchers[i]);
+            free_slots += (size_t)MAX(launchers[i]->slots - launchers[i]->used_slots, 0);
         }
     }
+    size_t tasks = full ? MIN(lane_length(lane), (size_t)share_room(lane->share)) : 0;
+    for (size_t i = 0; tasks > free_slots && i < count; i++) {
+        if (is_full(launchers[i]) && lane_can_use(engine->line, lane, launchers[i])) {
+            wanted[i] += (tasks - free_slots + full - 1) / full;
+        }
+    }
+    return free_slots > 0;
 }
 
 bool reclaim_for_line(const engine_t *engine)
@@ -38,15 +49,13 @@ bool reclaim_for_line(const engine_t *engine)
         return false;
     }
     size_t *wanted = memory_new(count * sizeof *wanted);
-    for (lane_t *lane = LIST_FIRST(&engine->line->lanes); lane; lane = LIST_NEXT(lane, link)) {
-        add_demand(engine, lane, wanted);
-    }
     bool slot_is_free = false;
+    for (lane_t *lane = LIST_FIRST(&engine->line->lanes); lane; lane = LIST_NEXT(lane, link)) {
+        slot_is_free |= add_demand(engine, lane, wanted);
+    }
     for (size_t i = 0; i < count; i++) {
-        if (wanted[i] && launchers[i]->used_slots >= launchers[i]->slots) {
+        if (wanted[i]) {
             reclaim(engine, launchers[i], wanted[i]);
-        } else if (wanted[i]) {
-            slot_is_free = true;
         }
     }
     free(wanted);

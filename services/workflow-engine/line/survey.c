@@ -7,6 +7,7 @@
 #include "services/workflow-engine/rules/placement.h"
 #include "services/workflow-engine/store/line_store.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum {
@@ -27,12 +28,15 @@ enum {
 typedef enum {
     ERRAND_ADOPT,
     ERRAND_RELABEL,
+    ERRAND_RENAME_LABELS,
     ERRAND_EVICT
 } errand_kind_t;
 
 typedef struct {
     errand_kind_t kind;
     const db_query_t *rows;
+    lane_t *lane;
+    const char *labels;
 } errand_t;
 
 struct survey {
@@ -88,7 +92,7 @@ survey_t *survey_begin(engine_t *engine, db_batch_t *batch)
 
 static void add_errand(survey_t *survey, errand_kind_t kind, const db_query_t *rows)
 {
-    errand_t errand = {kind, rows};
+    errand_t errand = {.kind = kind, .rows = rows};
     ARENA_PUSH(survey->arena, survey->errands, survey->errand_count, errand);
 }
 
@@ -122,6 +126,25 @@ static void watch_head(waiting_line_t *line, lane_t *lane, TaskRecord *const *he
     waiting_line_prune(line, lane, &first);
 }
 
+/* The search reads the whole lane, so it runs only from a change until it finds nothing. */
+static void review_missing_labels(survey_t *survey, lane_t *lane, TaskRecord *head)
+{
+    head->missing_labels = placement_missing_labels(survey->arena, &survey->moment, lane->profile,
+                                                    lane->home_id, &head->n_missing_labels);
+    const char *labels = "";
+    for (size_t i = 0; i < head->n_missing_labels; i++) {
+        labels = arena_printf(survey->arena, "%s %s", labels, head->missing_labels[i]);
+    }
+    if (!text_equal(labels, lane->named_labels)) {
+        free(lane->named_labels);
+        lane->named_labels = NULL;
+        errand_t errand = {ERRAND_RENAME_LABELS,
+                           line_store_find_behind(survey->batch, head, RELABELLED_AT_ONCE), lane,
+                           labels};
+        ARENA_PUSH(survey->arena, survey->errands, survey->errand_count, errand);
+    }
+}
+
 /* `heads` has the lane's first task for each obstacle. */
 static void review_lane(survey_t *survey, lane_t *lane, TaskRecord *const *heads, size_t count)
 {
@@ -143,6 +166,9 @@ static void review_lane(survey_t *survey, lane_t *lane, TaskRecord *const *heads
             survey->relabelled += limit;
             add_errand(survey, ERRAND_RELABEL,
                        line_store_find_behind(survey->batch, heads[i], limit));
+        }
+        if (heads[i]->obstacle == obstacle && obstacle == TASK__WAITING_FOR__LAUNCHER_LABELS) {
+            review_missing_labels(survey, lane, heads[i]);
         }
     }
 }
@@ -256,7 +282,10 @@ bool survey_finish(const survey_t *survey)
             adopt(survey, errand->rows);
             continue;
         }
-        bool relabels = errand->kind == ERRAND_RELABEL;
+        if (errand->kind == ERRAND_RENAME_LABELS && db_row_count(errand->rows) == 0) {
+            errand->lane->named_labels = memory_copy_text(errand->labels);
+        }
+        bool relabels = errand->kind != ERRAND_EVICT;
         batcher_add_chores(survey->engine->batcher, relabels ? INPUT_WAKE : INPUT_GIVE_WAY,
                            errand->rows);
         more = more || (relabels && db_row_count(errand->rows) == RELABELLED_AT_ONCE);

@@ -2,7 +2,7 @@
  * need, in a second round trip, the tasks behind it:
  *
  *   adopt    tasks that no engine is serving, or that have fallen behind this engine's own
- *   relabel  tasks whose `waiting_for` has gone out of date
+ *   relabel  tasks whose `waiting_for` or `missing_labels` has gone out of date
  *   evict    idle agents of a workspace that is at its limit */
 #pragma once
 

@@ -116,6 +116,7 @@ void waiting_line_remove_lane(waiting_line_t *line, lane_t *lane)
     LIST_REMOVE(lane, link);
     heap_free(&lane->own);
     heap_free(&lane->adopted);
+    free(lane->named_labels);
     free(lane);
 }
 

@@ -30,6 +30,8 @@ typedef struct lane {
     int64_t true_head_since_ms;
     bool refilling;
     bool surveyed;
+    /* The missing labels that all its tasks were last seen to name, or NULL. */
+    char *named_labels;
 } lane_t;
 
 typedef struct waiting_line {

@@ -45,10 +45,7 @@ static desk_command_fn *statements_of(const Command *command)
 
 static void refuse(const job_t *job, Problem *problem)
 {
-    Reply reply = REPLY__INIT;
-    reply.command_id = job->command->id;
-    reply.problem = problem;
-    bus_send(job->desk->engine->commands, job->peer, &reply);
+    engine_refuse(job->desk->engine, job->peer, job->command, problem);
 }
 
 static void succeed(const job_t *job)
@@ -69,15 +66,12 @@ static void succeed(const job_t *job)
     bus_send(engine->commands, job->peer, &reply);
 }
 
-/* After a conflict or a lost connection it stays silent, and the gateway sends the command again.
- */
 static void on_done(void *context, db_outcome_t outcome)
 {
     const job_t *job = context;
-    if (outcome == DB_REFUSED) {
-        refuse(job, problem_with_hint(problem_new(job->arena, 500, "internal_error",
-                                                  "the database refused the change"),
-                                      "The workflow engine's log says why."));
+    Problem *problem = engine_problem_of(job->arena, job->desk->db, outcome);
+    if (problem) {
+        refuse(job, problem);
     } else if (outcome == DB_OK && db_row_count(job->plan.rows) == 0) {
         refuse(job, job->plan.if_missing);
     } else if (outcome == DB_OK) {
@@ -98,10 +92,10 @@ bool desk_take_command(desk_t *desk, const char *peer, const Command *command)
                    .arena = arena,
                    .peer = arena_text(arena, peer),
                    .command = proto_copy(arena, command)};
-    Problem *problem =
-        db_backlog(desk->db) < MAX_WAITING_COMMANDS
-            ? add_statements(batch, job->command, &job->plan)
-            : problem_new(arena, 429, "overloaded", "too many retries and re-sends are waiting");
+    Problem *problem = db_backlog(desk->db) < MAX_WAITING_COMMANDS
+                           ? add_statements(batch, job->command, &job->plan)
+                           : problem_new(arena, 429, "too_many_requests",
+                                         "too many retries and re-sends are waiting");
     if (problem) {
         refuse(job, problem);
         db_batch_destroy(&batch);

@@ -56,7 +56,10 @@ static bool any_stopping(const TaskAggregate *task)
 /* Until a launcher holds something of the task's, any launcher will do. */
 static bool has_roots(const TaskAggregate *task)
 {
-    bool rooted = task->n_repositories && !text_empty(task->repositories[0]->branch);
+    bool rooted = false;
+    for (size_t i = 0; i < task->n_repositories; i++) {
+        rooted = rooted || !text_empty(task->repositories[i]->branch);
+    }
     for (size_t i = 0; i < task->n_sessions; i++) {
         rooted = rooted || task->sessions[i]->prompt_generation > 0;
     }
@@ -76,8 +79,8 @@ static bool try_starting(decision_t *decision, SessionRecord *session, const Age
                          int32_t just_taken)
 {
     const LauncherRecord *home = task_launcher(decision);
-    /* A launcher without slots is shutting down. */
-    if (!home || !home->slots || !placement_suits(decision->moment->catalog, home, profile, "")) {
+    if (!home || placement_is_draining(decision->moment->catalog, home) ||
+        !placement_choose(decision, profile, just_taken)) {
         leave_unless_rooted(decision);
     }
     const LauncherRecord *launcher = placement_choose(decision, profile, just_taken);

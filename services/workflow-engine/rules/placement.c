@@ -116,6 +116,21 @@ Task__WaitingFor placement_obstacle(const moment_t *moment, const AgentProfile *
                : TASK__WAITING_FOR__LAUNCHER_SLOT;
 }
 
+const char **placement_missing_labels(arena_t *arena, const moment_t *moment,
+                                      const AgentProfile *profile, const char *home_id,
+                                      size_t *count)
+{
+    const LauncherRecord *nearest = nearest_launcher(moment, profile, home_id);
+    const char **labels = NULL;
+    *count = 0;
+    for (size_t i = 0; i < profile->n_labels; i++) {
+        if (!has_label(nearest, profile->labels[i])) {
+            ARENA_PUSH(arena, labels, *count, profile->labels[i]);
+        }
+    }
+    return labels;
+}
+
 bool placement_obstacle_passes(Task__WaitingFor obstacle)
 {
     return obstacle == TASK__WAITING_FOR__LAUNCHER_SLOT ||
@@ -192,13 +207,8 @@ void placement_note_wait(decision_t *decision, const AgentProfile *profile)
                                : TASK__WAITING_FOR__NOTHING;
     record->missing_labels = NULL;
     record->n_missing_labels = 0;
-    if (!profile || record->obstacle != TASK__WAITING_FOR__LAUNCHER_LABELS) {
-        return;
-    }
-    const LauncherRecord *nearest = nearest_launcher(moment, profile, record->launcher_id);
-    for (size_t i = 0; i < profile->n_labels; i++) {
-        if (!has_label(nearest, profile->labels[i])) {
-            PROTO_PUSH(decision->arena, record, missing_labels, profile->labels[i]);
-        }
+    if (profile && record->obstacle == TASK__WAITING_FOR__LAUNCHER_LABELS) {
+        record->missing_labels = placement_missing_labels(
+            decision->arena, moment, profile, record->launcher_id, &record->n_missing_labels);
     }
 }

@@ -14,6 +14,10 @@ bool placement_suits(const Catalog *catalog, const LauncherRecord *launcher,
 /* What a task of this profile and home would be said to wait for. */
 Task__WaitingFor placement_obstacle(const moment_t *moment, const AgentProfile *profile,
                                     const char *home_id);
+/* Those of the profile's labels that the nearest launcher lacks. */
+const char **placement_missing_labels(arena_t *arena, const moment_t *moment,
+                                      const AgentProfile *profile, const char *home_id,
+                                      size_t *count);
 /* Whether the end of another agent can clear the obstacle. */
 bool placement_obstacle_passes(Task__WaitingFor obstacle);
 

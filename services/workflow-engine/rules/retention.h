@@ -3,5 +3,6 @@
 
 #include "services/workflow-engine/rules/decision.h"
 
-/* Shelves a completed task's checkouts, or deletes an archived task, if its time has come. */
+/* If its time has come, shelves a completed task's checkouts, deletes an archived task, or stops
+ * waiting for a deleted task's launcher. */
 void retention_review(decision_t *decision);

@@ -103,6 +103,12 @@ static int64_t arrangement_delay_us(const decision_t *decision)
                      : REPEAT_ARRANGEMENT_US;
 }
 
+/* 0 is never. */
+static int64_t earlier_of(int64_t one_us, int64_t other_us)
+{
+    return one_us && other_us ? MIN(one_us, other_us) : MAX(one_us, other_us);
+}
+
 static void schedule_wake(decision_t *decision)
 {
     TaskRecord *record = decision->record;
@@ -110,12 +116,10 @@ static void schedule_wake(decision_t *decision)
         record->stranded_at ? stranding_deadline_us(decision) : auto_archive_time_us(decision);
     bool unconfirmed = orders_unconfirmed(decision) || record->check || decision->awaits_several;
     if (unconfirmed || record->arrangement_owed) {
-        wake_at = decision->moment->now_us +
-                  (unconfirmed ? REPEAT_ORDERS_US : arrangement_delay_us(decision));
+        int64_t repeat_at = decision->moment->now_us +
+                            (unconfirmed ? REPEAT_ORDERS_US : arrangement_delay_us(decision));
         /* An earlier time stands, which also spares the row's index entries. */
-        if (record->wake_at && record->wake_at < wake_at) {
-            wake_at = record->wake_at;
-        }
+        wake_at = earlier_of(wake_at, earlier_of(repeat_at, record->wake_at));
     }
     record->wake_at = wake_at;
 }

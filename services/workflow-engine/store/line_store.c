@@ -30,10 +30,12 @@ static const db_statement_t SELECT_HEADS = {
            "            UNION ALL SELECT n.* FROM bound h, LATERAL " NEXT_BOUND " n)"
            "SELECT * FROM unbound UNION ALL SELECT * FROM bound"};
 
-#define SAME_WAIT " AND awaited_profile_id = $1 AND obstacle = $2"
+#define SAME_WAIT                                                                                  \
+    " AND awaited_profile_id = $1 AND obstacle = $2"                                               \
+    " AND (cardinality($4::text[]) = 0 OR missing_labels <> to_jsonb($4))"
 
 static const db_statement_t SELECT_UNBOUND = {.sql = LINE("launcher_id IS NULL" SAME_WAIT, "$3")};
-static const db_statement_t SELECT_BOUND = {.sql = LINE("launcher_id = $4" SAME_WAIT, "$3")};
+static const db_statement_t SELECT_BOUND = {.sql = LINE("launcher_id = $5" SAME_WAIT, "$3")};
 
 static const db_statement_t SELECT_DEPLOYMENT = {
     .sql =
@@ -82,6 +84,7 @@ db_query_t *line_store_find_behind(db_batch_t *batch, const TaskRecord *head, in
     db_bind_text(query, proto_enum_name(db_batch_arena(batch), &task__waiting_for__descriptor,
                                         (int)head->obstacle));
     db_bind_integer(query, limit);
+    db_bind_texts(query, head->missing_labels, head->n_missing_labels);
     if (bound) {
         db_bind_id(query, head->launcher_id);
     }

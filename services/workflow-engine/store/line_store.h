@@ -8,7 +8,7 @@
 
 /* The first task for each home, profile and obstacle, in that order. */
 db_query_t *line_store_find_heads(db_batch_t *batch);
-/* A head, and those behind it. */
+/* A head, and those behind it. If it is given `missing_labels`, only tasks that name others. */
 db_query_t *line_store_find_behind(db_batch_t *batch, const TaskRecord *head, int64_t limit);
 /* One row: the catalog's revision, and the number of live engines. */
 db_query_t *line_store_read_deployment(db_batch_t *batch);

@@ -53,6 +53,15 @@ static progress_t select_heads(transaction_t *transaction, db_query_t *query)
     return STATEMENT_DONE;
 }
 
+static bool names_other_labels(const TaskRecord *task, const parameter_t *labels)
+{
+    bool differs = labels->count == 0 || labels->count != task->n_missing_labels;
+    for (size_t i = 0; !differs && i < labels->count; i++) {
+        differs = !text_equal(labels->texts[i], task->missing_labels[i]);
+    }
+    return differs;
+}
+
 static progress_t select_line(transaction_t *transaction, db_query_t *query)
 {
     const parameter_t *parameters = query->parameters;
@@ -61,7 +70,8 @@ static progress_t select_line(transaction_t *transaction, db_query_t *query)
         const TaskRecord *task = tasks.items[i];
         if (text_equal(task->awaited_profile_id, parameters[0].text) &&
             text_equal(obstacle_of(task), parameters[1].text) &&
-            text_equal(task->launcher_id, parameters[3].text)) {
+            text_equal(task->launcher_id, parameters[4].text) &&
+            names_other_labels(task, &parameters[3])) {
             query_give(query, (result_t){.message = task, .texts[0] = task->id});
         }
     }

@@ -5,6 +5,7 @@
 
 #define FETCH_FAILED "{\"failure\":{\"cause\":\"git_failed\",\"stage\":\"fetch\"}}"
 #define LEASE_US INT64_C(60000000)
+#define DAY_US INT64_C(86400000000)
 #define OTHER_LAUNCHER_ID "00000000-0000-7000-8000-000000000002"
 
 static void tell(world_t *world, const char *kind, const char *json)
@@ -48,13 +49,80 @@ static void a_start_that_a_stopping_launcher_turns_down_is_free_to_go_elsewhere(
     assert_string_equal(world->tasks[0]->record->launcher_id, "");
 }
 
-static void a_task_waits_for_the_launcher_that_has_its_work(void **state)
+static void a_retry_does_not_wait_for_a_full_launcher_that_holds_nothing(void **state)
+{
+    world_t *world = starting(state);
+    tell(world, "ended", FETCH_FAILED);
+    LauncherRecord other = *world->launcher;
+    other.id = OTHER_LAUNCHER_ID;
+    other.epoch++;
+    world->launcher->used_slots = world->launcher->slots;
+    moment_t moment = {.now_us = world->now_us,
+                       .catalog = world->catalog,
+                       .launchers = (LauncherRecord *[]){world->launcher, &other},
+                       .launcher_count = 2,
+                       .launcher_spoken_for = (bool[]){false, false}};
+    input_t retry = {.kind = INPUT_COMMAND, .command = world_command(world, 0, "start_task", "{}")};
+
+    const outcome_t *outcome = task_decide(world->arena, world->tasks[0], &retry, &moment);
+
+    assert_string_equal(outcome->task->record->launcher_id, OTHER_LAUNCHER_ID);
+}
+
+/* It has had a turn on a launcher that has since left. */
+static world_t *left_behind(void **state)
 {
     world_t *world = starting(state);
     tell(world, "ready", "{\"nonce\":1}");
     tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
     tell(world, "ended", "{}");
     replace_launcher(world);
+    return world;
+}
+
+/* Gives the time of the wake. */
+static int64_t wake_when_due(world_t *world)
+{
+    int64_t due_us = world->tasks[0]->record->wake_at;
+    assert_true(due_us >= world->now_us);
+    world->now_us = due_us;
+    world_decide(world, 0, &(input_t){.kind = INPUT_WAKE});
+    return due_us;
+}
+
+static void checkouts_that_wait_to_be_restored_do_not_delay_the_word_of_a_loss(void **state)
+{
+    world_t *world = left_behind(state);
+    world_ask(world, 0, "archive_task", "{}");
+    world_ask(world, 0, "unarchive_task", "{}");
+    world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    int64_t asked_us = world->tasks[0]->record->stranded_at;
+
+    int64_t woken_us = 0;
+    while (world->tasks[0]->record->state == TASK__STATE__QUEUED) {
+        woken_us = wake_when_due(world);
+    }
+
+    assert_int_equal(world->tasks[0]->record->state, TASK__STATE__FAILED);
+    assert_int_equal(woken_us - asked_us, LEASE_US);
+}
+
+static void a_deleted_task_waits_a_week_for_its_launcher_and_no_longer(void **state)
+{
+    world_t *world = left_behind(state);
+    int64_t deleted_us = world->now_us;
+    world_ask(world, 0, "delete_task", "{}");
+
+    while (world->tasks[0] && world->now_us - deleted_us < 30 * DAY_US) {
+        wake_when_due(world);
+    }
+
+    assert_in_range((world->now_us - deleted_us) / DAY_US, 7, 8);
+}
+
+static void a_task_waits_for_the_launcher_that_has_its_work(void **state)
+{
+    world_t *world = left_behind(state);
 
     const outcome_t *outcome = world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
 
@@ -70,11 +138,7 @@ static Task__State state_on_waking(const world_t *world, const moment_t *moment)
 
 static void a_jump_of_the_clock_does_not_make_a_launcher_gone(void **state)
 {
-    world_t *world = starting(state);
-    tell(world, "ready", "{\"nonce\":1}");
-    tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
-    tell(world, "ended", "{}");
-    replace_launcher(world);
+    world_t *world = left_behind(state);
     world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
     moment_t later = {.now_us = world->now_us + 100 * LEASE_US,
                       .catalog = world->catalog,
@@ -150,6 +214,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(a_retry_goes_to_another_launcher_if_the_lost_one_held_nothing),
         ARENA_TEST(a_start_that_a_stopping_launcher_turns_down_is_free_to_go_elsewhere),
+        ARENA_TEST(a_retry_does_not_wait_for_a_full_launcher_that_holds_nothing),
+        ARENA_TEST(checkouts_that_wait_to_be_restored_do_not_delay_the_word_of_a_loss),
+        ARENA_TEST(a_deleted_task_waits_a_week_for_its_launcher_and_no_longer),
         ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
         ARENA_TEST(a_jump_of_the_clock_does_not_make_a_launcher_gone),
         ARENA_TEST(an_agent_that_lost_its_conversation_is_told_the_task_once),
