@@ -63,8 +63,9 @@ bus_t *bus_dial_with(const service_t *service, bus_door_t door, const char *name
                      bus_handlers_t handlers, const bus_remote_t *remote);
 void bus_destroy(bus_t **bus);
 
-/* The HOST:PORT of the door's listeners: a dialler dials them, and a listener tells its peers. */
-void bus_set_addresses(void *bus, const char *const *addresses, size_t count);
+/* The HOST:PORT of the door's listeners: a dialler dials them, and a listener tells its peers.
+ * `context` is the bus, so that this can follow a membership. */
+void bus_set_addresses(void *context, const char *const *addresses, size_t count);
 void bus_guard(bus_t *bus, bus_guard_t guard);
 /* Drops the peers that the guard no longer admits. */
 void bus_review_peers(bus_t *bus);

@@ -50,16 +50,17 @@ static void greet(link_t *link)
     Hello hello = HELLO__INIT;
     hello.service = bus->service->name;
     link->greeted_ms = clock_monotonic_ms();
-    if (!link->introduced) {
+    peer_t *peer = link->introduced ? link->peer : NULL;
+    if (!peer) {
         hello.introduction = true;
         hello_send(link->channel, NULL, &hello);
         return;
     }
-    if (!link->peer->present) {
+    if (!peer->present) {
         hello.instance = bus->service->settings.instance;
         hello.join_token = text_or(bus->dialler->remote.join_token, "");
     }
-    peer_post(link->peer, &hello);
+    peer_post(peer, &hello);
 }
 
 static void drop_peer(link_t *link)

@@ -71,5 +71,6 @@ void peer_post(peer_t *peer, const void *message);
 /* Sends a Hello at once, on a connection that has no peer. */
 void hello_send(channel_t *channel, const char *route, const Hello *hello);
 
-void listener_take_frame(void *bus, const sender_t *sender, ProtobufCBinaryData frame);
+/* `context` is the bus. */
+void listener_take_frame(void *context, const sender_t *sender, ProtobufCBinaryData frame);
 void dialler_destroy(struct dialler **dialler);

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
 enum {
     REFRESH_MS = 2000,
@@ -26,7 +25,7 @@ typedef struct {
 } lookup_t;
 
 typedef struct entry {
-    LIST_ENTRY(entry) siblings;
+    struct entry *next;
     char *name;
     lookup_t *known;
     lookup_t *pending;
@@ -35,7 +34,7 @@ typedef struct entry {
 } entry_t;
 
 struct resolver {
-    LIST_HEAD(, entry) entries;
+    entry_t *entries;
 };
 
 static void let_go(lookup_t *lookup)
@@ -100,14 +99,15 @@ static void take_result(entry_t *entry)
 
 static const lookup_t *refresh(resolver_t *resolver, const char *name)
 {
-    entry_t *entry = LIST_FIRST(&resolver->entries);
+    entry_t *entry = resolver->entries;
     while (entry && !text_equal(entry->name, name)) {
-        entry = LIST_NEXT(entry, siblings);
+        entry = entry->next;
     }
     if (!entry) {
         entry = memory_new(sizeof *entry);
         entry->name = memory_copy_text(name);
-        LIST_INSERT_HEAD(&resolver->entries, entry, siblings);
+        entry->next = resolver->entries;
+        resolver->entries = entry;
     }
     if (!entry->pending && clock_monotonic_ms() >= entry->due_ms) {
         begin_lookup(entry);
@@ -120,15 +120,17 @@ static const lookup_t *refresh(resolver_t *resolver, const char *name)
 
 static void forget_others(resolver_t *resolver, const char *const *names, size_t count)
 {
-    for (entry_t *entry = LIST_FIRST(&resolver->entries), *next = NULL; entry; entry = next) {
-        next = LIST_NEXT(entry, siblings);
-        if (!text_in_list(entry->name, names, count)) {
-            LIST_REMOVE(entry, siblings);
-            let_go(entry->known);
-            let_go(entry->pending);
-            free(entry->name);
-            free(entry);
+    for (entry_t **place = &resolver->entries; *place;) {
+        entry_t *entry = *place;
+        if (text_in_list(entry->name, names, count)) {
+            place = &entry->next;
+            continue;
         }
+        *place = entry->next;
+        let_go(entry->known);
+        let_go(entry->pending);
+        free(entry->name);
+        free(entry);
     }
 }
 
