@@ -97,7 +97,7 @@ const operation_t OPERATIONS[] = {
     {"get_failure_output", "GET", "/failures/{stamp}/output",
      TYPES(failure_output_request, failure_output), SERVED(QUERY, OPERATOR, 200),
      .summary = "Read what git or an agent printed before a failure, without credentials"},
-    {"check", "POST", "/ops/check", TYPES(check_request, check_report), SERVED(QUERY, ADMIN, 200),
+    {"check", "POST", "/ops/check", TYPES(check_request, check_report), SERVED(QUERY, ONCALL, 200),
      .summary = "Try the database, launchers, agents, repositories and GitHub, without a launch"},
     {"watch_events", "GET", "/events", TYPES(watch_request, task), SERVED(STREAM, VIEWER, 200),
      .summary = "Follow a task or a workspace as server-sent events"},

@@ -3,8 +3,8 @@
 
 #include "common/db/db.h"
 
-/* Whoever writes incidents or retries takes this first, for one round trip. They change many of the
- * same rows at the same moments, in no order. */
+/* Whoever changes incidents or outcomes takes this first, for one round trip. They change many of
+ * the same rows at the same moments, in no order. */
 #define LOCK_INCIDENTS_SQL "SELECT pg_advisory_xact_lock(1936484720, 310)"
 
 /* Gives a row of incident_failures, named `member`, its `state`. */

@@ -117,8 +117,12 @@ static void add_series(exposition_t *exposition, const char *service, const char
 static void add_queue_gauges(exposition_t *exposition, const char *labels, queue_kind_t kind,
                              const Queue *queue)
 {
-    add_line(exposition, METRIC_QUEUE_DEPTH, "", labels, (double)queue->depth);
-    add_line(exposition, METRIC_QUEUE_OLDEST_AGE, "", labels, (double)queue->oldest_age_ms / 1000);
+    /* A zero that is only a guess would read as empty, and outvote a gateway that knows better. */
+    if (queue->depth || queue->status != QUEUE__STATUS__STALE) {
+        add_line(exposition, METRIC_QUEUE_DEPTH, "", labels, (double)queue->depth);
+        add_line(exposition, METRIC_QUEUE_OLDEST_AGE, "", labels,
+                 (double)queue->oldest_age_ms / 1000);
+    }
     if (queue->limit_case == QUEUE__LIMIT_CAPACITY) {
         add_line(exposition, METRIC_QUEUE_CAPACITY, "", labels, (double)queue->capacity);
     }

@@ -11,6 +11,7 @@
 #include "services/error-projector/incidents.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BATCH_TASKS = 256
@@ -105,8 +106,16 @@ static void end_batch(projector_t *projector, db_outcome_t outcome)
     }
 }
 
-static void log_summary(const ErrorSummary *summary)
+static int compare_with_summary(const void *task_id, const void *summary)
 {
+    return strcmp(task_id, (*(ErrorSummary *const *)summary)->task_id);
+}
+
+static void log_summary(const projector_t *projector, const char *task_id)
+{
+    const ErrorSummary *summary = *(ErrorSummary *const *)bsearch(
+        task_id, (const void *)projector->summaries, projector->summary_count,
+        sizeof(ErrorSummary *), compare_with_summary);
     const char *newest = summary->n_active ? summary->active[summary->n_active - 1]->stamp : NULL;
     log_write(LOG_LEVEL_INFO, (log_subject_t){.task_id = summary->task_id, .error_stamp = newest},
               "projected: %zu active", summary->n_active);
@@ -129,12 +138,12 @@ static void on_written(void *context, db_outcome_t outcome)
     }
     const projector_handlers_t *handlers = &projector->handlers;
     if (outcome == DB_OK && handlers->on_projected) {
-        for (size_t i = 0; i < projector->summary_count; i++) {
-            log_summary(projector->summaries[i]);
-        }
+        /* Another projector may have written some of the batch first. */
         for (size_t i = 0; i < db_row_count(projector->query); i++) {
-            handlers->on_projected(handlers->context, db_row(projector->query, i, projector->arena,
-                                                             &errors_projected__descriptor));
+            ErrorsProjected *written =
+                db_row(projector->query, i, projector->arena, &errors_projected__descriptor);
+            log_summary(projector, written->task_id);
+            handlers->on_projected(handlers->context, written);
         }
     }
     end_batch(projector, outcome);

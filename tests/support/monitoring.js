@@ -32,6 +32,15 @@ export function waitForSample(api, pattern) {
   return waitFor(`a sample of ${pattern.name}`, probe, { explain });
 }
 
+/** Runs a statement that takes a lock, and returns the function that gives it back. */
+export async function holdLock(t, stack, statement) {
+  const holder = new Program('psql', ['--no-psqlrc', stack.databaseUrl], { env: stack.env });
+  t.after(() => holder.signal('SIGKILL'));
+  holder.write(`BEGIN; ${statement}; SELECT 'held';\n`);
+  await holder.waitForOutput(/held/);
+  return () => holder.write('COMMIT;\n');
+}
+
 /** One more replica of a service beside a stack, named `extra`. `port` is its --metrics-listen. */
 export async function startExtraReplica(stack, service, settings = {}) {
   const first = await freePorts(2);

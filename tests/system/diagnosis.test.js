@@ -239,16 +239,21 @@ test('check tries each agent and repository, in the words of the failures, with 
   assert.deepEqual([named('stale').message, named('stale').hint], [message, hint]);
 });
 
-test('check passes when what it is asked about works, and is not for members', async () => {
+test('check passes when what it is asked about works, and is for oncall but no admin', async () => {
   const result = await stack.cli(['check', '--agent', instant.name, '--repo', repository.name]);
 
   assert.equal(result.status, 0, result.output);
   assert.match(result.stdout, /ok +database.*\nok +launcher.*\nok +agent.*\nunknown +sign-in/);
   assert.match(result.stdout, /ok +repository .* start from "main"/);
   assert.match((await stack.cli(['check', '--repo', 'nothing'])).stderr, /slipway repo list/);
-  assertProblem(await (await api.asRole('member')).request('POST', '/ops/check', {}), {
+  assertProblem(await (await api.asRole('admin')).request('POST', '/ops/check', {}), {
     status: 403,
   });
+  const env = { SLIPWAY_URL: stack.url, SLIPWAY_TOKEN: (await api.asRole('oncall')).token };
+  const asOncall = await stack.cli(['check', '--agent', instant.name, '--repo', repository.name], {
+    env,
+  });
+  assert.equal(asOncall.status, 0, asOncall.output);
 });
 
 test('check names the database, or the instance, when that is what does not answer', async () => {

@@ -12,9 +12,11 @@ import {
   useStack,
   waitFor,
 } from '../support/index.js';
+import { holdLock } from '../support/monitoring.js';
 import { matches } from '../support/wait.js';
 
 const LAUNCHES = Number(process.env.SLIPWAY_TEST_INCIDENT_LAUNCHES ?? 20);
+const TAKE_PROJECTORS_LOCK = 'SELECT pg_advisory_xact_lock(1936484720, 310)';
 
 const stack = await useStack({ replicas: 2 });
 const { api } = stack;
@@ -88,6 +90,49 @@ test('a broken repository is one incident, and after repair each task runs once'
     events.map(({ actor, detail }) => [actor, detail]),
     [['night shift', 'retry_launch']],
   );
+  const logged = new RegExp(`task=${tasks[0].id}: recovery_started by "night shift"`);
+  await waitFor('the log to say who retried', () => logged.test(stack.logs()));
+});
+
+test('a summary that two projectors race to write is logged once', async (t) => {
+  const unlock = await holdLock(t, stack, TAKE_PROJECTORS_LOCK);
+  const profile = await api.post('/agent-profiles', { name: 'raced', command: ['absent'] });
+  const task = await stack.launch(profile, 'Hello');
+  const waiters = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted";
+  await waitFor('both projectors', async () => (await stack.sql(waiters)) === '2');
+
+  unlock();
+
+  await waitForIncident({ resource: 'raced' });
+  const lines = () => stack.logs().match(new RegExp(`task=${task.id}.*: projected`, 'g')) ?? [];
+  await waitFor('the line', () => lines().length > 0);
+  await waitFor('the slower projector', async () => (await stack.sql(waiters)) === '0');
+  const [later] = (await breakProfile(1)).tasks;
+  const loggedLater = new RegExp(`task=${later.id}.*: projected`);
+  await waitFor('a later line', () => loggedLater.test(stack.logs()));
+  assert.equal(lines().length, 1);
+});
+
+test("beginning a retry does not need the projectors' lock", async (t) => {
+  const { incident } = await breakProfile(3);
+  const unlock = await holdLock(t, stack, TAKE_PROJECTORS_LOCK);
+
+  const retry = await api.post(`/ops/incidents/${incident.id}/retry`);
+
+  assert.equal(retry.total_count, 3);
+  unlock();
+  await waitForRetry(retry, { state: 'sent', failed_again_count: 3 });
+});
+
+test('requests that race to retry an incident get the same retry', async () => {
+  const { incident } = await breakProfile(20);
+  const path = `/ops/incidents/${incident.id}/retry`;
+
+  const retries = await times(8, (i) => stack.gateways[i % 2].post(path, { rate_per_s: 1 }));
+
+  assert.equal(new Set(retries.map(({ id }) => id)).size, 1);
+  await api.post(`/ops/incident-retries/${retries[0].id}/cancel`);
+  await waitForIncident({ id: incident.id, recovering_count: 0 });
 });
 
 test('a retry that fails again is reported, and neither it nor its repeat tries once more', async () => {

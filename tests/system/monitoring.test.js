@@ -16,13 +16,16 @@ import {
   waitFor,
 } from '../support/index.js';
 import {
+  holdLock,
   scrape,
   startExtraReplica,
   startExtraReplicas,
   stopExtraReplicas,
   waitForSample,
 } from '../support/monitoring.js';
+import { Receiver } from '../support/receiver.js';
 import { matches } from '../support/wait.js';
+import { addWorkflow } from '../support/workflows.js';
 
 const stack = await useStack({ settings: { launcher_slots: 4 } });
 const { api } = stack;
@@ -82,10 +85,7 @@ test("a gateway's commands back up while the engine is frozen", async (t) => {
 
 test("an engine's inbox backs up while the database holds its writes", async (t) => {
   const place = { service: 'workflow-engine', instance: '1', queue: 'inbox' };
-  const holder = new Program('psql', ['--no-psqlrc', stack.databaseUrl], { env: stack.env });
-  t.after(() => holder.signal('SIGKILL'));
-  holder.write('BEGIN; LOCK tasks;\n');
-  await holder.waitForOutput(/LOCK TABLE/);
+  const unlock = await holdLock(t, stack, 'LOCK tasks');
   const created = times(3, () => api.post('/tasks', { title: 'Held up' }));
 
   await assertRises(place, 3);
@@ -94,7 +94,7 @@ test("an engine's inbox backs up while the database holds its writes", async (t)
   await waitForQueue({ queue: 'launcher_slot' }, { status: 'stale' });
   await waitForQueue(place, { status: 'backed_up' });
 
-  holder.write('COMMIT;\n');
+  unlock();
   await created;
   await assertDrains(place);
 });
@@ -119,6 +119,8 @@ test("a launcher's queues back up, and stay in view as stale when it freezes", a
   await waitForQueue(starting, { status: 'stale', depth: 2, oldest_age_ms: atLeast(5000) });
   await waitForSample(api, { name: 'slipway_replica_stale', service: 'launcher', value: 1 });
   await waitForSample(api, { ...starting, name: 'slipway_queue_depth', value: 2 });
+  const depths = (await scrape(api)).filter(({ name }) => name === 'slipway_queue_depth');
+  assert.ok(!depths.some(({ queue }) => queue === 'reports'), 'unknown is not empty');
   await waitForTop(/^STALE: launcher 1 has not reported[^]*^ {2}reports +launcher\/1 +stale +\?/m);
 
   stack.signal('launcher', 'SIGCONT');
@@ -143,7 +145,9 @@ test('the projection backlog grows while the projector is frozen', async (t) => 
   const failures = { name: 'slipway_failures_total', cause: 'command_not_found', value: 3 };
   await waitForSample(api, failures);
   await waitForSample(api, { name: 'slipway_projection_lag_seconds_sum', value: atLeast(3) });
-  await waitForTop(/^ {2}command_not_found +missing +3 /m);
+  const id = (await api.get('/ops/incidents')).incidents[0].id.slice(-8);
+  await waitForTop(new RegExp(`^ {2}${id} +command_not_found +missing +3 `, 'm'));
+  assert.match(await top(), new RegExp(`^FAILED: 3 since .*"missing".* incident show ${id}`, 'm'));
 });
 
 test('a queue of tasks leads to them, in every workspace for those who reach all', async (t) => {
@@ -181,9 +185,79 @@ test('a queue of tasks leads to them, in every workspace for those who reach all
   await terminal.waitForOutput(/PAUSED: all, by operator .*for a while[^]*> paused +ok +2 /);
   terminal.write('\r');
   await terminal.waitForOutput(/Tasks in paused: 2\.[^]*Waits there[^]*Waits here/);
+  terminal.write('\r');
+  await terminal.waitForOutput(new RegExp(`Launches of task ${there.id}[^]*under way[^]* queue `));
+  terminal.write('\x7fj\r');
+  await terminal.waitForOutput(new RegExp(`Launches of task ${here.id}`));
   terminal.write('q');
   assert.equal((await terminal.finished()).status, 0);
   assert.ok(terminal.output.includes('\x1b[?1049l'), 'top must give the screen back');
+});
+
+test('each other reason to wait has a queue that fills and drains', async () => {
+  const receiver = await Receiver.start(Receiver.status(500));
+  const events = ['permission.requested'];
+  const webhook = await api.post('/webhooks', { name: 'down', url: receiver.url, events });
+  const asking = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+  const workflow = await addWorkflow(api, { Narrow: { wip_limit: 1 } });
+  await workflow.addTask('Narrow', { title: 'Holds the step' });
+  const { id: workspace_id } = await api.post('/workspaces', { name: 'small', max_live_agents: 1 });
+  const { command, env } = asking;
+  const limited = await api.post('/agent-profiles', { workspace_id, name: 'a', command, env });
+  const picky = await api.post('/agent-profiles', { name: 'picky', command, labels: ['gpu'] });
+  const permission = await stack.launch(limited, '@ask May I', { workspace_id });
+  await api.waitForTask(permission.id, { waiting_for: 'permission' });
+  const waiting = {
+    wip_slot: await workflow.addTask('Narrow', { title: 'Waits for the step' }),
+    workspace_limit: await stack.launch(limited, 'hello', { workspace_id }),
+    launcher_labels: await stack.launch(picky, 'hello'),
+    permission,
+  };
+  const places = [...Object.keys(waiting), 'webhooks'].map((queue) => ({ queue }));
+
+  await Promise.all(places.map((place) => assertRises(place, 1)));
+  for (const place of places) {
+    await waitForQueue(place, { depth: 1, entered: atLeast(1) });
+  }
+  for (const [queue, task] of Object.entries(waiting)) {
+    const { tasks } = await api.get(`/tasks?queue=${queue}`);
+    assert.deepEqual(
+      tasks.map(({ id }) => id),
+      [task.id],
+      queue,
+    );
+    await api.post(`/tasks/${task.id}/archive`);
+  }
+  receiver.answer = Receiver.status(204);
+  await api.post(`/webhooks/${webhook.id}/resend`);
+
+  await Promise.all(places.map(assertDrains));
+  await waitForSample(api, {
+    name: 'slipway_webhook_attempts_total',
+    outcome: 'abandoned',
+    value: 0,
+  });
+});
+
+test("a launcher's reports back up while the engine cannot commit them", async (t) => {
+  const place = { service: 'launcher', instance: '1', queue: 'reports' };
+  const agent = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+  await stack.launch(agent, '@wait\n@say done');
+  await agent.waitFor({ event: 'waiting' });
+  const unlock = await holdLock(t, stack, 'LOCK transcript');
+  agent.release();
+
+  await assertRises(place, 1);
+
+  unlock();
+  await assertDrains(place);
+});
+
+test("a draining launcher's free slots do not count in top", async (t) => {
+  await api.post('/ops/launchers/1/drain');
+  t.after(() => api.post('/ops/launchers/1/undrain'));
+
+  await waitForTop(/ 0 of 0 slots in use/);
 });
 
 test('monitoring needs the operator or an oncall token', async () => {
@@ -260,6 +334,11 @@ test('with the database frozen, top says so and oncall can still scrape', async 
 
     await waitForSample(api, { name: 'slipway_database_up', value: 0 });
     await waitForSample(oncall, { name: 'slipway_queue_depth', service: 'gateway' });
+    const depths = (await scrape(api)).filter(({ name }) => name === 'slipway_queue_depth');
+    assert.deepEqual(
+      depths.filter(({ service, value }) => service !== 'gateway' && !value),
+      [],
+    );
     const { queues, database_reachable } = await oncall.get('/ops/queues');
     assert.equal(database_reachable, false);
     const others = queues.filter(({ service }) => service !== 'gateway');

@@ -3,7 +3,6 @@
 #include "common/base/buffer.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/cli/terminal/grid.h"
 #include "services/cli/terminal/wording.h"
 
 #include <sys/param.h>
@@ -24,17 +23,26 @@ static const char *bar(arena_t *arena, int64_t offset_us, int64_t duration_us, i
     return buffer_finish(&drawing, arena);
 }
 
-static void print_launch(arena_t *arena, const Launch *launch)
+static int64_t total_of(const Launch *launch)
 {
     int64_t total_us = 0;
     for (size_t i = 0; i < launch->n_phases; i++) {
         total_us += launch->phases[i]->duration_us;
     }
+    return total_us;
+}
+
+const char *launch_heading(arena_t *arena, const Launch *launch)
+{
     const char *outcome =
         launch->finished_at ? text_or(launch->stop_reason, "never began its turn") : "under way";
-    output_styled_line(arena, stdout, STYLE_BOLD,
-                       arena_printf(arena, "%s  %s, %s", wording_time(arena, launch->asked_at),
-                                    wording_duration(arena, total_us), outcome));
+    return arena_printf(arena, "%s  %s, %s", wording_time(arena, launch->asked_at),
+                        wording_duration(arena, total_of(launch)), outcome);
+}
+
+grid_t launch_phase_rows(arena_t *arena, const Launch *launch)
+{
+    int64_t total_us = total_of(launch);
     grid_t grid = {.arena = arena, .indent = 2};
     for (size_t i = 0; i < launch->n_phases; i++) {
         const LaunchPhase *phase = launch->phases[i];
@@ -44,14 +52,18 @@ static void print_launch(arena_t *arena, const Launch *launch)
             bar(arena, phase->began_at - launch->asked_at, phase->duration_us, MAX(total_us, 1)));
         grid_style(&grid, 2, phase->complete ? STYLE_PLAIN : STYLE_ALERT);
     }
-    grid_print(&grid);
+    return grid;
 }
 
 void print_timeline(invocation_t *invocation, const void *result)
 {
     const Timeline *timeline = result;
     for (size_t i = 0; i < timeline->n_launches; i++) {
-        print_launch(invocation->arena, timeline->launches[i]);
+        const Launch *launch = timeline->launches[i];
+        output_styled_line(invocation->arena, stdout, STYLE_BOLD,
+                           launch_heading(invocation->arena, launch));
+        grid_t rows = launch_phase_rows(invocation->arena, launch);
+        grid_print(&rows);
     }
     if (timeline->n_launches == 0) {
         output_note(invocation->arena, STYLE_DIM, "The task has not been launched.");

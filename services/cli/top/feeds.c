@@ -16,7 +16,7 @@ enum {
     LISTED_TASKS = 100,
     LISTED_INCIDENTS = 20,
     LISTED_LAUNCHERS = 1000,
-    QUEUE_NAME_SIZE = 64,
+    SUBJECT_SIZE = 64,
 };
 
 static const struct {
@@ -29,6 +29,7 @@ static const struct {
     [FEED_INCIDENTS] = {"list_incidents", 2000},
     /* Listing a long queue reads all of it. */
     [FEED_TASKS] = {"list_tasks", 5000},
+    [FEED_TIMELINE] = {"get_task_timeline", 1000},
 };
 
 typedef struct {
@@ -36,13 +37,13 @@ typedef struct {
     arena_t *result_arena;
     arena_t *problem_arena;
     int64_t due_ms;
-    bool outdated; /* the call under way is about a queue that is no longer chosen */
+    char subject[SUBJECT_SIZE];
+    bool outdated; /* the call under way is about an earlier subject */
 } lane_t;
 
 struct feeds {
     background_t *background;
     const char *workspace;
-    char queue[QUEUE_NAME_SIZE];
     lane_t lanes[FEED_COUNT];
 };
 
@@ -74,13 +75,18 @@ const feed_t *feeds_get(const feeds_t *feeds, feed_kind_t kind)
     return &feeds->lanes[kind].feed;
 }
 
-void feeds_choose_queue(feeds_t *feeds, const char *queue)
+const char *feeds_subject(const feeds_t *feeds, feed_kind_t kind)
 {
-    lane_t *lane = &feeds->lanes[FEED_TASKS];
-    snprintf(feeds->queue, sizeof feeds->queue, "%s", queue);
+    return feeds->lanes[kind].subject;
+}
+
+void feeds_choose(feeds_t *feeds, feed_kind_t kind, const char *subject)
+{
+    lane_t *lane = &feeds->lanes[kind];
+    snprintf(lane->subject, sizeof lane->subject, "%s", subject);
     lane->feed = (feed_t){0};
     lane->due_ms = 0;
-    lane->outdated = background_is_busy(feeds->background, FEED_TASKS);
+    lane->outdated = background_is_busy(feeds->background, kind);
 }
 
 static void begin(feeds_t *feeds, feed_kind_t kind)
@@ -90,9 +96,11 @@ static void begin(feeds_t *feeds, feed_kind_t kind)
     if (kind == FEED_TASKS) {
         ListTasksRequest *tasks = request;
         tasks->workspace_id = feeds->workspace;
-        tasks->queue = feeds->queue;
+        tasks->queue = feeds_subject(feeds, kind);
         tasks->limit = LISTED_TASKS;
         tasks->brief = true;
+    } else if (kind == FEED_TIMELINE) {
+        ((TaskRequest *)request)->task_id = feeds_subject(feeds, kind);
     } else if (kind == FEED_INCIDENTS) {
         ListIncidentsRequest *incidents = request;
         incidents->workspace_id = feeds->workspace;
@@ -133,7 +141,7 @@ static void take_answer(feeds_t *feeds, feed_kind_t kind)
 bool feeds_wait(feeds_t *feeds, int descriptor)
 {
     for (feed_kind_t kind = 0; kind < FEED_COUNT; kind++) {
-        bool wanted = kind != FEED_TASKS || !text_empty(feeds->queue);
+        bool wanted = kind < FEED_TASKS || !text_empty(feeds_subject(feeds, kind));
         if (wanted && !background_is_busy(feeds->background, kind) &&
             clock_monotonic_ms() >= feeds->lanes[kind].due_ms) {
             begin(feeds, kind);

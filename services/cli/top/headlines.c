@@ -1,6 +1,8 @@
 #include "common/base/buffer.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "proto/incidents.pb-c.h"
+#include "services/cli/command/request.h"
 #include "services/cli/terminal/wording.h"
 #include "services/cli/top/pages.h"
 
@@ -107,6 +109,24 @@ static void add_troubled_queues(screen_t *screen, const QueueList *list)
     add_overflow(screen, count, "backed up");
 }
 
+/* The largest stands for them all, on a screen too small for their table as well. */
+static void add_largest_incident(screen_t *screen, const feed_t *incidents)
+{
+    const IncidentList *list = incidents->problem ? NULL : incidents->result;
+    if (!list || list->n_incidents == 0) {
+        return;
+    }
+    arena_t *arena = screen->arena;
+    const Incident *incident = list->incidents[0];
+    screen_add_paragraph(
+        screen, STYLE_ERROR,
+        arena_printf(arena, "FAILED: %s since %s: %s. See `slipway incident show %s`.%s",
+                     wording_count(arena, incident->active_count),
+                     wording_time(arena, incident->first_occurred_at), incident->message,
+                     task_short_id(incident->id),
+                     list->n_incidents > 1 ? " There are other incidents too." : ""));
+}
+
 static const char *describe_control(arena_t *arena, const Control *control)
 {
     const char *what = NULL;
@@ -153,6 +173,9 @@ void page_add_headlines(screen_t *screen, const feeds_t *feeds)
     }
     if (screen->line_count == lines_before) {
         screen_add_line(screen, STYLE_GOOD, "Nothing is backed up.");
+    }
+    if (!database_is_down) {
+        add_largest_incident(screen, feeds_get(feeds, FEED_INCIDENTS));
     }
     const ControlList *controls = feeds_get(feeds, FEED_CONTROLS)->result;
     if (controls) {

@@ -50,7 +50,6 @@ typedef struct {
     trends_t *trends;
     /* Rows change places, so the choice is a queue. Until one is made, it is the worst. */
     char *chosen_key;
-    char *opened_queue; /* NULL on the overview */
     size_t task_row;
     bool quitting;
 } session_t;
@@ -68,9 +67,18 @@ static const QueueList *queues_of(const session_t *session)
     return feeds_get(session->feeds, FEED_QUEUES)->result;
 }
 
+static bool is_open(const session_t *session, feed_kind_t kind)
+{
+    return !text_empty(feeds_subject(session->feeds, kind));
+}
+
 static size_t selected_row(const session_t *session, arena_t *arena, size_t *row_count)
 {
-    if (session->opened_queue) {
+    if (is_open(session, FEED_TIMELINE)) {
+        *row_count = 0;
+        return 0;
+    }
+    if (is_open(session, FEED_TASKS)) {
         const TaskList *tasks = feeds_get(session->feeds, FEED_TASKS)->result;
         *row_count = tasks ? tasks->n_tasks : 0;
         return *row_count ? MIN(session->task_row, *row_count - 1) : 0;
@@ -87,7 +95,7 @@ static size_t selected_row(const session_t *session, arena_t *arena, size_t *row
 
 static void choose_row(session_t *session, arena_t *arena, size_t row)
 {
-    if (session->opened_queue) {
+    if (is_open(session, FEED_TASKS)) {
         session->task_row = row;
         return;
     }
@@ -95,13 +103,16 @@ static void choose_row(session_t *session, arena_t *arena, size_t row)
     session->chosen_key = memory_copy_text(queue_key(arena, queues_of(session)->queues[row]));
 }
 
-/* NULL goes back to the overview. */
-static void open_queue(session_t *session, const char *queue)
+static void open_row(session_t *session, arena_t *arena, size_t row)
 {
-    free(session->opened_queue);
-    session->opened_queue = queue ? memory_copy_text(queue) : NULL;
-    session->task_row = 0;
-    feeds_choose_queue(session->feeds, text_or(queue, ""));
+    if (is_open(session, FEED_TASKS)) {
+        const TaskList *list = feeds_get(session->feeds, FEED_TASKS)->result;
+        feeds_choose(session->feeds, FEED_TIMELINE, list->tasks[row]->id);
+    } else if (queues_of(session)->queues[row]->has_tasks) {
+        choose_row(session, arena, row);
+        session->task_row = 0;
+        feeds_choose(session->feeds, FEED_TASKS, queues_of(session)->queues[row]->queue);
+    }
 }
 
 static void press(session_t *session, arena_t *arena, keypress_t key)
@@ -112,15 +123,14 @@ static void press(session_t *session, arena_t *arena, keypress_t key)
     if (key == KEY_QUIT) {
         session->quitting = true;
     } else if (key == KEY_BACK) {
-        open_queue(session, NULL);
+        feeds_choose(session->feeds, is_open(session, FEED_TIMELINE) ? FEED_TIMELINE : FEED_TASKS,
+                     "");
     } else if (count && (key == KEY_UP || key == KEY_PAGE_UP)) {
         choose_row(session, arena, row - MIN(row, distance));
     } else if (count && (key == KEY_DOWN || key == KEY_PAGE_DOWN)) {
         choose_row(session, arena, MIN(row + distance, count - 1));
-    } else if (count && key == KEY_OPEN && !session->opened_queue &&
-               queues_of(session)->queues[row]->has_tasks) {
-        choose_row(session, arena, row);
-        open_queue(session, queues_of(session)->queues[row]->queue);
+    } else if (count && key == KEY_OPEN) {
+        open_row(session, arena, row);
     }
 }
 
@@ -158,8 +168,10 @@ static void draw(const session_t *session, arena_t *arena, moment_t moment)
         .arena = arena, .width = (size_t)moment.columns, .height = (size_t)moment.rows};
     size_t row_count = 0;
     view_t view = {session->feeds, session->trends, selected_row(session, arena, &row_count)};
-    if (session->opened_queue) {
-        page_tasks(&screen, &view, session->opened_queue);
+    if (is_open(session, FEED_TIMELINE)) {
+        page_timeline(&screen, &view);
+    } else if (is_open(session, FEED_TASKS)) {
+        page_tasks(&screen, &view);
     } else {
         page_overview(&screen, &view);
     }
@@ -202,5 +214,4 @@ void live_run(feeds_t *feeds)
     arena_destroy(&arena);
     trends_destroy(&session.trends);
     free(session.chosen_key);
-    free(session.opened_queue);
 }

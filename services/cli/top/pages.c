@@ -6,6 +6,7 @@
 #include "proto/cluster.pb-c.h"
 #include "proto/incidents.pb-c.h"
 #include "services/cli/command/request.h"
+#include "services/cli/manage/timeline_print.h"
 #include "services/cli/terminal/wording.h"
 
 #include <sys/param.h>
@@ -138,6 +139,7 @@ static void add_launchers(screen_t *screen, const LauncherList *list)
 static void add_incidents(screen_t *screen, const IncidentList *list)
 {
     static const screen_column_t COLUMNS[] = {{.heading = "INCIDENT"},
+                                              {.heading = "CAUSE"},
                                               {.heading = "RESOURCE", .expendable = 1},
                                               {.heading = "FAILURES", .right_aligned = true},
                                               {.heading = "BEGAN", .expendable = 2},
@@ -146,11 +148,11 @@ static void add_incidents(screen_t *screen, const IncidentList *list)
     grid_t rows = {.arena = arena};
     for (size_t i = 0; i < list->n_incidents; i++) {
         const Incident *incident = list->incidents[i];
-        GRID_ROW(&rows, text_or(incident->cause, "unknown"), incident->resource,
-                 wording_count(arena, incident->active_count),
+        GRID_ROW(&rows, task_short_id(incident->id), text_or(incident->cause, "unknown"),
+                 incident->resource, wording_count(arena, incident->active_count),
                  wording_age(arena, incident->first_occurred_at, clock_now_us()),
                  incident->message);
-        grid_style(&rows, 0, STYLE_ERROR);
+        grid_style(&rows, 1, STYLE_ERROR);
     }
     if (list->n_incidents) {
         screen_add_line(screen, STYLE_PLAIN, "");
@@ -200,9 +202,11 @@ static void add_title(screen_t *screen, const feeds_t *feeds)
     int64_t used = 0;
     int64_t slots = 0;
     for (size_t i = 0; list && i < list->n_launchers; i++) {
-        if (text_equal(list->launchers[i]->state, "live")) {
-            used += list->launchers[i]->used_slots;
-            slots += list->launchers[i]->slots;
+        const Launcher *launcher = list->launchers[i];
+        if (text_equal(launcher->state, "live")) {
+            used += launcher->used_slots;
+            /* No new task can have a draining launcher's free slots. */
+            slots += launcher->draining ? launcher->used_slots : launcher->slots;
         }
     }
     if (list && queues->database_reachable) {
@@ -253,27 +257,50 @@ static void add_tasks(screen_t *screen, const view_t *view, const TaskList *list
     screen_add_table(screen, &(screen_table_t){COLUMNS, &rows, most_lines, view->selected_row});
 }
 
-void page_tasks(screen_t *screen, const view_t *view, const char *queue)
+void page_tasks(screen_t *screen, const view_t *view)
 {
     arena_t *arena = screen->arena;
     add_title(screen, view->feeds);
     const TaskList *list = current_result(screen, feeds_get(view->feeds, FEED_TASKS), "tasks");
     screen_t footer = part_of(screen);
-    if (list && view->selected_row < list->n_tasks) {
-        screen_add_line(
-            &footer, STYLE_PLAIN,
-            arena_printf(arena, "slipway task timeline %s", list->tasks[view->selected_row]->id));
-    }
-    screen_add_line(&footer, STYLE_DIM, "q quit   ↑↓ choose   Esc back");
+    screen_add_line(&footer, STYLE_DIM, "q quit   ↑↓ choose   Enter its timeline   Esc back");
     if (list) {
         const char *part = list->total > (int64_t)list->n_tasks
                                ? arena_printf(arena, "; these are the newest %zu", list->n_tasks)
                                : "";
         screen_add_paragraph(screen, STYLE_PLAIN,
-                             arena_printf(arena, "Tasks in %s: %s%s.", queue,
+                             arena_printf(arena, "Tasks in %s: %s%s.",
+                                          feeds_subject(view->feeds, FEED_TASKS),
                                           wording_count(arena, list->total), part));
         screen_add_line(screen, STYLE_PLAIN, "");
         add_tasks(screen, view, list, lines_left(screen, footer.line_count + 1));
     }
+    screen_end_with(screen, &footer);
+}
+
+/* The newest launch comes first, since the screen may end before the list does. */
+void page_timeline(screen_t *screen, const view_t *view)
+{
+    static const screen_column_t COLUMNS[] = {
+        {.heading = "PHASE"}, {.heading = "TOOK", .right_aligned = true}, {.heading = ""}};
+    arena_t *arena = screen->arena;
+    add_title(screen, view->feeds);
+    screen_add_line(
+        screen, STYLE_PLAIN,
+        arena_printf(arena, "Launches of task %s:", feeds_subject(view->feeds, FEED_TIMELINE)));
+    const Timeline *timeline =
+        current_result(screen, feeds_get(view->feeds, FEED_TIMELINE), "launches");
+    for (size_t i = timeline ? timeline->n_launches : 0; i > 0; i--) {
+        const Launch *launch = timeline->launches[i - 1];
+        grid_t rows = launch_phase_rows(arena, launch);
+        screen_add_line(screen, STYLE_PLAIN, "");
+        screen_add_line(screen, STYLE_BOLD, launch_heading(arena, launch));
+        screen_add_table(screen, &(screen_table_t){COLUMNS, &rows, SIZE_MAX, SIZE_MAX});
+    }
+    if (timeline && timeline->n_launches == 0) {
+        screen_add_line(screen, STYLE_DIM, "It has not been launched.");
+    }
+    screen_t footer = part_of(screen);
+    screen_add_line(&footer, STYLE_DIM, "q quit   Esc back");
     screen_end_with(screen, &footer);
 }

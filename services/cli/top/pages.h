@@ -16,4 +16,5 @@ void page_add_headlines(screen_t *screen, const feeds_t *feeds);
 
 /* In pages.c. The queues have been read. */
 void page_overview(screen_t *screen, const view_t *view);
-void page_tasks(screen_t *screen, const view_t *view, const char *queue);
+void page_tasks(screen_t *screen, const view_t *view);
+void page_timeline(screen_t *screen, const view_t *view);

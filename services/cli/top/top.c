@@ -104,7 +104,8 @@ const command_t TOP_COMMANDS[] = {
     {
         "top",
         "Watch every queue, the launchers and the incidents",
-        .details = "The worst queue comes first. The arrow keys choose one, Enter lists its tasks, "
+        .details = "The worst queue comes first. The arrow keys choose one, Enter lists its tasks "
+                   "and then a task's timeline, "
                    "and q quits. Without a terminal, or with --json, it prints once. It needs the "
                    "operator's token or an `oncall` one.",
         .parameters = PARAMETERS({"--once", .help = "Print the view once, and exit"}),

@@ -242,6 +242,10 @@ courier_t *courier_new(const service_t *service, db_t *db)
     service_insist(service, backoff_parse(service->settings.webhook_retries_s, &courier->backoff),
                    "webhook-retries-s",
                    "be up to 32 numbers from 1 to 86400, with commas between them");
+    /* A rate cannot show the event that brings a series into being. */
+    metric_add(METRIC_WEBHOOK_ATTEMPTS, LABELS("delivered"), 0);
+    metric_add(METRIC_WEBHOOK_ATTEMPTS, LABELS("failed"), 0);
+    metric_add(METRIC_WEBHOOK_ATTEMPTS, LABELS("abandoned"), 0);
     courier->service = service;
     courier->db = db;
     LIST_INIT(&courier->attempts);

@@ -8,9 +8,9 @@
 
 #define SHARED_INSTANCE "shared"
 
-static Queue__Status status_of(const Queue *queue, bool stale)
+static Queue__Status status_of(const Queue *queue)
 {
-    if (stale) {
+    if (queue->status == QUEUE__STATUS__STALE) {
         return QUEUE__STATUS__STALE;
     }
     if (queue->refused_per_second > 0 ||
@@ -24,13 +24,14 @@ static Queue__Status status_of(const Queue *queue, bool stale)
 /* For all that is known, what waited when the reports stopped is waiting still. */
 static void carry_forward(Queue *queue, int64_t age_ms)
 {
+    queue->status = QUEUE__STATUS__STALE;
     queue->oldest_age_ms += queue->depth ? age_ms : 0;
     queue->in_per_second = 0;
     queue->out_per_second = 0;
     queue->refused_per_second = 0;
 }
 
-static void describe(Queue *queue, queue_kind_t kind, bool stale)
+static void describe(Queue *queue, queue_kind_t kind)
 {
     const queue_description_t *description = &QUEUES[kind];
     queue->queue = description->name;
@@ -40,7 +41,7 @@ static void describe(Queue *queue, queue_kind_t kind, bool stale)
     queue->patience_ms = description->patience_s * 1000;
     queue->usual_wait_case =
         description->patience_s ? QUEUE__USUAL_WAIT_PATIENCE_MS : QUEUE__USUAL_WAIT__NOT_SET;
-    queue->status = status_of(queue, stale);
+    queue->status = status_of(queue);
 }
 
 static Queue *counted_queue(arena_t *arena, const picture_t *picture, queue_kind_t kind)
@@ -65,6 +66,7 @@ static Vitals *reported_queues(arena_t *arena, const replica_report_t *report)
         Queue *queue = proto_copy_shallow(arena, report->vitals->queues[i]);
         queue->service = report->service;
         queue->instance = report->instance;
+        queue->status = QUEUE__STATUS__OK;
         if (report->stale) {
             carry_forward(queue, report->age_ms);
         }
@@ -101,7 +103,7 @@ static void list_replica(arena_t *arena, QueueList *list, const replica_report_t
             add_flows(shared[kind], queue);
         } else if (kind != QUEUE_COUNT) {
             queue->measured_at = now_us - report->age_ms * 1000;
-            describe(queue, kind, report->stale);
+            describe(queue, kind);
             PROTO_PUSH(arena, list, queues, queue);
         }
     }
@@ -155,7 +157,7 @@ QueueList *view_queues(arena_t *arena, const picture_t *picture, int64_t now_us)
     for (queue_kind_t kind = 0; kind < QUEUE_COUNT; kind++) {
         if (shared[kind]) {
             shared[kind]->measured_at = now_us - picture->census[kind].age_ms * 1000;
-            describe(shared[kind], kind, picture->census[kind].stale);
+            describe(shared[kind], kind);
             PROTO_PUSH(arena, list, queues, shared[kind]);
         }
     }

@@ -15,6 +15,11 @@ void batch_declare_metrics(void)
         metric_add(METRIC_FAILURES, LABELS(proto_enum_name(arena, causes, causes->values[i].value)),
                    0);
     }
+    const ProtobufCEnumDescriptor *phases = &launch_phase__kind__descriptor;
+    for (unsigned i = 1; i < phases->n_values; i++) {
+        metric_add(METRIC_LAUNCH_PHASE_SECONDS,
+                   LABELS(proto_enum_name(arena, phases, phases->values[i].value)), 0);
+    }
     metric_add(METRIC_STALE_STAMPS, LABELS("execution"), 0);
     metric_add(METRIC_STALE_STAMPS, LABELS("error"), 0);
     arena_destroy(&arena);

@@ -11,10 +11,12 @@
 static void narrate_event(arena_t *arena, const Stamp *stamp, const Event *event)
 {
     const char *kind = proto_enum_name(arena, &event__kind__descriptor, event->kind);
-    if (text_empty(event->to_step_name)) {
-        log_task(event->task_id, stamp, "%s", kind);
-    } else {
+    if (!text_empty(event->to_step_name)) {
         log_task(event->task_id, stamp, "%s: now in step \"%s\"", kind, event->to_step_name);
+    } else if (!text_empty(event->actor)) {
+        log_task(event->task_id, stamp, "%s by \"%s\"", kind, event->actor);
+    } else {
+        log_task(event->task_id, stamp, "%s", kind);
     }
 }
 

@@ -20,7 +20,10 @@ static const db_statement_t ADOPT_KEY = {
     .sql = "UPDATE incident_retries SET request_keys = request_keys || ARRAY[$2::text]"
            " WHERE incident_id = $1::uuid AND state = 'sending' AND $2 <> ALL (request_keys)"};
 
-static const db_statement_t LOCK_INCIDENTS = {.sql = LOCK_INCIDENTS_SQL};
+/* Noting a large incident's failures takes seconds, so it must not hold the projectors' lock. It
+ * writes no row that they do, and has to wait only for another request about the same incident. */
+static const db_statement_t LOCK_INCIDENT = {
+    .sql = "SELECT pg_advisory_xact_lock(1936484721, hashtext($1::uuid::text))"};
 
 /* Only `retry_launch` is ever sent. Every other action is a choice that belongs to the task's
  * owner: `retry_default` too, which replaces the base that the task asked for. */
@@ -101,7 +104,7 @@ Problem *add_incident_retry(db_batch_t *batch, const Command *command, answer_pl
         return problem;
     }
     const char *key = text_or(request->external_id, command->id);
-    db_add(batch, &LOCK_INCIDENTS);
+    db_bind_id(db_add(batch, &LOCK_INCIDENT), request->id);
     add_for_key(batch, &ADOPT_KEY, request->id, key);
     db_query_t *begin = add_for_key(batch, &BEGIN_RETRY, request->id, key);
     db_bind_id(begin, command->id);

@@ -81,6 +81,9 @@ static void roles_that_only_watch_can_only_read(UNUSED void **state)
         bool for_oncall = operation->least_role == TOKEN__ROLE__ONCALL;
         assert_int_equal(operation_allows(operation, TOKEN__ROLE__VIEWER), readable);
         assert_int_equal(operation_allows(operation, TOKEN__ROLE__ONCALL), readable || for_oncall);
+        if (text_starts_with(operation->path, "/ops/")) {
+            assert_false(operation_allows(operation, TOKEN__ROLE__ADMIN));
+        }
         if (for_oncall) {
             assert_true(is_for_operations(operation));
             assert_false(operation_allows(operation, TOKEN__ROLE__ADMIN));
