@@ -17,6 +17,7 @@ const known_agent_t KNOWN_AGENTS[] = {
         .sign_in_key = "ANTHROPIC_API_KEY",
         .asking_mode = "default",
         .expands_headers = true,
+        .session_environment_version = "0.117.0",
     },
     {
         .name = "codex",

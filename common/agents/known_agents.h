@@ -27,6 +27,9 @@ typedef struct {
     const char *planning_mode;
     /* It expands ${NAME} in MCP servers' headers, which it may put in a child's arguments. */
     bool expands_headers;
+    /* From this version on, all that runs for a session is started when the session opens, with
+     * the variables in `_meta.claudeCode.options.env`. */
+    const char *session_environment_version;
 
     /* It ignores a key in one of these variables unless `key_switch` has this value. */
     const char *key_variables[3];

@@ -45,6 +45,12 @@ typedef struct {
     int64_t start_timeout_s;
     int64_t git_timeout_s;
     int64_t setup_timeout_s;
+    int64_t spare_agents;
+    int64_t spare_checkouts;
+    int64_t spare_disk_mb;
+    int64_t spare_min_free_mb;
+    int64_t spare_idle_s;
+    bool no_early_start;
     int64_t silence_timeout_s;
     int64_t cancel_timeout_s;
     int64_t max_automatic_starts;

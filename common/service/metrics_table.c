@@ -81,6 +81,11 @@ const metric_description_t METRICS[METRIC_COUNT] = {
     [METRIC_LEASE_REMAINING] = {"slipway_lease_remaining_seconds", GAUGE(LAUNCHER),
                                 .help = "Time until the launcher kills its agents, unless an "
                                         "engine renews its lease"},
+    [METRIC_SPARES] = {"slipway_spares", GAUGE(LAUNCHER), .labels = {"kind"},
+                       .help = "Spares that are ready for a launch: agent or checkout"},
+    [METRIC_SPARE_REQUESTS] = {"slipway_spare_requests_total", COUNTER(LAUNCHER),
+                               .labels = {"kind", "outcome"},
+                               .help = "Launches that could have used a spare: hit or miss"},
 
     [METRIC_PROJECTION_LAG_SECONDS] = {"slipway_projection_lag_seconds",
                                        HISTOGRAM(PROJECTOR, LONG_S),

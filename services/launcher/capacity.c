@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -69,6 +70,23 @@ int64_t capacity_memory_bytes(const char *root)
         fclose(groups);
     }
     arena_destroy(&arena);
+    return bytes;
+}
+
+int64_t capacity_available_bytes(void)
+{
+    static const char NAME[] = "MemAvailable:";
+    int64_t bytes = INT64_MAX;
+    FILE *figures = fopen("/proc/meminfo", "re");
+    char line[MAX_LINE_BYTES];
+    while (figures && fgets(line, sizeof line, figures)) {
+        if (text_starts_with(line, NAME)) {
+            bytes = strtoll(line + strlen(NAME), NULL, 10) * 1024;
+        }
+    }
+    if (figures) {
+        fclose(figures);
+    }
     return bytes;
 }
 

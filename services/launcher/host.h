@@ -6,6 +6,8 @@
 #include "services/launcher/lease.h"
 #include "services/launcher/terminal/screens.h"
 
+typedef struct spare_agents spare_agents_t;
+
 typedef struct {
     const service_t *service;
     guardian_t *guardian;
@@ -13,6 +15,7 @@ typedef struct {
     bus_t *bus;
     lease_t *lease;
     screens_t *screens;
+    spare_agents_t *spare_agents;
     const char *cli_path;      /* `slipway`, which bridges MCP for agents that lack HTTP */
     environment_t environment; /* the base of every agent's */
 } host_t;

@@ -9,8 +9,10 @@
 #include "services/launcher/enrolment.h"
 #include "services/launcher/errands.h"
 #include "services/launcher/execution/roster.h"
+#include "services/launcher/execution/spare_agents.h"
 #include "services/launcher/gateway_access.h"
 #include "services/launcher/pulse.h"
+#include "services/launcher/spares.h"
 #include "services/launcher/storms.h"
 
 #include <stdlib.h>
@@ -40,6 +42,7 @@ typedef struct {
     errands_t *errands;
     diagnostics_t *diagnostics;
     pulse_t *pulse;
+    spares_t *spares;
     agent_relay_t *relay; /* NULL with --gateway-url */
     phase_t phase;
     bool refused;
@@ -54,6 +57,9 @@ static void take_order(launcher_t *launcher, const Order *order)
                   "dropped a stale order");
     } else if (order->kind_case != ORDER__KIND_ARRANGE) {
         roster_take_order(launcher->roster, order);
+        if (order->kind_case == ORDER__KIND_START) {
+            spares_give_way(launcher->spares);
+        }
     } else if (launcher->phase == PHASE_SERVING &&
                !roster_has_live(launcher->roster, order->task_id)) {
         errands_arrange(launcher->errands, order);
@@ -65,6 +71,7 @@ static void on_envelope(void *context, const char *engine, const Envelope *envel
     launcher_t *launcher = context;
     for (size_t i = 0; i < envelope->n_leases; i++) {
         lease_take_answer(launcher->host.lease, envelope->leases[i]);
+        spares_take_lease(launcher->spares, envelope->leases[i]);
     }
     for (size_t i = 0; i < envelope->n_acknowledgements; i++) {
         roster_take_acknowledgement(launcher->roster, envelope->acknowledgements[i]);
@@ -111,6 +118,7 @@ static void on_roster_empty(void *context)
 static void on_lease_lost(void *context)
 {
     launcher_t *launcher = context;
+    spares_discard(launcher->spares);
     if (launcher->phase == PHASE_SERVING) {
         launcher->phase = PHASE_BETWEEN_EPOCHS;
         roster_abandon(launcher->roster);
@@ -160,6 +168,7 @@ static void on_stop(void *context)
     if (launcher->phase >= PHASE_DRAINING) {
         return;
     }
+    spares_close(launcher->spares);
     lease_drain(launcher->host.lease);
     int64_t grace_s = launcher->service->settings.shutdown_grace_s;
     if (launcher->service->hurried || launcher->phase != PHASE_SERVING) {
@@ -192,6 +201,7 @@ static void on_refused(void *context, const Problem *refusal)
         return;
     }
     launcher->refused = true;
+    spares_close(launcher->spares);
     log_error("the engines refuse this launcher, so it stops: %s. %s", refusal->detail,
               refusal->hint);
     if (launcher->phase < PHASE_LEAVING) {
@@ -230,6 +240,9 @@ int launcher_run(service_t *service)
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
+    host->spare_agents = spare_agents_new(host);
+    launcher.spares = spares_new(host, launcher.roster);
+    lease_describe_with(host->lease, spares_describe, launcher.spares);
     launcher.errands = errands_new(host);
     launcher.diagnostics = diagnostics_new(host);
     launcher.pulse = pulse_new(host, launcher.roster);
@@ -245,6 +258,8 @@ int launcher_run(service_t *service)
     alarm_destroy(&launcher.next_phase);
     monitor_destroy(&monitor);
     pulse_destroy(&launcher.pulse);
+    spares_destroy(&launcher.spares);
+    spare_agents_destroy(&host->spare_agents);
     roster_destroy(&launcher.roster);
     screens_destroy(&host->screens);
     workbenches_destroy(&host->workbenches);

@@ -22,6 +22,8 @@ struct lease {
     bus_t *bus;
     lease_lost_fn *on_lost;
     void *context;
+    lease_describe_fn *describe;
+    void *describe_context;
     alarm_t *renewal_due;
     alarm_t *expiry;
     int64_t length_ms;
@@ -104,7 +106,12 @@ static bool send_renewal(lease_t *lease)
     }
     lease->latest.renewal++;
     note_sending(lease);
-    return bus_send(lease->bus, engine, &lease->latest);
+    arena_t *arena = arena_new();
+    Renewal renewal = lease->latest;
+    lease->describe(lease->describe_context, arena, &renewal);
+    bool sent = bus_send(lease->bus, engine, &renewal);
+    arena_destroy(&arena);
+    return sent;
 }
 
 static void on_renewal_due(void *context)
@@ -207,6 +214,12 @@ lease_t *lease_new(const service_t *service, identity_t *identity, guardian_t *g
     lease->latest.labels =
         labels_split(lease->arena, service->settings.launcher_labels, &lease->latest.n_labels);
     return lease;
+}
+
+void lease_describe_with(lease_t *lease, lease_describe_fn *describe, void *context)
+{
+    lease->describe = describe;
+    lease->describe_context = context;
 }
 
 void lease_destroy(lease_t **lease)

@@ -10,10 +10,14 @@ typedef struct lease lease_t;
 
 /* The epoch is over, whether it ran out, an engine ended it, or the launcher left. */
 typedef void lease_lost_fn(void *context);
+/* Adds to a renewal that is about to be sent. */
+typedef void lease_describe_fn(void *context, arena_t *arena, Renewal *renewal);
 
 lease_t *lease_new(const service_t *service, identity_t *identity, guardian_t *guardian, bus_t *bus,
                    lease_lost_fn *on_lost, void *context);
 void lease_destroy(lease_t **lease);
+/* Call it before lease_begin. */
+void lease_describe_with(lease_t *lease, lease_describe_fn *describe, void *context);
 
 /* Takes a new epoch. The agents of the last one must be dead. False if the disk refused. */
 MUST_CHECK bool lease_begin(lease_t *lease);

@@ -7,6 +7,8 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/service/metrics.h"
+#include "services/workflow-engine/line/waiting_line.h"
+#include "services/workflow-engine/spare_review.h"
 #include "services/workflow-engine/store/launcher_store.h"
 #include "services/workflow-engine/sweeper.h"
 
@@ -167,7 +169,10 @@ static void on_renewed(void *context, db_outcome_t outcome)
     lease.epoch = renewal->epoch;
     lease.renewal = renewal->renewal;
     lease.ended = index_of(roster, renewal->epoch) == roster->count;
+    arena_t *arena = arena_new();
+    spare_review(arena, roster->engine->line->catalog, renewal, &lease);
     bus_send(roster->engine->launchers, renewal->launcher_id, &lease);
+    arena_destroy(&arena);
     if (was_live == lease.ended) {
         log_info("launcher %s has %s", renewal->name, was_live ? "left" : "joined");
         sweeper_hurry(roster->engine->sweeper);

@@ -3,20 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { childrenOf, temporaryFolder, useStack, waitFor } from '../support/index.js';
+import { childrenOf, program, temporaryFolder, useStack, waitFor } from '../support/index.js';
+import { spareRequests, waitForSpares } from '../support/spares.js';
 import { startModel } from './model.js';
-import { PACKAGES_DIR, cloneProject, snapshot, startRun } from './setting.js';
+import { cloneProject, snapshot, startRun, withClaude } from './setting.js';
 
 const model = await startModel();
-const stack = await useStack({
-  programs: [path.join(PACKAGES_DIR, '.bin/claude-agent-acp')],
-  env: {
-    ANTHROPIC_BASE_URL: model.url,
-    ANTHROPIC_API_KEY: 'stand-in',
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_MAX_RETRIES: '0',
-  },
-});
+const stack = await useStack(withClaude(model));
 
 /** Starts a run whose command leaves a mark outside the checkout, and waits for the question. */
 async function runUntilAsked(clone, command) {
@@ -121,6 +114,56 @@ test("a call to one of Slipway's tools needs no permission, and no token in any 
   const commands = descendantsOf(stack.up.pid).map(({ argv }) => argv.join(' '));
   assert.ok(commands.some((command) => command.includes('--permission-prompt-tool')));
   assert.ok(commands.every((command) => !command.includes('slipway_agent_')));
+});
+
+test("a spare works in its task's checkout, under its task's identity, and can resume", async () => {
+  const { api } = stack;
+  await stack.restart();
+  await api.patch('/agent-profiles/claude', { permissions: 'allow' });
+  const { id } = await stack.addRepository(cloneProject().path);
+  const finish = async (task) => {
+    const settled = await api.waitUntilSettled(task.id);
+    assert.equal(settled.status_summary?.active_error, undefined);
+    return settled;
+  };
+  const launch = async (description) => {
+    const repositories = [{ repository_id: id }];
+    return finish(await api.post('/tasks', { description, repositories, start_agent: true }));
+  };
+  const onSpare = async (act) => {
+    await waitForSpares(api, 'agent', 1);
+    const hits = await spareRequests(api, 'agent', 'hit');
+    const task = await act();
+    await waitFor('a hit', async () => (await spareRequests(api, 'agent', 'hit')) > hits);
+    await waitFor('the next spare', () => spares().length === 1);
+    return task;
+  };
+  // An adapter that serves a session has a child for it.
+  const spares = () =>
+    descendantsOf(stack.up.pid).filter(
+      ({ pid, argv }) => argv[1]?.endsWith('claude-agent-acp') && childrenOf(pid).length === 0,
+    );
+  await launch('Warm up.');
+
+  const text = '"$SLIPWAY_TASK_ID $(git branch --show-current)"';
+  const command = `${program('slipway')} task plan "$SLIPWAY_TASK_ID" --set ${text}`;
+  const task = await onSpare(() => launch(`Marmalade.\nMOCK_SHELL ${command}`));
+
+  const plan = await api.get(`/tasks/${task.id}/plan`);
+  assert.equal(plan.text, `${task.id} ${task.repositories[0].branch}`);
+  assert.equal(plan.author, 'agent:claude');
+
+  await api.post(`/tasks/${task.id}/archive`);
+  await api.waitForTask(task.id, ({ sessions }) => !sessions[0].live);
+  await api.post(`/tasks/${task.id}/unarchive`);
+  const call = 'MOCK_CALL mcp__slipway__update_task_plan {"text": "Resumed", "revision": 1}';
+  await onSpare(async () => {
+    await api.post(`/tasks/${task.id}/messages`, { text: call });
+    await finish(task);
+  });
+
+  assert.equal((await api.get(`/tasks/${task.id}/plan`)).text, 'Resumed');
+  assert.match(model.conversations.at(-1), /Marmalade.*update_task_plan/);
 });
 
 test('check tells an agent with a key from one without', async () => {

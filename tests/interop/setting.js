@@ -13,6 +13,19 @@ assert.deepEqual(
 
 export const PACKAGES_DIR = path.join(PROJECT_DIR, 'tests/interop/node_modules');
 
+/** The options of a stack whose default agent is Claude, talking to the stand-in model. */
+export function withClaude(model) {
+  return {
+    programs: [path.join(PACKAGES_DIR, '.bin/claude-agent-acp')],
+    env: {
+      ANTHROPIC_BASE_URL: model.url,
+      ANTHROPIC_API_KEY: 'stand-in',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_MAX_RETRIES: '0',
+    },
+  };
+}
+
 /** A user's clone of this project, on a branch. */
 export function cloneProject() {
   const clone = new Repository(PROJECT_DIR).clone();

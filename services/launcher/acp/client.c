@@ -207,21 +207,35 @@ static void destroy(driver_t **driver)
     *driver = NULL;
 }
 
+static void take_spec(client_t *client, const driver_spec_t *spec)
+{
+    const AgentProfile *profile = spec->start->profile;
+    const known_agent_t *known = known_agent_by_command(profile);
+    client->spec = *spec;
+    client->updates.transcript = spec->transcript;
+    if (known) {
+        client->spec.environment = environment_copy(client->arena, &spec->environment);
+        known_agent_equip(known, profile, client->arena, &client->spec.environment);
+    }
+}
+
+static void adopt(driver_t *driver, const driver_spec_t *spec)
+{
+    take_spec((client_t *)driver, spec);
+    handshake_continue((client_t *)driver);
+}
+
 static driver_t *start(const driver_spec_t *spec)
 {
     const AgentProfile *profile = spec->start->profile;
     arena_t *arena = arena_new();
     client_t *client = ARENA_NEW(arena, client_t);
     client->driver.type = &ACP_DRIVER;
-    client->spec = *spec;
     client->arena = arena;
-    client->updates.transcript = spec->transcript;
+    client->born_spare = spec->is_spare;
     client->known = known_agent_by_command(profile);
     client->driver.known_agent = client->known ? client->known->name : "";
-    if (client->known) {
-        client->spec.environment = environment_copy(arena, &spec->environment);
-        known_agent_equip(client->known, profile, arena, &client->spec.environment);
-    }
+    take_spec(client, spec);
 
     const char **arguments = ARENA_ARRAY(arena, const char *, profile->n_command + 1);
     for (size_t i = 0; i < profile->n_command; i++) {
@@ -245,6 +259,7 @@ static driver_t *start(const driver_spec_t *spec)
 
 const driver_type_t ACP_DRIVER = {
     .start = start,
+    .adopt = adopt,
     .configure = configure,
     .prompt = prompt,
     .cancel = cancel,

@@ -32,6 +32,7 @@ struct client {
     json_int_t request_id;
     reply_fn *on_reply;
 
+    bool born_spare;
     bool can_resume;
     bool can_load;
     bool can_use_http_tools;
@@ -54,6 +55,8 @@ void client_fail_with_error(client_t *client, const json_t *error, const char *s
 
 /* Initializes the agent, opens its session and goes on to the options. */
 void handshake_begin(client_t *client);
+/* Opens the session, if the agent is initialized and no longer held. */
+void handshake_continue(client_t *client);
 
 /* The `mcpServers` of a session: Slipway's own, with this execution's token. */
 json_t *own_tools_servers(const client_t *client);

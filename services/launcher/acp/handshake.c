@@ -3,6 +3,8 @@
 #include "services/launcher/acp/client.h"
 #include "services/launcher/acp/errors.h"
 
+#include <string.h>
+
 enum {
     PROTOCOL_VERSION = 1,
     MAX_CONVERSATION_BYTES = 1024
@@ -44,11 +46,46 @@ static void on_reopened(client_t *client, json_t *result, const json_t *error)
     }
 }
 
+/* Claude's adapter, when nothing stands between it and the launcher. */
+static bool takes_claude_options(const client_t *client, const json_t *initialized)
+{
+    const known_agent_t *known = known_agent_by_command(client->spec.start->profile);
+    const char *version = wire_text(json_object_get(initialized, "agentInfo"), "version");
+    return known && known->session_environment_version &&
+           strverscmp(version, known->session_environment_version) >= 0;
+}
+
+static bool could_be_spare(const client_t *client, const json_t *initialized)
+{
+    const json_t *extensions =
+        json_object_get(json_object_get(initialized, "agentCapabilities"), "_meta");
+    return (wire_has(json_object_get(extensions, "slipway"), "sessionEnvironment") ||
+            takes_claude_options(client, initialized)) &&
+           !command_reads_folder(client->spec.start->profile);
+}
+
+/* The variables that a spare could not have from birth. */
+static json_t *session_environment(const client_t *client)
+{
+    json_t *variables = json_object();
+    static const char *const NAMES[] = {"SLIPWAY_TASK_ID", "SLIPWAY_TOKEN"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        json_object_set_new(variables, NAMES[i],
+                            json_string(environment_get(&client->spec.environment, NAMES[i])));
+    }
+    return client->known && client->known->session_environment_version
+               ? json_pack("{s{s{so}}}", "claudeCode", "options", "env", variables)
+               : json_pack("{s{so}}", "slipway", "env", variables);
+}
+
 static void open_session(client_t *client)
 {
     const char *earlier = client->spec.start->conversation;
     json_t *parameters =
         json_pack("{ss so}", "cwd", client->spec.folder, "mcpServers", own_tools_servers(client));
+    if (client->born_spare) {
+        json_object_set_new(parameters, "_meta", session_environment(client));
+    }
     if (text_empty(earlier) || !(client->can_resume || client->can_load)) {
         client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
         client->conversation_lost = !text_empty(earlier);
@@ -90,7 +127,12 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
     } else if (wire_integer(result, "protocolVersion") != PROTOCOL_VERSION) {
         client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
                     "the agent does not speak version 1 of ACP");
+    } else if (client->born_spare && !could_be_spare(client, result)) {
+        client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
+                    "the agent no longer takes variables with a session");
     } else {
+        client->driver.initialized = true;
+        client->driver.could_be_spare = could_be_spare(client, result);
         const json_t *capabilities = json_object_get(result, "agentCapabilities");
         client->can_load = wire_has(capabilities, "loadSession");
         client->can_resume =
@@ -101,8 +143,15 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
             wire_has(json_object_get(capabilities, "auth"), "status")) {
             client_request(client, "auth/status", json_object(), on_sign_in_status);
         } else {
-            open_session(client);
+            handshake_continue(client);
         }
+    }
+}
+
+void handshake_continue(client_t *client)
+{
+    if (client->driver.initialized && !client->spec.held) {
+        open_session(client);
     }
 }
 

@@ -8,6 +8,16 @@
 /* Programs that run the agent that one of their arguments names. */
 static const char *const RUNNERS[] = {"bun", "bunx", "env", "node", "npm", "npx", "pnpm", "yarn"};
 
+/* clang-format off */
+static const char *const FOLDER_READERS[] = {
+    "bash", "dash", "env", "fish", "sh", "zsh",
+    "bun", "bundle", "bunx", "cargo", "deno", "go", "npm", "npx", "pipenv", "pnpm", "pnpx",
+    "poetry", "uv", "uvx", "yarn",
+    "asdf", "devbox", "devcontainer", "direnv", "just", "make", "mise", "nix", "nix-shell",
+    "bwrap", "docker", "firejail", "podman",
+};
+/* clang-format on */
+
 static const char *last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -37,6 +47,13 @@ const known_agent_t *known_agent_by_command(const AgentProfile *profile)
         }
     }
     return NULL;
+}
+
+bool command_reads_folder(const AgentProfile *profile)
+{
+    const char *program = profile->n_command ? profile->command[0] : "";
+    return (program[0] != '/' && strchr(program, '/')) ||
+           text_in_list(last_part(program), FOLDER_READERS, COUNT_OF(FOLDER_READERS));
 }
 
 static void set_default(arena_t *arena, environment_t *environment, const char *name,

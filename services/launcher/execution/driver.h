@@ -36,6 +36,10 @@ typedef struct {
     transcript_t *transcript;
     /* Only a check does: a launch leaves it to the agent to refuse. */
     bool asks_sign_in;
+    /* The agent starts, but is given no session until `adopt` brings a spec that is not held. */
+    bool held;
+    /* `folder` and the task's variables are placeholders, until `adopt` brings the real ones. */
+    bool is_spare;
     const driver_events_t *events;
     void *context;
 } driver_spec_t;
@@ -49,6 +53,8 @@ typedef enum {
 typedef struct {
     /* NULL, with errno set, if the system lacks the resources. */
     driver_t *(*start)(const driver_spec_t *spec);
+    /* Replaces the spec of a held agent, with one of the same profile. NULL if none can be held. */
+    void (*adopt)(driver_t *driver, const driver_spec_t *spec);
     /* Applies the settings that have changed. */
     void (*configure)(driver_t *driver, const AgentSettings *settings);
     void (*prompt)(driver_t *driver, const char *text);
@@ -71,6 +77,8 @@ struct driver {
     const driver_type_t *type;
     FailureFacts__Stage stage; /* outside a turn */
     const char *known_agent;   /* as in FailureFacts */
+    bool initialized;          /* it has answered its first request */
+    bool could_be_spare;       /* it takes its folder and its variables with its session */
     bool waits_for_person;
     bool signed_in;            /* it was asked, and said so */
     int64_t attended_until_ms; /* a person is at its terminal */

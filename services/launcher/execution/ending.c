@@ -22,9 +22,6 @@ static void finish(execution_t *execution, const char *last_words)
         agent_log_failure(execution->host->service, execution->start, execution->failure,
                           execution_subject(execution), execution->evidence, last_words);
     }
-    if (execution->preparation) {
-        preparation_abandon(&execution->preparation);
-    }
     if (execution->driver) {
         execution->driver->type->destroy(&execution->driver);
     }
@@ -69,6 +66,9 @@ void ending_begin(execution_t *execution, stop_t how)
     }
     execution->state = EXECUTION_ENDING;
     queue_leave(&execution->ticket);
+    if (execution->preparation) {
+        preparation_abandon(&execution->preparation);
+    }
     if (execution->driver) {
         stop_agent(execution, how);
     } else {

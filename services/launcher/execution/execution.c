@@ -1,15 +1,5 @@
 #include "common/base/proto.h"
-#include "services/launcher/acp/acp.h"
-#include "services/launcher/execution/agent_log.h"
 #include "services/launcher/execution/states.h"
-#include "services/launcher/terminal/terminal.h"
-
-#include <errno.h>
-#include <string.h>
-
-enum {
-    MAX_LOGGED_JUNK_LINES = 10
-};
 
 log_subject_t execution_subject(const execution_t *execution)
 {
@@ -43,46 +33,6 @@ void execution_pace(execution_t *execution)
     }
 }
 
-static void on_junk(void *context, const char *line, size_t size)
-{
-    execution_t *execution = context;
-    if (execution->junk_lines++ < MAX_LOGGED_JUNK_LINES) {
-        agent_log_junk(execution->start, execution_subject(execution), line, size);
-    }
-}
-
-static const driver_events_t DRIVER_EVENTS = {
-    .on_ready = turns_on_ready,
-    .on_activity = turns_on_activity,
-    .on_turn_ended = turns_on_turn_ended,
-    .on_line_typed = turns_on_line_typed,
-    .on_failed = ending_on_failed,
-    .on_hung_up = ending_on_hung_up,
-    .on_junk = on_junk,
-    .on_gone = ending_on_gone,
-};
-
-static void start_agent(execution_t *execution)
-{
-    driver_spec_t spec = {
-        .host = execution->host,
-        .start = execution->start,
-        .session_id = execution->outbox.stamp->session_id,
-        .folder = execution->folder,
-        .environment = environment_of_agent(execution->arena, &execution->host->environment,
-                                            execution->start->profile, execution->outbox.task_id,
-                                            execution->start->agent_token),
-        .transcript = &execution->transcript,
-        .events = &DRIVER_EVENTS,
-        .context = execution};
-    turns_begin_configuring(execution);
-    bool is_terminal = execution->start->profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH;
-    execution->driver = (is_terminal ? &TERMINAL_DRIVER : &ACP_DRIVER)->start(&spec);
-    if (!execution->driver) {
-        ending_fail(execution, FAILURE_FACTS__CAUSE__RESOURCES_EXHAUSTED, 0, strerror(errno));
-    }
-}
-
 static void on_progress(void *context, const char *text)
 {
     execution_t *execution = context;
@@ -113,7 +63,7 @@ static void on_prepared(void *context, const prepared_t *prepared)
     if (prepared->new_row_count) {
         execution->state = EXECUTION_RECORDING;
     } else {
-        start_agent(execution);
+        starting_proceed(execution);
     }
 }
 
@@ -131,7 +81,13 @@ void execution_start(execution_t *execution, const Order__Start *start)
         return;
     }
     queue_enter(QUEUE_CHECKOUTS, &execution->ticket);
-    preparation_handlers_t handlers = {on_progress, on_prepared, execution};
+    starting_take_spare(execution);
+    preparation_handlers_t handlers = {
+        .on_progress = on_progress,
+        .on_folder = starting_can_be_early(execution) ? starting_on_folder : NULL,
+        .on_prepared = on_prepared,
+        .context = execution,
+    };
     execution->preparation = workbench_prepare(execution->host->workbenches,
                                                execution->outbox.task_id, own->workbench, handlers);
 }
@@ -140,7 +96,7 @@ void execution_take_acknowledgement(execution_t *execution, int64_t number)
 {
     outbox_acknowledge(&execution->outbox, number);
     if (execution->state == EXECUTION_RECORDING && outbox_is_empty(&execution->outbox)) {
-        start_agent(execution);
+        starting_proceed(execution);
     }
     if (execution->state == EXECUTION_WORKING && execution->typed_line_number &&
         number >= execution->typed_line_number) {

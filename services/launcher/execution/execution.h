@@ -5,8 +5,8 @@
  *                                  +------------ Offer -----------+
  *
  * A line typed in a terminal leads from IDLE straight to WORKING.
- * Any state can lead to ENDING. execution.c takes it as far as the agent's start, turns.c through
- * the loop, and ending.c to its end. */
+ * Any state can lead to ENDING. execution.c takes it through its checkouts, starting.c to a ready
+ * agent, turns.c through the loop, and ending.c to its end. */
 #pragma once
 
 #include "common/service/alarm.h"
@@ -26,6 +26,14 @@ typedef enum {
     EXECUTION_ENDED,
 } execution_state_t;
 
+/* Of an agent that is not yet ready. */
+typedef enum {
+    HEAD_START_NONE,
+    HEAD_START_EARLY, /* it was started while the checkouts were made */
+    HEAD_START_SPARE,
+    HEAD_START_LOST, /* it failed, and is replaced once it is gone */
+} head_start_t;
+
 /* Other modules read it, and change it only through the functions below. */
 typedef struct execution {
     arena_t *arena;
@@ -41,6 +49,7 @@ typedef struct execution {
     const char *folder;
     checkout_watch_t checkouts;
     driver_t *driver;
+    head_start_t head_start;
     size_t junk_lines;
 
     int64_t generation;         /* of the latest turn, even one cancelled before its grant */

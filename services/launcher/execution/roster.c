@@ -181,6 +181,15 @@ int64_t roster_used_slots(const roster_t *roster)
     return count;
 }
 
+bool roster_is_launching(const roster_t *roster)
+{
+    const execution_t *execution = TAILQ_FIRST(&roster->executions);
+    while (execution && execution->state >= EXECUTION_WORKING) {
+        execution = TAILQ_NEXT(execution, link);
+    }
+    return execution != NULL;
+}
+
 bool roster_has_live(const roster_t *roster, const char *task_id)
 {
     const execution_t *execution = NULL;

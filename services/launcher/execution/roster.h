@@ -20,6 +20,8 @@ void roster_reclaim(roster_t *roster, int64_t wanted);
 void roster_reroute(roster_t *roster);
 
 int64_t roster_used_slots(const roster_t *roster);
+/* Whether an execution waits for its checkouts, its agent or its prompt. */
+bool roster_is_launching(const roster_t *roster);
 /* Whether an execution of this task, or of any if it is NULL, has yet to end. */
 bool roster_has_live(const roster_t *roster, const char *task_id);
 

@@ -1,4 +1,4 @@
-/* What the three files of an execution call in each other. */
+/* What the four files of an execution call in each other. */
 #pragma once
 
 #include "services/launcher/execution/execution.h"
@@ -8,6 +8,13 @@ log_subject_t execution_subject(const execution_t *execution);
 void execution_report(execution_t *execution, const void *fact);
 /* Sends gathered entries when it is their turn, and pauses an agent that is too far ahead. */
 void execution_pace(execution_t *execution);
+
+void starting_take_spare(execution_t *execution);
+bool starting_can_be_early(const execution_t *execution);
+void starting_on_folder(void *context, const char *folder);
+/* The checkouts are ready and their rows are stored, so the agent may have its session. */
+void starting_proceed(execution_t *execution);
+void starting_on_deadline(execution_t *execution);
 
 void turns_begin_configuring(execution_t *execution);
 void turns_take_offer(execution_t *execution, const Order *order);

@@ -240,8 +240,7 @@ static void check_idleness(execution_t *execution)
 void turns_on_deadline(execution_t *execution)
 {
     if (execution->state == EXECUTION_CONFIGURING) {
-        ending_fail(execution, FAILURE_FACTS__CAUSE__TIMEOUT,
-                    settings_of(execution)->start_timeout_s, "");
+        starting_on_deadline(execution);
     } else if (execution->state == EXECUTION_IDLE) {
         check_idleness(execution);
     } else if (execution->cancelling) {

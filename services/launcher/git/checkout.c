@@ -7,6 +7,7 @@
 #include "services/launcher/git/synthetic.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *checkout_task_folder(job_t *job)
 {
@@ -46,8 +47,10 @@ static bool folder_is_taken(job_t *job, const checkout_t *checkouts, const char 
             return true;
         }
     }
+    /* A crash can leave the empty folder in which an agent was started. */
+    const char *folder = disk_join(job, checkout_task_folder(job), name);
     struct stat status;
-    return lstat(disk_join(job, checkout_task_folder(job), name), &status) == 0;
+    return lstat(folder, &status) == 0 && rmdir(folder) != 0;
 }
 
 static void choose_folder(checkout_t *checkout, const checkout_t *checkouts)

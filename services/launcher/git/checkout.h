@@ -21,6 +21,7 @@ typedef struct {
     CheckoutRecord *record; /* with no phase, if nothing has been made */
     clone_t *clone;
     place_t place;
+    bool is_occupied; /* its agent has started in its folder */
     /* Its id and base alone, once the remote is known to have that base. */
     TaskRepository *verified_row;
 } checkout_t;

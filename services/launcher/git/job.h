@@ -21,6 +21,7 @@ typedef struct {
     gate_t remote_commands;
     gate_t synthesizing;
     bundles_t *bundles;
+    spare_checkouts_t *spares;
     size_t waiting_lists; /* of branches */
 } yard_t;
 

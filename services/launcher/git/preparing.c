@@ -6,6 +6,7 @@
 #include "services/launcher/git/contents.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/shelf.h"
+#include "services/launcher/git/spare_checkouts.h"
 #include "services/launcher/git/start_point.h"
 
 #include <unistd.h>
@@ -27,7 +28,9 @@ static void build(checkout_t *checkout, const start_point_t *start)
         "");
     checkout_attach(checkout);
     contents_fetch_large_files(checkout, start->commit);
-    contents_write(checkout, &checkout->place, "HEAD");
+    if (!spare_checkouts_use(checkout, start->commit)) {
+        contents_write(checkout, &checkout->place, "HEAD");
+    }
     contents_add_submodules(checkout);
     if (start->edited_commit) {
         contents_add_local_edits(checkout, start->edited_commit);
@@ -37,7 +40,9 @@ static void build(checkout_t *checkout, const start_point_t *start)
     if (!text_equal(head, start->commit)) {
         job_fail(job, FAILURE_FACTS__CAUSE__GIT_FAILED, NULL, "the checkout is at another commit");
     }
-    checkout_enter(checkout, CHECKOUT_RECORD__PHASE__NEEDS_SETUP);
+    if (checkout_enter(checkout, CHECKOUT_RECORD__PHASE__NEEDS_SETUP)) {
+        spare_checkouts_note_use(checkout);
+    }
 }
 
 static bool make(checkout_t *checkout)

@@ -12,6 +12,7 @@
 #include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/shelf.h"
+#include "services/launcher/git/spare_checkouts.h"
 #include "services/launcher/git/spare_folder.h"
 #include "services/launcher/git/synthetic.h"
 
@@ -67,6 +68,7 @@ workbenches_t *workbenches_new(const service_t *service, guardian_t *guardian)
         .clones = table_new(),
         .bundles = bundles_new(service->loop),
     };
+    workbenches->yard.spares = spare_checkouts_new(&workbenches->yard);
     return workbenches;
 }
 
@@ -82,6 +84,7 @@ void workbenches_destroy(workbenches_t **workbenches)
         free(preparation);
     }
     job_destroy_all(&self->yard);
+    spare_checkouts_destroy(&self->yard.spares);
     clone_destroy_all(&self->yard);
     bundles_destroy(&self->yard.bundles);
     zhashx_destroy(&self->yard.lanes);
@@ -98,10 +101,30 @@ const char *workbenches_root(const workbenches_t *workbenches)
     return workbenches->root;
 }
 
+spare_checkouts_t *workbenches_spares(const workbenches_t *workbenches)
+{
+    return workbenches->yard.spares;
+}
+
 static bool make_task_folder(job_t *job)
 {
     disk_make_folder(job, disk_join(job, job->yard->root, "tasks"));
     return disk_make_folder(job, checkout_task_folder(job));
+}
+
+static void offer_folder(job_t *job, checkout_t *checkouts, const char *folder)
+{
+    const preparation_handlers_t *handlers = &((preparation_t *)job->request)->handlers;
+    size_t count = job->workbench->n_checkouts;
+    for (size_t i = 0; i < count; i++) {
+        if (checkouts[i].record->phase || !text_empty(checkouts[i].plan->row->branch)) {
+            return;
+        }
+    }
+    if (handlers->on_folder && disk_make_folder(job, folder)) {
+        checkouts[0].is_occupied = count == 1;
+        handlers->on_folder(handlers->context, folder);
+    }
 }
 
 static void prepare_steps(job_t *job)
@@ -112,6 +135,8 @@ static void prepare_steps(job_t *job)
     if (!checkouts) {
         return;
     }
+    prepared->folder = count == 1 ? checkouts[0].place.folder : checkout_task_folder(job);
+    offer_folder(job, checkouts, prepared->folder);
     for (size_t i = 0; i < count && job_ok(job); i++) {
         job->row_id = checkouts[i].plan->row->id;
         TaskRepository *row =
@@ -125,7 +150,9 @@ static void prepare_steps(job_t *job)
         job->row_id = checkouts[i].plan->row->id;
         preparing_set_up(&checkouts[i]);
     }
-    prepared->folder = count == 1 ? checkouts[0].place.folder : checkout_task_folder(job);
+    if (count == 1 && !checkouts[0].record->phase) {
+        rmdir(prepared->folder); /* it was only offered */
+    }
 }
 
 static void on_prepare_finished(job_t *job)

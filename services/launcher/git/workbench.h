@@ -9,11 +9,13 @@
 
 typedef struct workbenches workbenches_t;
 typedef struct preparation preparation_t;
+typedef struct spare_checkouts spare_checkouts_t;
 
 workbenches_t *workbenches_new(const service_t *service, guardian_t *guardian);
 void workbenches_destroy(workbenches_t **workbenches);
 /* The launcher's folder, as an absolute path. */
 const char *workbenches_root(const workbenches_t *workbenches);
+spare_checkouts_t *workbenches_spares(const workbenches_t *workbenches);
 
 /* Lasts only for the callback. */
 typedef struct {
@@ -29,6 +31,9 @@ typedef struct {
 typedef struct {
     /* A line for the transcript before a step that may take long, such as a first clone. */
     void (*on_progress)(void *context, const char *text);
+    /* If it is set, and every checkout is new: the agent's folder exists, and will be filled
+     * without being replaced, so a process may start in it. */
+    void (*on_folder)(void *context, const char *folder);
     void (*on_prepared)(void *context, const prepared_t *prepared);
     void *context;
 } preparation_handlers_t;

@@ -14,6 +14,7 @@ const {
   legacySettings = false,
   mcpOverHttp = false,
   ignoreEndOfInput = false,
+  sessionEnvironment = false,
   signIn,
 } = JSON.parse(fs.readFileSync(sharedFile('behaviour.json'), 'utf8'));
 
@@ -78,6 +79,7 @@ const METHODS = {
       sessionCapabilities,
       mcpCapabilities: { http: mcpOverHttp },
       auth: signIn && { status: {} },
+      _meta: sessionEnvironment ? { slipway: { sessionEnvironment } } : undefined,
     };
     return { result: { protocolVersion: 1, agentCapabilities, authMethods: [] } };
   },
@@ -112,6 +114,10 @@ async function answer({ id, method, params = {} }) {
   const text = method === 'session/prompt' ? promptText(params) : undefined;
   log(method, { params, text, ...chosen });
   takeServers(params.mcpServers);
+  if (sessionEnvironment && params.cwd) {
+    process.chdir(params.cwd);
+    Object.assign(process.env, params._meta?.slipway?.env);
+  }
   const script = new Script(`${on[method] ?? ''}\n${text ?? ''}`, params.sessionId);
   if (text !== undefined) {
     turn = script;
