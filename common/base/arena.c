@@ -100,8 +100,12 @@ char *arena_vprintf(arena_t *arena, const char *format, va_list arguments)
 {
     va_list measured;
     va_copy(measured, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+    char draft[256];
+    size_t size = (size_t)vsnprintf(draft, sizeof draft, format, measured) + 1;
     va_end(measured);
+    if (size <= sizeof draft) {
+        return arena_copy(arena, draft, size - 1);
+    }
     char *text = arena_alloc(arena, size);
     vsnprintf(text, size, format, arguments);
     return text;

@@ -2,7 +2,6 @@
 
 #include "common/base/text.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -17,13 +16,6 @@ void *proto_new(arena_t *arena, const ProtobufCMessageDescriptor *type)
     void *message = arena_alloc(arena, type->sizeof_message);
     protobuf_c_message_init(type, message);
     return message;
-}
-
-void *proto_copy(arena_t *arena, const void *message)
-{
-    void *copy = proto_unpack(arena, type_of(message), proto_pack(arena, message));
-    assert(copy);
-    return copy;
 }
 
 void *proto_copy_shallow(arena_t *arena, const void *message)
@@ -147,6 +139,46 @@ bool proto_field_is_time(const ProtobufCFieldDescriptor *field)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): no message contains itself, so the schema bounds the depth. */
+static void detach_value(arena_t *arena, const ProtobufCFieldDescriptor *field, void *value)
+{
+    if (field->type == PROTOBUF_C_TYPE_STRING) {
+        const char **text = value;
+        *text = text_empty(*text) ? protobuf_c_empty_string : arena_text(arena, *text);
+    } else if (field->type == PROTOBUF_C_TYPE_MESSAGE && *(void **)value) {
+        *(void **)value = proto_copy(arena, *(void **)value);
+    } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
+        ProtobufCBinaryData *bytes = value;
+        bytes->data = bytes->len ? arena_copy(arena, bytes->data, bytes->len) : NULL;
+    }
+}
+
+static void detach_list(arena_t *arena, const ProtobufCFieldDescriptor *field, void *message)
+{
+    size_t count = *proto_field_count(message, field);
+    size_t item_size = proto_item_size(field);
+    char **items = proto_field(message, field);
+    *items = count ? memcpy(arena_alloc(arena, count * item_size), *items, count * item_size) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        detach_value(arena, field, *items + i * item_size);
+    }
+}
+
+void *proto_copy(arena_t *arena, const void *message)
+{
+    ProtobufCMessage *copy = proto_copy_shallow(arena, message);
+    copy->n_unknown_fields = 0;
+    copy->unknown_fields = NULL;
+    for (size_t i = 0; i < copy->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &copy->descriptor->fields[i];
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            detach_list(arena, field, copy);
+        } else if (proto_field_selected(copy, field)) {
+            detach_value(arena, field, proto_field(copy, field));
+        }
+    }
+    return copy;
+}
+
 static bool values_equal(const ProtobufCFieldDescriptor *field, const void *left, const void *right)
 {
     switch (field->type) {

@@ -15,7 +15,7 @@
 
 void *proto_new(arena_t *arena, const ProtobufCMessageDescriptor *type)
     __attribute__((returns_nonnull));
-/* Shares nothing with the original. */
+/* Shares nothing with the original, and leaves out fields that this version does not know. */
 void *proto_copy(arena_t *arena, const void *message) __attribute__((returns_nonnull));
 /* Shares its strings, lists and nested messages with the original. */
 void *proto_copy_shallow(arena_t *arena, const void *message) __attribute__((returns_nonnull));
