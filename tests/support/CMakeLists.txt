@@ -1,5 +1,5 @@
 # Static and never sanitized, so that starting one costs as little as a process can.
-foreach(agent IN ITEMS instant-agent witness-agent)
+foreach(agent IN ITEMS instant-agent streaming-agent witness-agent)
   add_executable(${agent} ${agent}.c agent-wire.c)
   target_compile_options(${agent} PRIVATE -fno-sanitize=all)
   target_link_options(${agent} PRIVATE -static -fno-sanitize=all)

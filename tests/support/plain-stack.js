@@ -44,10 +44,11 @@ export class PlainStack extends Stack {
   gateways = [];
   #postgres;
 
-  /** `counts` gives the replicas of each service to begin with; 1 by default. */
-  constructor({ counts = {}, ...options } = {}) {
+  /** `counts` gives the replicas of each service to begin with; 1 by default. `durable` turns fsync on. */
+  constructor({ counts = {}, durable = false, ...options } = {}) {
     super(options);
     this.counts = counts;
+    this.durable = durable;
   }
 
   async start() {
@@ -76,7 +77,8 @@ export class PlainStack extends Stack {
       await outputOf(serverProgram('initdb'), [...flags, '--no-sync'], this.#postgres.options);
     }
     const { folder, options, port } = this.#postgres;
-    const flags = ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-F'];
+    const flags = ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''];
+    flags.push('-c', `fsync=${this.durable}`);
     this.#postgres.server = new Program(serverProgram('postgres'), flags, options);
     const isReady = async () => (await run('pg_isready', ['-d', this.databaseUrl])).status === 0;
     await waitFor('PostgreSQL to start', isReady, { explain: () => this.#postgres.server.output });
@@ -85,6 +87,10 @@ export class PlainStack extends Stack {
   stopDatabase() {
     this.#postgres.server.signal('SIGINT');
     return this.#postgres.server.finished();
+  }
+
+  get databasePid() {
+    return this.#postgres.server.pid;
   }
 
   get databaseUrl() {
