@@ -157,7 +157,8 @@ static void detach_list(arena_t *arena, const ProtobufCFieldDescriptor *field, v
     size_t count = *proto_field_count(message, field);
     size_t item_size = proto_item_size(field);
     char **items = proto_field(message, field);
-    *items = count ? memcpy(arena_alloc(arena, count * item_size), *items, count * item_size) : NULL;
+    *items =
+        count ? memcpy(arena_alloc(arena, count * item_size), *items, count * item_size) : NULL;
     for (size_t i = 0; i < count; i++) {
         detach_value(arena, field, *items + i * item_size);
     }

@@ -11,7 +11,6 @@
 #include <strings.h>
 
 enum {
-    EXIT_USAGE = 2,
     OPTION_HELP = 'h',
     OPTION_VERSION = 'V',
     FIRST_SETTING_OPTION = 256

@@ -8,6 +8,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* The exit status for a mistake in a command line or a setting. */
+enum {
+    EXIT_USAGE = 2
+};
+
 typedef enum {
     PROGRAM_GATEWAY = 1 << 0,
     PROGRAM_ENGINE = 1 << 1,

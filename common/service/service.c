@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 
 enum {
-    EXIT_USAGE = 2,
     LOG_DELAY_MS = 100,
     MAX_INSTANCE_BYTES = 64,
     TEARDOWN_LIMIT_S = 4

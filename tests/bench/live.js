@@ -91,7 +91,9 @@ function measureSilentAgents({ agents, seconds }) {
 }
 
 function delaysMs(streams, fromMs, toMs) {
-  const chunks = streams.flatMap(({ events }) => events.filter(({ data }) => data.kind === 'agent'));
+  const chunks = streams.flatMap(({ events }) =>
+    events.filter(({ data }) => data.kind === 'agent'),
+  );
   return chunks.flatMap(({ data, arrivedMs }) => {
     const sentTimesMs = data.text.match(/\d+/g).map((timeUs) => timeUs / 1000);
     return sentTimesMs.filter((ms) => ms >= fromMs && ms < toMs).map((ms) => arrivedMs - ms);

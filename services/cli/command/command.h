@@ -1,10 +1,10 @@
 /* What a command is, and what it is given when it runs. command/table.c lists them all. */
 #pragma once
 
+#include "common/base/settings.h"
 #include "services/cli/client/client.h"
 
 enum {
-    EXIT_USAGE = 2,
     EXIT_INTERRUPTED = 130
 };
 

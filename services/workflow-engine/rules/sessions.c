@@ -220,8 +220,6 @@ SessionRecord *session_on_request(decision_t *decision, const AgentProfile *prof
 
 void session_lose_conversation(SessionRecord *session)
 {
-    /* A terminal program may be no agent, and gets only what was meant for it. */
-    session->lost_description |= session->saw_description && !session->terminal;
     session->prompted = false;
     session->saw_description = false;
 }

@@ -57,6 +57,8 @@ void stranding_start_afresh(decision_t *decision)
     for (size_t i = 0; i < decision->task->n_sessions; i++) {
         SessionRecord *session = decision->task->sessions[i];
         session->conversation = "";
+        /* A terminal program may be no agent, and gets only what was meant for it. */
+        session->lost_description |= session->saw_description && !session->terminal;
         session_lose_conversation(session);
     }
     transcript_add(decision, decision->record->primary_session_id, MESSAGE__KIND__NOTICE,

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-    EXIT_USAGE = 2,
     OUTPUT_CAPACITY = 1 << 16
 };
 

@@ -151,23 +151,41 @@ static void a_jump_of_the_clock_does_not_make_a_launcher_gone(void **state)
     assert_int_equal(state_on_waking(world, &later), TASK__STATE__FAILED);
 }
 
-static void an_agent_that_lost_its_conversation_is_told_the_task_once(void **state)
+/* Gives the prompt of one whole turn. */
+static const char *run_turn(world_t *world, const char *ready)
+{
+    const outcome_t *granted = world_tell(world, 0, world_report(world, 0, 0, "ready", ready));
+    tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
+    tell(world, "ended", "{}");
+    return granted->orders[0]->grant->text;
+}
+
+static void a_conversation_that_cannot_be_resumed_does_not_repeat_the_description(void **state)
 {
     world_t *world = starting(state);
-    const char *const READY[] = {"{\"nonce\":1}", "{\"nonce\":2,\"conversation_lost\":true}",
-                                 "{\"nonce\":3}"};
-    const char *const EXPECTED[] = {
-        "fix it",
-        "The earlier conversation is lost. The task was described as:\n\n> fix it\n\ngo on",
-        "go on"};
-    for (size_t i = 0; i < COUNT_OF(READY); i++) {
-        const outcome_t *granted =
-            world_tell(world, 0, world_report(world, 0, 0, "ready", READY[i]));
-        assert_string_equal(granted->orders[0]->grant->text, EXPECTED[i]);
-        tell(world, "turn_ended", "{\"stop_reason\":\"end_turn\"}");
-        tell(world, "ended", "{}");
-        world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    assert_string_equal(run_turn(world, "{\"nonce\":1}"), "fix it");
+    world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+
+    assert_string_equal(run_turn(world, "{\"nonce\":2,\"conversation_lost\":true}"), "go on");
+}
+
+static void an_agent_that_starts_afresh_is_told_the_task_once(void **state)
+{
+    world_t *world = left_behind(state);
+    world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    while (world->tasks[0]->record->state == TASK__STATE__QUEUED) {
+        wake_when_due(world);
     }
+
+    world_ask(world, 0, "recover_task",
+              arena_printf(world->arena, "{\"action\":\"start_afresh\",\"error_stamp\":\"%s\"}",
+                           world->tasks[0]->failures[0]->stamp));
+
+    assert_string_equal(
+        run_turn(world, "{\"nonce\":2}"),
+        "The earlier conversation is lost. The task was described as:\n\n> fix it\n\ngo on");
+    world_ask(world, 0, "message_task", "{\"text\":\"go on\"}");
+    assert_string_equal(run_turn(world, "{\"nonce\":3}"), "go on");
 }
 
 static void a_refusal_names_the_epoch_that_it_took_to_have_ended(void **state)
@@ -219,7 +237,8 @@ int main(void)
         ARENA_TEST(a_deleted_task_waits_a_week_for_its_launcher_and_no_longer),
         ARENA_TEST(a_task_waits_for_the_launcher_that_has_its_work),
         ARENA_TEST(a_jump_of_the_clock_does_not_make_a_launcher_gone),
-        ARENA_TEST(an_agent_that_lost_its_conversation_is_told_the_task_once),
+        ARENA_TEST(a_conversation_that_cannot_be_resumed_does_not_repeat_the_description),
+        ARENA_TEST(an_agent_that_starts_afresh_is_told_the_task_once),
         ARENA_TEST(a_refusal_names_the_epoch_that_it_took_to_have_ended),
         ARENA_TEST(a_message_that_notices_the_loss_keeps_its_key_on_its_own_event),
         ARENA_TEST(a_task_read_amid_the_commit_of_its_start_gives_no_order),
