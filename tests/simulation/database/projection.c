@@ -53,7 +53,9 @@ static progress_t write_summaries(transaction_t *transaction, db_query_t *query)
             REACHED(SUMMARY_RACED);
         } else if (committed_row(TABLE_TASKS, summary->task_id, "")) {
             row_put(transaction, TABLE_SUMMARIES, summary);
-            query_give(query, (result_t){0});
+            ErrorsProjected *written = PROTO_NEW(query->arena, errors_projected);
+            written->task_id = summary->task_id;
+            query_give(query, (result_t){.message = written});
         }
     }
     return STATEMENT_DONE;
