@@ -220,6 +220,20 @@ test('a pause holds new turns, even of a live agent, while running ones go on', 
   assert.ok(record[1].ended_at);
 });
 
+test('a resume does not end the idle agents of a full launcher to make room for their own prompts', async () => {
+  const idler = await staying({ labels: ['gpu'] });
+  const tasks = await launchMany(SLOTS, idler);
+  await Promise.all(tasks.map((task) => reaches(task, RESTS)));
+  await api.post('/ops/pause', { agent_profile_id: idler.id });
+  await Promise.all(tasks.map(({ id }) => api.post(`/tasks/${id}/messages`, { text: 'two' })));
+  await enginesCatchUp();
+
+  await api.post('/ops/resume', { agent_profile_id: idler.id });
+
+  await Promise.all(tasks.map((task) => reaches(task, RESTS)));
+  assert.deepEqual(promptTexts(idler).slice(SLOTS), Array(SLOTS).fill('two'));
+});
+
 test("a workspace's or a profile's pause holds only that, and tasks in line learn of it", async () => {
   const workspace = await addWorkspace();
   const [first, second] = [await instant({ labels: ['absent'] }), await instant()];
@@ -320,6 +334,29 @@ test('a disk is needed while a completed task has a prompt to run there', async 
   assert.equal(owed.closed_tasks, before.closed_tasks - 1);
 });
 
+test("a relocation carries one repository's commits although another has none", async () => {
+  const agent = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+  const repositories = [...(await addRow()).repositories, ...(await addRow()).repositories];
+  const ENDED = { ...RESTS, sessions: [{ live: false }] };
+  const task = await reaches(await launch(agent, '@say one', { repositories }), ENDED);
+  const [changed] = (await api.get(`/tasks/${task.id}/changes`)).checkouts;
+  const keptFile = ({ cwd }) => path.join(cwd, changed.repository_name, 'kept.txt');
+  fs.writeFileSync(keptFile(await agent.waitForPrompt(1)), 'kept');
+  await api.post(`/tasks/${task.id}/commit`, {
+    task_repository_id: changed.task_repository_id,
+    message: 'Keep',
+    author_name: 'Test',
+    author_email: 'test@example.invalid',
+  });
+
+  await stack.cliJson(['task', 'relocate', task.id, '--push']);
+
+  await api.post(`/tasks/${task.id}/messages`, { text: 'go on' });
+  const moved = await agent.waitForPrompt(2);
+  assert.notEqual(moved.cwd, agent.prompts()[0].cwd);
+  assert.equal(fs.readFileSync(keptFile(moved), 'utf8'), 'kept');
+});
+
 test('a relocation gives up nothing if a turn followed the push, or nothing can be pushed', async () => {
   const agent = await instant();
   const [task, bare] = [await launch(agent, 'one', await addRow()), await launch(agent, 'one')];
@@ -351,4 +388,56 @@ test("a task whose checkout is on a launcher without its next agent's labels say
   await stack.cliJson(['task', 'relocate', task.id, '--discard']);
   await reaches(task, RESTS);
   assert.equal(await homeOf(task), arm.id);
+});
+
+test('every counter is exact after limits, pauses, deletions and deaths amid a backlog', async () => {
+  const workspace = await addWorkspace({ max_live_agents: 3 });
+  const team = await api.asRole('admin', workspace);
+  const agent = await instant({ workspace_id: workspace, idle_timeout_s: 600 }, 30);
+  const work = { ...STARTS, ...ADVANCES, prompt: 'work' };
+  const steps = { First: work, Doomed: work, Narrow: { ...work, wip_limit: 2 }, Out: {} };
+  const workflow = await addWorkflow(team, steps, runBy(agent));
+  const add = () => workflow.addTask('First', { description: 'x', auto_start: true });
+  const doomed = await stack.addLauncher();
+  const tasks = await Promise.all(Array.from({ length: 24 }, add));
+  const limit = (max) => api.post('/ops/limit', { workspace_id: workspace, max_live_agents: max });
+  const disturbances = [
+    () => limit(1),
+    () => Promise.all(tasks.slice(0, 6).map(({ id }) => api.delete(`/tasks/${id}`))),
+    () => limit(0),
+    () => api.post('/ops/pause', { workspace_id: workspace }),
+    () => team.delete(`${workflow.path}/steps/Doomed?move_to_step_id=Out`),
+    () => api.post('/ops/resume', { workspace_id: workspace }),
+    () => stack.end(stack.services('workflow-engine')[1], 'SIGKILL'),
+    () => limit(2),
+    () => stack.end(doomed, 'SIGTERM'),
+  ];
+
+  for (const disturb of disturbances) {
+    await disturb();
+  }
+
+  const relocate = ({ id }) => api.request('POST', `/tasks/${id}/relocate`, {});
+  await waitFor('every task to come to rest', async () => {
+    const stranded = `launcher_id = '${doomed.id}' AND queued_at IS NOT NULL`;
+    await Promise.all((await stack.rows(`SELECT id FROM tasks WHERE ${stranded}`)).map(relocate));
+    return (
+      (await count(`state IN ('queued', 'starting', 'running') AND archived_at IS NULL`)) === 0
+    );
+  });
+  const drifts = await stack.rows(`
+    WITH live AS (SELECT workspace_id, s.launcher_epoch
+                    FROM sessions s JOIN tasks t ON t.id = task_id WHERE phase <> 'dormant')
+    SELECT name FROM launchers
+     WHERE used_slots <> (SELECT count(*) FROM live WHERE launcher_epoch = epoch)
+    UNION ALL SELECT name FROM workspaces WHERE max_live_agents > 0
+       AND live_agents <> (SELECT count(*) FROM live WHERE workspace_id = id)
+    UNION ALL SELECT name FROM workflow_steps s WHERE wip_limit > 0
+       AND admitted_tasks <> (SELECT count(*) FROM tasks WHERE workflow_step_id = s.id AND admitted)
+    UNION ALL SELECT state FROM (
+        SELECT workflow_step_id, state, waiting_for, has_error, archived, tasks FROM task_tallies
+        UNION ALL SELECT workflow_step_id, state, waiting_for, has_error, archived_at IS NOT NULL, -1
+          FROM tasks WHERE deleted_at IS NULL) AS counts
+     GROUP BY workflow_step_id, state, waiting_for, has_error, archived HAVING sum(tasks) <> 0`);
+  assert.deepEqual(drifts, []);
 });

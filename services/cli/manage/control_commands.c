@@ -125,7 +125,8 @@ static Problem *drain(invocation_t *invocation)
 }
 
 /* Asks the launcher, so that no work is given up unless the user said so. */
-static Problem *push_checkouts(invocation_t *invocation, TaskRequest *request)
+static Problem *push_checkouts(invocation_t *invocation, TaskRequest *request,
+                               RelocateTaskRequest *relocation)
 {
     arena_t *arena = invocation->arena;
     TaskChanges *changes = NULL;
@@ -144,6 +145,10 @@ static Problem *push_checkouts(invocation_t *invocation, TaskRequest *request)
         push->task_id = request->task_id;
         push->task_repository_id = checkout->task_repository_id;
         problem = client_call(invocation->client, arena, "push_task", push, NULL);
+        if (problem && text_equal(problem->code, "nothing_to_push")) {
+            PROTO_PUSH(arena, relocation, unchanged_row_ids, checkout->task_repository_id);
+            problem = NULL;
+        }
     }
     return problem;
 }
@@ -167,7 +172,7 @@ static Problem *prepare_relocation(invocation_t *invocation, call_t *call)
         return problem;
     }
     request->revision = task->revision;
-    return task->n_repositories ? push_checkouts(invocation, question) : NULL;
+    return task->n_repositories ? push_checkouts(invocation, question, request) : NULL;
 }
 
 static void print_relocated(invocation_t *invocation, const void *result)

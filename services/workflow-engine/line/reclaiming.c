@@ -41,6 +41,17 @@ static bool add_demand(const engine_t *engine, const lane_t *lane, size_t *wante
     return free_slots > 0;
 }
 
+/* Its idle agents may be about to get the prompts that a pause held, which need no slot. */
+static bool is_resuming(const waiting_line_t *line, const LauncherRecord *launcher)
+{
+    for (const lane_t *lane = LIST_FIRST(&line->lanes); lane; lane = LIST_NEXT(lane, link)) {
+        if (lane->has_paused_tasks && !lane->paused && text_equal(lane->home_id, launcher->id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool reclaim_for_line(const engine_t *engine)
 {
     size_t count = 0;
@@ -54,7 +65,7 @@ bool reclaim_for_line(const engine_t *engine)
         slot_is_free |= add_demand(engine, lane, wanted);
     }
     for (size_t i = 0; i < count; i++) {
-        if (wanted[i]) {
+        if (wanted[i] && !is_resuming(engine->line, launchers[i])) {
             reclaim(engine, launchers[i], wanted[i]);
         }
     }

@@ -155,7 +155,9 @@ static void review_lane(survey_t *survey, lane_t *lane, TaskRecord *const *heads
     bool passes = placement_obstacle_passes(obstacle);
     int64_t to_adopt = passes ? count_to_adopt(lane) : 0;
     lane->refilling = lane->refilling && !to_adopt;
+    lane->has_paused_tasks = lane->paused;
     for (size_t i = 0; i < count; i++) {
+        lane->has_paused_tasks |= heads[i]->obstacle == TASK__WAITING_FOR__PAUSED;
         if (to_adopt) {
             add_errand(survey, ERRAND_ADOPT,
                        line_store_find_behind(survey->batch, heads[i], to_adopt));

@@ -66,6 +66,7 @@ static void look_up_profile(const waiting_line_t *line, lane_t *lane)
             lane->profile = profile;
             lane->share = shares_find(&line->shares, profile->workspace_id);
             lane->paused = placement_is_paused(line->catalog, profile);
+            lane->has_paused_tasks |= lane->paused;
         }
     }
 }

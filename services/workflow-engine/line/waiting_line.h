@@ -20,6 +20,8 @@ typedef struct lane {
     const AgentProfile *profile;
     share_t *share;
     bool paused;
+    /* It is paused, or some of its tasks have yet to learn of the resume. */
+    bool has_paused_tasks;
     /* Tasks that this engine put in line, and those that it found there. */
     heap_t own;
     heap_t adopted;

@@ -37,6 +37,12 @@ static Problem *check_nothing_is_lost(const decision_t *decision,
         problem->field = "from_pushed";
         return problem_with_hint(problem, "Relocate it with --discard to leave them behind.");
     }
+    for (size_t i = 0; i < request->n_unchanged_row_ids; i++) {
+        if (!task_row(decision->task, request->unchanged_row_ids[i])) {
+            return problem_not_found(arena, "unchanged_row_ids", "repository row",
+                                     request->unchanged_row_ids[i]);
+        }
+    }
     return NULL;
 }
 
@@ -53,7 +59,8 @@ Problem *task_relocate(decision_t *decision, const RelocateTaskRequest *request)
     for (size_t i = 0; request->from_pushed && i < decision->task->n_repositories; i++) {
         TaskRepository *row = decision->task->repositories[i];
         /* A row with a pull request or a `checkout_branch` pushes to where it started. */
-        if (!row->pr_number) {
+        if (!row->pr_number &&
+            !text_in_list(row->id, request->unchanged_row_ids, request->n_unchanged_row_ids)) {
             row->checkout_branch = text_or(row->checkout_branch, row->branch);
         }
     }

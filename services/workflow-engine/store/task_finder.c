@@ -21,7 +21,9 @@ static const db_statement_t SELECT_REQUESTS = {
 static const db_statement_t LOCK_TASKS = {
     .sql = "SELECT FROM tasks WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE"};
 
-/* The recursion hops from one epoch to the next in the index, rather than read every live task. */
+/* The recursion hops from one epoch to the next in the index, rather than read every live task.
+ * The index also passes over the paused tasks of a launcher that is away; the survey wakes those
+ * that name any other obstacle. */
 static const db_statement_t SELECT_DUE = {
     .sql = "WITH RECURSIVE in_use (epoch) AS ("
            "    SELECT min(launcher_epoch) FROM tasks WHERE launcher_epoch <> 0"
@@ -39,7 +41,7 @@ static const db_statement_t SELECT_DUE = {
            "   FROM launchers l, LATERAL (SELECT id FROM tasks"
            "                               WHERE queued_at IS NOT NULL AND admitted"
            "                                 AND launcher_id = l.id AND stranded_at IS NULL"
-           "                                 AND obstacle <> 'paused'"
+           "                                 AND obstacle = 'launcher_slot'"
            "                               ORDER BY awaited_profile_id, obstacle LIMIT $2) stranded"
            "  WHERE l.epoch = 0)"
            "UNION ALL"

@@ -189,7 +189,8 @@ static progress_t select_due(transaction_t *transaction, db_query_t *query)
         const LauncherRecord *launcher = launcher_of(transaction, task);
         bool orphaned = task->launcher_epoch && launcher->epoch != task->launcher_epoch;
         bool stranded = task->queued_at && task->admitted && !task->stranded_at &&
-                        task->obstacle != TASK__WAITING_FOR__PAUSED && launcher && !launcher->epoch;
+                        task->obstacle == TASK__WAITING_FOR__LAUNCHER_SLOT && launcher &&
+                        !launcher->epoch;
         if (orphaned || stranded ||
             (task->wake_at && task->wake_at <= query->parameters[0].integer)) {
             query_give(query, (result_t){.texts[0] = task->id});
