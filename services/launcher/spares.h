@@ -11,8 +11,8 @@ void spares_destroy(spares_t **spares);
 
 /* After the roster has taken a Start. */
 void spares_give_way(spares_t *spares);
-/* A lease_describe_fn: lists them in a renewal, for an engine to review. */
-void spares_describe(void *spares, arena_t *arena, Renewal *renewal);
+/* A lease_describe_fn for a spares_t: lists them in a renewal, for an engine to review. */
+void spares_describe(void *context, arena_t *arena, Renewal *renewal);
 void spares_take_lease(spares_t *spares, const Lease *lease);
 /* Those that are in use later get new ones. */
 void spares_discard(spares_t *spares);
