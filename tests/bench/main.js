@@ -3,27 +3,32 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 
 import { measureLatencies, measureLimit, measurePeer } from './measure.js';
+import * as graphile from './peers/graphile.js';
 import * as mcp from './peers/mcp.js';
 import * as river from './peers/river.js';
 import * as slipway from './peers/slipway.js';
+import * as temporal from './peers/temporal.js';
 import { formatFigures, formatHeading, formatSummary, summarize } from './report.js';
 
-const PEERS = { slipway, mcp, river };
+const PEERS = { slipway, mcp, river, graphile, temporal };
 const SYSTEMS = [...Object.keys(PEERS), 'limit'];
+const USUAL = ['slipway', 'river', 'limit'];
+const ALL = ['slipway', 'river', 'graphile', 'temporal', 'limit'];
 const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 96 };
 
 const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 
-Runs a launch storm on each SYSTEM in turn: ${SYSTEMS.join(', ')}; by default all.
+Runs a launch storm on each SYSTEM in turn: ${SYSTEMS.join(', ')}.
+The default is ${USUAL.join(', ')}. \`all\` stands for ${ALL.join(', ')}.
 \`tests/bench/run failures\` measures failing launches instead.
 \`tests/bench/run scale\` measures three replicas against one, an engine's death and fairness.
 \`tests/bench/run monitoring\` measures what watching the queues and metrics costs.
 \`tests/bench/run wip\` measures freeing a WIP slot behind a short line and a long one.
 
-  --launches N      size of the storm (${DEFAULTS.launches})
+  --launches N      size of the storm (${DEFAULTS.launches}); graphile and temporal get a share of it
   --probes N        launches, one at a time, that give the idle latency (${DEFAULTS.probes})
   --rounds N        runs of each system, each on a new database (${DEFAULTS.rounds})
-  --concurrency N   agents at once (${DEFAULTS.concurrency})
+  --concurrency N   agents at once on slipway, mcp and river (${DEFAULTS.concurrency})
   --json            prints every figure of every round as JSON`;
 
 function readArguments() {
@@ -37,14 +42,15 @@ function readArguments() {
       throw new Error(`--${name} must be a positive integer`);
     }
   }
-  const unknown = positionals.find((name) => !SYSTEMS.includes(name));
+  const names = new Set(positionals.flatMap((name) => (name === 'all' ? ALL : name)));
+  const unknown = [...names].find((name) => !SYSTEMS.includes(name));
   if (unknown) {
     throw new Error(`there is no system "${unknown}"`);
   }
   return {
     ...values,
     settings,
-    names: positionals.length > 0 ? positionals : SYSTEMS,
+    names: names.size > 0 ? [...names] : USUAL,
   };
 }
 
@@ -88,6 +94,6 @@ if (request.help) {
   console.log(
     json
       ? JSON.stringify({ machine, settings, ...summary, rounds }, null, 2)
-      : `\n${settings.launches} launches on ${machine}\n\n${formatSummary(summary)}`,
+      : `\nOn ${machine}\n\n${formatSummary(summary)}`,
   );
 }

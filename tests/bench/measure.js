@@ -6,6 +6,11 @@
 //   ownPids()        the processes whose memory counts: neither PostgreSQL nor agents
 //   verify(count)    throws unless exactly that many tasks are stored, each finished with its reply
 //   stop()
+//
+// A peer may also give:
+//
+//   STORM_SHARE      the part of the storm that it gets, if the whole would take it too long
+//   AFTERMATH_MS     how long it goes on working after a launch has finished
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -19,6 +24,10 @@ const REST_MS = 200;
 
 export function percentile(values, fraction) {
   return [...values].sort((a, b) => a - b)[Math.ceil(fraction * values.length) - 1];
+}
+
+function stormSize(peer, launches) {
+  return Math.ceil(launches * (peer.STORM_SHARE ?? 1));
 }
 
 /** Fills pools, caches and query plans. */
@@ -51,12 +60,16 @@ export async function measureLatencies(peers, { launches, probes, concurrency })
       const agent = new InstantAgent({ logsText: false });
       const system = await peer.start(agent, concurrency);
       const load = new Load(system, agent);
-      entrants.push({ agent, system, load, prober: await load.openProber(), posts: [] });
-      await warmUp(load, launches);
+      entrants.push({ peer, agent, system, load, prober: await load.openProber(), posts: [] });
+      await warmUp(load, stormSize(peer, launches));
     }
     for (let i = 0; i < probes; i++) {
-      for (const { prober, posts } of entrants) {
+      for (const { peer, prober, posts } of entrants) {
         posts.push(await prober.probe());
+        // One peer's tidying up must not slow the next one's launch.
+        if (peer.AFTERMATH_MS) {
+          await sleep(peer.AFTERMATH_MS);
+        }
       }
     }
     return entrants.map(latenciesOf);
@@ -78,6 +91,7 @@ async function measureStorm(load, system, launches) {
   const spent = Object.entries(system.cpuMs()).map(([name, ms]) => [name, ms - before[name]]);
   const systemMs = sum(spent.map(([, ms]) => ms));
   return {
+    launches,
     launches_per_s: launches / seconds,
     cpu_ms_per_launch: systemMs / launches,
     cpu_ms_split: Object.fromEntries(spent.map(([name, ms]) => [name, ms / launches])),
@@ -86,9 +100,10 @@ async function measureStorm(load, system, launches) {
   };
 }
 
-export async function measurePeer(peer, { launches, concurrency }) {
+export async function measurePeer(peer, settings) {
+  const launches = stormSize(peer, settings.launches);
   const agent = new InstantAgent({ logsText: false });
-  const system = await peer.start(agent, concurrency);
+  const system = await peer.start(agent, settings.concurrency);
   try {
     const load = new Load(system, agent);
     await sleep(REST_MS);
@@ -112,5 +127,5 @@ export async function measureLimit({ launches }) {
   const options = { env: agent.env, timeoutMs: Infinity };
   const figures = JSON.parse(await outputOf(program('../support/spawn-limit'), args, options));
   assert.equal(agent.prompts().length, launches, 'the agents must log one prompt per launch');
-  return figures;
+  return { launches, ...figures };
 }

@@ -1,6 +1,6 @@
 import { percentile } from './measure.js';
 
-const COLUMNS = [
+const COMPARED = [
   ['launches_per_s', 'launches/s', 0],
   ['cpu_ms_per_launch', 'CPU ms', 3],
   ['create_p50_ms', 'create ms', 2],
@@ -9,6 +9,7 @@ const COLUMNS = [
   ['idle_pss_mb', 'idle PSS MB', 1],
   ['pss_after_storm_mb', 'after storm', 1],
 ];
+const COLUMNS = [['launches', 'storm', 0], ...COMPARED];
 const NAME_WIDTH = 18;
 const COLUMN_WIDTH = 13;
 const NOISY_CORES = 0.1;
@@ -23,7 +24,7 @@ function medians(samples) {
 }
 
 function ratiosOf(ours, theirs) {
-  const shared = COLUMNS.filter(([field]) => field in theirs);
+  const shared = COMPARED.filter(([field]) => field in theirs);
   return Object.fromEntries(shared.map(([field]) => [field, ours[field] / theirs[field]]));
 }
 
@@ -50,7 +51,10 @@ export function formatHeading() {
 
 export function formatFigures(name, figures, fixedDigits) {
   const cells = COLUMNS.map(([field, , digits]) => figures[field]?.toFixed(fixedDigits ?? digits));
-  return line(name, cells.filter(Boolean));
+  return line(
+    name,
+    cells.map((cell) => cell ?? ''),
+  ).trimEnd();
 }
 
 export function formatSummary({ medians: systems, ratios }) {
