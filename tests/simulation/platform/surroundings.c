@@ -33,12 +33,11 @@ static void answer_question(void *context)
     batcher_add_pull_requests(question->engine->batcher, question->lookup);
 }
 
-void pull_requests_look_up(engine_t *engine, const PullRequestLookup *asked)
+void pull_requests_look_up(engine_t *engine, const PullRequestLookup *question)
 {
-    question_t *question = ARENA_NEW(simulation.arena, question_t);
-    *question = (question_t){engine, proto_copy(simulation.arena, asked)};
-    event_after(simulation.node, between(1, MS(mishap(15) ? 5000 : 100)), answer_question,
-                question);
+    question_t *pending = ARENA_NEW(simulation.arena, question_t);
+    *pending = (question_t){engine, proto_copy(simulation.arena, question)};
+    event_after(simulation.node, between(1, MS(mishap(15) ? 5000 : 100)), answer_question, pending);
 }
 
 github_t *github_new(UNUSED const service_t *service)

@@ -58,7 +58,7 @@ static void every_kind_of_value_survives_a_round_trip(void **state)
         *state, &agent_profile__descriptor,
         "{\"command\":[\"run\",\"\"],\"kind\":\"acp\",\"env\":{\"A\":\"é\",\"B\":\"\"},"
         "\"env_from\":[],\"idle_timeout_s\":-2147483648,\"quiet_ms\":0,"
-        "\"created_at\":\"2027-01-02T03:04:05.000006Z\",\"env_names\":[]}");
+        "\"created_at\":\"2027-01-02T03:04:05.000006Z\",\"labels\":[],\"env_names\":[]}");
     assert_round_trip(
         *state, &usage__descriptor,
         "{\"input_tokens\":9223372036854775807,\"output_tokens\":-9223372036854775808,"

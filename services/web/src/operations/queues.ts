@@ -53,7 +53,7 @@ export function sumOf(queues: Queue[]): Queue {
   return {
     ...(queues[0] as Queue),
     depth: total(queues, (queue) => queue.depth),
-    capacity: total(queues, (queue) => queue.capacity),
+    capacity: total(queues, (queue) => queue.capacity ?? 0),
     refused: total(queues, (queue) => queue.refused),
     oldest_age_ms: Math.max(...queues.map((queue) => queue.oldest_age_ms)),
     in_per_second: total(current, (queue) => queue.in_per_second),
