@@ -27,7 +27,8 @@ static const db_statement_t CONFIGURE = {
            "       set_config('client_min_messages', 'warning', false),"
            "       set_config('default_transaction_isolation', 'read committed', false),"
            "       set_config('client_connection_check_interval', '5s', false),"
-           "       set_config('idle_in_transaction_session_timeout', '10s', false)"};
+           "       set_config('idle_in_transaction_session_timeout', '10s', false),"
+           "       pg_advisory_lock_shared(" REPLICA_MARK ")"};
 
 /* A commit waits for standbys only if its transaction wrote to the log. This touches no row. */
 const db_statement_t DB_AWAIT_STANDBY = {

@@ -14,7 +14,8 @@ enum {
 static const db_statement_t END_STALLED_SESSIONS = {
     .sql = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
            " WHERE datname = current_database() AND usename = session_user"
-           "   AND application_name = current_setting('application_name')"
+           "   AND pid = ANY (ARRAY(SELECT pid FROM pg_locks WHERE locktype = 'advisory'"
+           "                           AND (classid, objid) = (" REPLICA_MARK ")))"
            "   AND wait_event IN ('ClientRead', 'ClientWrite')"
            "   AND state_change < now() - interval '1s'"
            "   AND pid = ANY (ARRAY(SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity"

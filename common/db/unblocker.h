@@ -6,6 +6,10 @@
 
 #include "common/db/db.h"
 
+/* Every replica's session shares this advisory lock, which tells it from an operator's. A name
+ * would not: psql and pg_restore take theirs from the same URL. */
+#define REPLICA_MARK "1936484720, 100"
+
 typedef struct unblocker unblocker_t;
 
 /* It borrows the URL. */

@@ -60,6 +60,29 @@ test('a batch that waits frees the locks of a client that froze amid sending its
   assert.deepEqual(await play('lock'), ['lock: ok']);
 });
 
+test("another program's session is left alone, whatever its name and however long it blocks", async (t) => {
+  const env = { ...process.env, PGAPPNAME: 'slipway' };
+  const holder = new Program('psql', ['--no-psqlrc', '--quiet', stack.databaseUrl], { env });
+  t.after(() => holder.signal('SIGKILL'));
+  holder.write('BEGIN;\nSELECT pg_advisory_xact_lock(7);\n');
+  const holding = `SELECT state_change FROM pg_locks JOIN pg_stat_activity USING (pid)
+                    WHERE locktype = 'advisory' AND objid = 7 AND granted`;
+  await waitFor('the lock to be held', async () => (await stack.rows(holding)).length > 0);
+
+  const waiter = play('lock');
+  const judged = `SELECT FROM pg_stat_activity
+                   WHERE query LIKE 'SELECT pg_terminate_backend%' AND state = 'idle'
+                     AND query_start > (${holding}) + interval '1.2s'`;
+  const isSpared = async () => {
+    assert.equal((await stack.rows(holding)).length, 1, 'the session was ended');
+    return (await stack.rows(judged)).length > 0;
+  };
+  await waitFor('the session to be spared', isSpared);
+
+  holder.write('COMMIT;\n');
+  assert.deepEqual(await waiter, ['lock: ok']);
+});
+
 /** The engine is frozen while the requests reach it, so that they share a batch. */
 async function createTogether(titles) {
   stack.signal('workflow-engine', 'SIGSTOP');
