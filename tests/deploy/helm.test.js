@@ -54,6 +54,14 @@ test('the chart refuses a missing secret, a secret among its values, and a missp
   }
 });
 
+test('a restore label of digits stays the same label in later upgrades', async () => {
+  // An upgrade with --reuse-values reads the label back from JSON.
+  for (const flag of ['--set', '--set-json']) {
+    const { stdout } = await helm(['template', flag, 'restored=203105040930'], LEAST);
+    assert.match(stdout, /SLIPWAY_RESTORED, value: "203105040930"/);
+  }
+});
+
 test("the chart's pods launch agents, and answer their probes", async (t) => {
   const objects = await render({ ...LEAST, credentialsSecret: 'credentials' });
   const ofKind = (...kinds) => objects.filter((object) => kinds.includes(object.kind));

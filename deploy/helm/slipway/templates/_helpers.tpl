@@ -18,6 +18,11 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end -}}
 
+{{/* A number from a file or an earlier release is a float, which would print with an exponent. */}}
+{{- define "slipway.quoted" -}}
+{{ kindIs "float64" . | ternary (int64 .) . | quote }}
+{{- end -}}
+
 {{/* The rest take a dictionary: root, service, values, user, and the Secret's keys to read as files. */}}
 {{- define "slipway.pod" -}}
 automountServiceAccountToken: false
@@ -85,7 +90,7 @@ readinessProbe:
 {{- end }}
 {{- range $name, $value := .root.Values.settings }}
 - name: {{ $name }}
-  value: {{ kindIs "float64" $value | ternary (int64 $value) $value | quote }}
+  value: {{ include "slipway.quoted" $value }}
 {{- end }}
 {{- with .values.env }}
 {{ toYaml . }}

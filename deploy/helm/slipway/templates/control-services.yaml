@@ -61,7 +61,7 @@ spec:
             {{- end }}
             {{- if $isEngine }}
             - { name: SLIPWAY_CREDENTIALS_DIR, value: /run/credentials }
-            - { name: SLIPWAY_RESTORED, value: {{ $.Values.restored | quote }} }
+            - { name: SLIPWAY_RESTORED, value: {{ include "slipway.quoted" $.Values.restored }} }
             {{- end }}
             {{- include "slipway.environment" $pod | nindent 12 }}
           volumeMounts:
