@@ -54,25 +54,36 @@ function* checkFailures(task, faults) {
   }
 }
 
-/** A message sent after `delivery_uncertain` is a person asking again. */
-function repeatsAskedFor({ failures, history }) {
-  const isAnswered = (failure) =>
-    history.some(({ kind, atUs }) => kind === 'message_sent' && atUs >= failure.atUs);
-  return failures.filter((one) => one.cause === 'delivery_uncertain' && isAnswered(one)).length;
+/** The times at which a person asked again, by a message after `delivery_uncertain`. */
+function repeatRequestsUs({ failures, history }) {
+  const answerTo = (failure) =>
+    history.find(({ kind, atUs }) => kind === 'message_sent' && atUs >= failure.atUs);
+  const doubts = failures.filter(({ cause }) => cause === 'delivery_uncertain');
+  return doubts.flatMap((failure) => answerTo(failure)?.atUs ?? []);
+}
+
+/** Each repeat needs a request of its own, made before it. */
+function hasUnaskedRepeat(task, arrivals) {
+  const requestsUs = repeatRequestsUs(task);
+  const isRepeat = ({ name }, index) => arrivals.findIndex((one) => one.name === name) < index;
+  return arrivals
+    .filter(isRepeat)
+    .some(({ atUs }, index) => requestsUs.filter((askedUs) => askedUs <= atUs).length <= index);
 }
 
 function* checkDeliveries(task) {
-  const showsFailure = task.hasError || (task.archived && task.failures.length > 0);
+  const showsFailure = (task.hasError || task.archived) && task.failures.length > 0;
   const arrivals = task.journal.filter(({ event }) => event === 'prompt');
-  let repeats = 0;
-  for (const { name } of task.prompts) {
-    const count = arrivals.filter((arrival) => arrival.name === name).length;
-    repeats += Math.max(count - 1, 0);
-    if (count === 0 && !showsFailure) {
-      yield `lost prompt: ${name} reached no agent, and its task shows no failure`;
+  const arrivalOf = ({ name }) => arrivals.find((arrival) => arrival.name === name);
+  for (const [index, prompt] of task.prompts.entries()) {
+    // A failure cannot explain a prompt that the next one had already passed.
+    const passedUs = task.prompts.slice(index).map(arrivalOf).find(Boolean)?.atUs ?? Infinity;
+    const isExplained = showsFailure && task.failures.some(({ atUs }) => atUs <= passedUs);
+    if (!arrivalOf(prompt) && !isExplained) {
+      yield `lost prompt: ${prompt.name} reached no agent, and no failure of its task says why`;
     }
   }
-  if (repeats > repeatsAskedFor(task)) {
+  if (hasUnaskedRepeat(task, arrivals)) {
     yield `repeated prompt: agents got ${arrivals.map(({ name }) => name).join(', ')}`;
   }
   if (!showsFailure && !FINAL_STEPS.includes(task.step)) {
