@@ -1,6 +1,7 @@
 import { parseAllDocuments } from 'yaml';
 
 import { PROJECT_DIR, run } from '../support/index.js';
+import './tools.js';
 
 export const LEAST = { 'image.repository': 'registry.invalid/slipway', secret: 'secrets' };
 /** Takes every branch of the templates. */

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { PROJECT_DIR, run, temporaryFolder } from '../support/index.js';
 import { outputOf } from '../support/processes.js';
 import { Site, volume } from './site.js';
+import './tools.js';
 import { connect, makeSecrets, reachesCredential, waitUntilReady } from './trial.js';
 
 const SCALED = ['workflow-engine', 'error-projector', 'gateway', 'launcher'];

@@ -9,7 +9,7 @@ import { BIN_DIR, PROJECT_DIR, temporaryFolder, uniqueName } from '../support/pa
 import { Program, outputOf, run } from '../support/processes.js';
 import { waitFor } from '../support/wait.js';
 
-assert.ok(process.env.SLIPWAY_TEST_ISOLATED, 'run this through tests/deploy/isolated');
+assert.ok(process.env.SLIPWAY_TEST_ISOLATED, 'run this through tests/support/isolate --machines');
 fs.writeFileSync('/proc/sys/net/ipv4/ip_forward', '0');
 
 const IS_ROOT = process.getuid() === 0;

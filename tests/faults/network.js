@@ -6,7 +6,7 @@ import { outputOf } from '../support/processes.js';
 
 assert.ok(
   process.env.SLIPWAY_TEST_ISOLATED && Object.keys(os.networkInterfaces()).join() === 'lo',
-  'these tests make networks and mounts: run them through tests/faults/isolate',
+  'these tests make networks and mounts: run them through tests/support/isolate --machines',
 );
 
 const NOBODY = '02:00:00:00:00:ff';

@@ -6,6 +6,8 @@ import { checkLayers } from './layers.js';
 import { npmProgram, readSource } from './sources.js';
 import { runSystemTests, runUnitTests } from './suites.js';
 
+const ON_MACHINES = ['tests/support/isolate', '--machines'];
+
 export const BUILD_DIRS = { release: 'build', asan: 'build/asan' };
 
 const SYSTEM_TEST = /^tests\/system\/.*\.test\.js$/;
@@ -89,8 +91,7 @@ export const STAGES = [
     help: 'kills, freezes, partitions, failovers and full disks, in private namespaces',
     preset: 'release',
     takes: (file) => /^tests\/faults\/.*\.test\.js$/.test(file),
-    run: (tally, files, buildDir) =>
-      runSystemTests(tally, files, buildDir, ['tests/faults/isolate']),
+    run: (tally, files, buildDir) => runSystemTests(tally, files, buildDir, ON_MACHINES),
   },
   {
     name: 'monitoring',
@@ -117,7 +118,7 @@ export const STAGES = [
         tally.check('npm', await job(['deploy/install-npm-packages', 'tests/deploy'])) &&
         tally.check('tools', await job(['tests/deploy/install-tools', ...tools]));
       if (installed) {
-        await runSystemTests(tally, files, buildDir, ['tests/deploy/isolated']);
+        await runSystemTests(tally, files, buildDir, ON_MACHINES);
       }
     },
   },
