@@ -49,6 +49,7 @@ const known_agent_t KNOWN_AGENTS[] = {
         .sign_in_command = "gemini",
         .sign_in_key = "GEMINI_API_KEY",
         .asking_mode = "default",
+        .reads_folder_at_start = true,
     },
     {
         .name = "opencode",

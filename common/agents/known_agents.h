@@ -27,6 +27,8 @@ typedef struct {
     const char *planning_mode;
     /* It expands ${NAME} in MCP servers' headers, which it may put in a child's arguments. */
     bool expands_headers;
+    /* It reads a project's settings as it starts, and not again for a session. */
+    bool reads_folder_at_start;
     /* From this version on, all that runs for a session is started when the session opens, with
      * the variables in `_meta.claudeCode.options.env`. */
     const char *session_environment_version;

@@ -108,6 +108,20 @@ test('a command that goes through a shell starts only in a finished checkout', a
   );
 });
 
+test('an agent that turns out to read its settings at birth is started again', async () => {
+  const agentInfo = { name: 'gemini-cli', version: '1' };
+  const agent = await stack.addAgent({ agentInfo, on: { start: '@shell cat made' } });
+  const { repositories, release } = await heldRepository('echo yes > made');
+  const task = await launch(agent, 'hello', { repositories });
+  await agent.waitFor({ event: 'initialize' });
+
+  release();
+
+  await api.waitForTask(task.id, REVIEWED);
+  assert.equal(agent.log({ event: 'shell', pid: agent.prompts()[0].pid })[0].stdout, 'yes\n');
+  assert.deepEqual(await api.messages(task.id, 'error'), []);
+});
+
 test('a checkout that fails or is stopped ends the agent that waited for it', async (t) => {
   const server = await GitServer.start(Repository.origin(), { failure: 'hang' });
   t.after(() => server.close());

@@ -233,6 +233,7 @@ static driver_t *start(const driver_spec_t *spec)
     client->driver.type = &ACP_DRIVER;
     client->arena = arena;
     client->born_spare = spec->is_spare;
+    client->born_ahead = spec->held;
     client->known = known_agent_by_command(profile);
     client->driver.known_agent = client->known ? client->known->name : "";
     take_spec(client, spec);

@@ -33,6 +33,7 @@ struct client {
     reply_fn *on_reply;
 
     bool born_spare;
+    bool born_ahead; /* of its checkouts, as a spare or by an early start */
     bool can_resume;
     bool can_load;
     bool can_use_http_tools;

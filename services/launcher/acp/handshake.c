@@ -127,6 +127,10 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
     } else if (wire_integer(result, "protocolVersion") != PROTOCOL_VERSION) {
         client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
                     "the agent does not speak version 1 of ACP");
+    } else if (client->born_ahead && client->known && client->known->reads_folder_at_start) {
+        /* Its command did not give it away. This failure has it replaced. */
+        client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
+                    "the agent was started before its project's settings were there");
     } else if (client->born_spare && !could_be_spare(client, result)) {
         client_fail(client, FAILURE_FACTS__CAUSE__PROTOCOL_ERROR,
                     "the agent no longer takes variables with a session");

@@ -49,11 +49,42 @@ const known_agent_t *known_agent_by_command(const AgentProfile *profile)
     return NULL;
 }
 
+/* Also as the value of an option. Without its dot, a path cannot be told from any other word. */
+static bool is_dotted_path(const char *word)
+{
+    const char *equals = strchr(word, '=');
+    return (equals ? equals[1] : word[0]) == '.';
+}
+
+/* An empty entry stands for the current folder. */
+static bool has_relative_entry(const char *search_path)
+{
+    const char *entry = search_path;
+    while (entry[0] == '/' && strchr(entry, ':')) {
+        entry = strchr(entry, ':') + 1;
+    }
+    return entry[0] != '/';
+}
+
 bool command_reads_folder(const AgentProfile *profile)
 {
+    /* Every word, since a wrapper such as `nice` may come first. */
+    for (size_t i = 0; i < profile->n_command; i++) {
+        const char *word = profile->command[i];
+        if (is_dotted_path(word) ||
+            text_in_list(last_part(word), FOLDER_READERS, COUNT_OF(FOLDER_READERS))) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < profile->n_env; i++) {
+        if (text_equal(profile->env[i]->key, "PATH") &&
+            has_relative_entry(profile->env[i]->value)) {
+            return true;
+        }
+    }
     const char *program = profile->n_command ? profile->command[0] : "";
-    return (program[0] != '/' && strchr(program, '/')) ||
-           text_in_list(last_part(program), FOLDER_READERS, COUNT_OF(FOLDER_READERS));
+    const known_agent_t *known = known_agent_by_command(profile);
+    return (program[0] != '/' && strchr(program, '/')) || (known && known->reads_folder_at_start);
 }
 
 static void set_default(arena_t *arena, environment_t *environment, const char *name,

@@ -10,7 +10,8 @@ const known_agent_t *known_agent_by_name(const char *name);
 const known_agent_t *known_agent_by_command(const AgentProfile *profile);
 
 /* Whether the command is a file of the folder that it starts in, or a program that may look there
- * for what to run. Such a one must not start before its checkouts are complete. */
+ * for what to run or for its settings. Such a one must not start before its checkouts are complete.
+ */
 bool command_reads_folder(const AgentProfile *profile);
 
 /* Adds the variables that the agent needs. It replaces none that is set. */

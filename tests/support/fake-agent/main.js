@@ -16,6 +16,7 @@ const {
   ignoreEndOfInput = false,
   sessionEnvironment = false,
   signIn,
+  agentInfo,
 } = JSON.parse(fs.readFileSync(sharedFile('behaviour.json'), 'utf8'));
 
 const choices = { mode: modes, model: models };
@@ -81,7 +82,7 @@ const METHODS = {
       auth: signIn && { status: {} },
       _meta: sessionEnvironment ? { slipway: { sessionEnvironment } } : undefined,
     };
-    return { result: { protocolVersion: 1, agentCapabilities, authMethods: [] } };
+    return { result: { protocolVersion: 1, agentInfo, agentCapabilities, authMethods: [] } };
   },
   'auth/status': () => signIn && { result: { state: signIn } },
   'session/new'() {
