@@ -71,7 +71,7 @@ test('a dump that is loaded under running services is noticed, and repeats no pr
   await assertRestored(stack, scene);
 });
 
-test('a dump that is loaded into a new server, reached over TLS, is noticed', async (t) => {
+test('a dump is noticed on a hosted server, which wants TLS and grants no superuser', async (t) => {
   const stack = await startStack(t, { settings: SETTINGS });
   const file = path.join(temporaryFolder(), 'slipway.dump');
   const scene = await backUpAmidWork(stack, () => dump(stack.databaseUrl, file));
@@ -81,7 +81,13 @@ test('a dump that is loaded into a new server, reached over TLS, is noticed', as
   await handOver(certificate.keyFile);
   const tls = { ssl: 'on', ssl_cert_file: certificate.file, ssl_key_file: certificate.keyFile };
   const server = await startDatabaseServer({ ...QUICK, ...tls });
-  const url = `${server.url}?sslmode=verify-full&sslrootcert=${certificate.file}`;
+  const setUp = [
+    '--command=CREATE ROLE tenant LOGIN',
+    '--command=CREATE DATABASE hosted OWNER tenant',
+  ];
+  await outputOf('psql', [...setUp, server.url]);
+  const { host } = new URL(server.url);
+  const url = `postgres://tenant@${host}/hosted?sslmode=verify-full&sslrootcert=${certificate.file}`;
   await outputOf('pg_restore', ['--single-transaction', '--no-owner', `--dbname=${url}`, file]);
   await stack.start({ database_url: url });
 
