@@ -73,9 +73,13 @@ test("a board's reader that has stopped reading costs another nothing", async ()
       return congested();
     });
 
-    const { id } = await quiet.post('/tasks', { title: 'after' });
+    // A task that falls into that burst reaches even a quick reader as a `reset`.
+    await waitFor('a later task to reach the other reader', async () => {
+      await quiet.post('/tasks', { title: 'after' });
+      return reader.events.some(({ data }) => data.title === 'after');
+    });
 
-    await reader.waitFor({ data: { id } });
+    assert.ok(await congested());
   } finally {
     stalled.destroy();
     reader.close();
