@@ -12,6 +12,9 @@ export const BUILD_DIRS = { release: 'build', asan: 'build/asan' };
 
 const SYSTEM_TEST = /^tests\/system\/.*\.test\.js$/;
 
+// System tests spend half their time waiting for leases, timers and the disk.
+const runTwoPerCore = (tally, files, buildDir) => runSystemTests(tally, files, buildDir, [], 2);
+
 function isShellScript(file) {
   return /^#!.*\b(ba)?sh\b/.test(readSource(file));
 }
@@ -84,7 +87,7 @@ export const STAGES = [
     help: 'tests through the real services, on the release build',
     preset: 'release',
     takes: (file) => SYSTEM_TEST.test(file),
-    run: runSystemTests,
+    run: runTwoPerCore,
   },
   {
     name: 'faults',
@@ -127,6 +130,6 @@ export const STAGES = [
     help: 'the system tests again, under the sanitizers',
     preset: 'asan',
     takes: (file) => SYSTEM_TEST.test(file),
-    run: runSystemTests,
+    run: runTwoPerCore,
   },
 ];

@@ -25,8 +25,8 @@ export function runUnitTests(tally, files, buildDir) {
 }
 
 /** Runs node:test files against the programs in `buildDir`, each through `wrapper`. */
-export function runSystemTests(tally, files, buildDir, wrapper = []) {
-  return inParallel(files, async (file) => {
+export function runSystemTests(tally, files, buildDir, wrapper = [], perCore = 1) {
+  const runFile = async (file) => {
     const casesFile = path.join(temporaryFolder('cases'), 'cases.jsonl');
     const command = [
       ...wrapper,
@@ -39,5 +39,6 @@ export function runSystemTests(tally, files, buildDir, wrapper = []) {
     const result = await job(command, { env, timeoutMs: PROGRAM_TIMEOUT_MS });
     const cases = readLines(casesFile).map((line) => JSON.parse(line));
     tally.recordProgram(file, cases, result);
-  });
+  };
+  return inParallel(files, runFile, perCore);
 }

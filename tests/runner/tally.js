@@ -20,7 +20,7 @@ export class Tally {
   }
 
   /** Takes a test program's {ok, output} and its cases, each {name, ok}. */
-  recordProgram(name, cases, { ok, output }) {
+  recordProgram(name, cases, { ok, output, seconds }) {
     const seen = new Map();
     for (const one of cases) {
       seen.set(one.name, (seen.get(one.name) ?? 0) + 1);
@@ -32,7 +32,9 @@ export class Tally {
       this.record(`${name}: ${ok ? 'ran no test' : 'failed outside its tests'}`, false);
     }
     const passed = ok && casesPassed && cases.length > 0;
-    console.log(passed ? `ok   ${name} (${cases.length})` : `FAIL ${name}\n${output}`);
+    console.log(
+      passed ? `ok   ${name} (${cases.length} in ${seconds} s)` : `FAIL ${name}\n${output}`,
+    );
   }
 
   /** Prints the last lines, and returns the exit status. */
