@@ -42,12 +42,25 @@ static rows_t waiting_tasks(const transaction_t *transaction)
     return rows_sorted(waiting, stands_ahead);
 }
 
+/* Only the columns that the statements select. */
+static const TaskRecord *place_in_line(const TaskRecord *task)
+{
+    TaskRecord *place = PROTO_NEW(simulation.arena, task_record);
+    place->id = task->id;
+    place->launcher_id = task->launcher_id;
+    place->awaited_profile_id = task->awaited_profile_id;
+    place->obstacle = task->obstacle;
+    place->priority = task->priority;
+    place->queued_at = task->queued_at;
+    return place;
+}
+
 static progress_t select_heads(transaction_t *transaction, db_query_t *query)
 {
     rows_t tasks = waiting_tasks(transaction);
     for (size_t i = 0; i < tasks.count; i++) {
         if (i == 0 || compare_lines(tasks.items[i - 1], tasks.items[i])) {
-            query_give(query, (result_t){.message = tasks.items[i]});
+            query_give(query, (result_t){.message = place_in_line(tasks.items[i])});
         }
     }
     return STATEMENT_DONE;
@@ -72,7 +85,7 @@ static progress_t select_line(transaction_t *transaction, db_query_t *query)
             text_equal(obstacle_of(task), parameters[1].text) &&
             text_equal(task->launcher_id, parameters[4].text) &&
             names_other_labels(task, &parameters[3])) {
-            query_give(query, (result_t){.message = task, .texts[0] = task->id});
+            query_give(query, (result_t){.message = place_in_line(task), .texts[0] = task->id});
         }
     }
     return STATEMENT_DONE;
