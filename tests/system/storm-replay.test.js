@@ -283,6 +283,18 @@ test('a recorded storm holds no text, and has the same outcomes at 1× and 10×'
   }
 });
 
+test('a task at the boundary of two ranges is in the later one alone', async () => {
+  const { id: workspace } = await api.post('/workspaces', { name: 'boundary' });
+  const { id } = await api.post('/tasks', { workspace_id: workspace, title: 'on the line' });
+  const createdMs = parseInt(id.replace('-', '').slice(0, 12), 16);
+  const count = async (bound) => {
+    const range = `${bound}=${new Date(createdMs).toISOString()}`;
+    return (await api.get(`/storms/activity?workspace_id=${workspace}&${range}`)).activities.length;
+  };
+
+  assert.deepEqual([await count('to_at'), await count('from_at')], [0, 1]);
+});
+
 test('a recording spans pages, and only the workspaces that its token reaches', async () => {
   const from = new Date().toISOString();
   const [busy, storm] = await Promise.all(

@@ -130,8 +130,9 @@ static void on_workspace(read_t *read)
     const ActivityRequest *request = read->call->request;
     const listing_t *listing = read->state;
     read->rows = read_add(read, &READ_TASKS);
-    db_bind_id(read->rows, text_or(listing->page.after_id, id_at(arena, request->from_at / 1000)));
-    db_bind_id(read->rows, request->to_at ? id_at(arena, request->to_at / 1000 + 1)
+    db_bind_id(read->rows,
+               text_or(listing->page.after_id, id_at(arena, (request->from_at + 999) / 1000)));
+    db_bind_id(read->rows, request->to_at ? id_at(arena, (request->to_at + 999) / 1000)
                                           : "ffffffff-ffff-ffff-ffff-ffffffffffff");
     db_bind_id(read->rows, text_or(read->workspace_id, ""));
     page_bind_limit(&listing->page, read->rows);
