@@ -146,6 +146,19 @@ test('a completion that follows a cancel settles nothing, and the next prompt ru
   await api.waitForTask(task.id, REVIEWED);
 });
 
+test('a message that follows the cancel of a turn that never ends gets a new process', async () => {
+  const agent = await stack.addAgent();
+  const task = await stack.launch(agent, '@ignore-cancel\n@say working\n@hang');
+  await api.waitForMessage(task.id, { kind: 'agent' });
+
+  await api.post(`/tasks/${task.id}/cancel`);
+  await api.post(`/tasks/${task.id}/messages`, { text: '@say anew' });
+
+  await api.waitForTask(task.id, REVIEWED);
+  await api.waitForMessage(task.id, { kind: 'agent', text: 'anew' });
+  assert.deepEqual([agent.starts().length, agent.prompts().length], [2, 2]);
+});
+
 test('a cancel that is ignored kills the agent and all that it started', async () => {
   const bystander = await launchWithOrphan();
   const { task, pids } = await launchWithOrphan();

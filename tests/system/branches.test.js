@@ -35,6 +35,7 @@ test('an empty repository, a missing base and a dangling default are different f
   const unresolved = await checkouts.failure(dangling);
 
   assert.equal(empty.cause, 'repository_empty');
+  assert.notEqual(empty.category, missing.category);
   assert.equal(missing.category, 'base_branch_missing');
   assert.match(missing.message, /"ghost"/);
   assert.equal(unresolved.category, 'default_branch_unresolved');

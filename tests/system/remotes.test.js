@@ -4,7 +4,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { Checkouts, cloneOf, listFiles, originWithSubmodule } from '../support/checkouts.js';
-import { GitServer, Repository, startStack, useStack, waitFor } from '../support/index.js';
+import { GitServer, Repository, run, startStack, useStack, waitFor } from '../support/index.js';
 
 const stack = await useStack({ settings: { launcher_slots: 50 } });
 const checkouts = await Checkouts.on(stack);
@@ -70,8 +70,13 @@ test('a token that git prints in two writes reaches no log, reply or table', asy
   const failure = await checkouts.failure({ url: 'ssh://127.0.0.1/x' });
 
   assert.match(stack.logs(), new RegExp(`${failure.stamp}.*@host/x refused`));
-  const stored = await stack.rows('SELECT * FROM failure_states');
-  assert.doesNotMatch(stack.logs() + JSON.stringify([failure, stored]), /hunter2|secret@/);
+  const output = JSON.stringify(await stack.api.get(`/failures/${failure.stamp}/output`));
+  assert.match(output, /@host\/x refused/);
+  const tables = await run('pg_dump', ['--data-only', stack.databaseUrl], { env: stack.env });
+  assert.ok(tables.stdout.includes(failure.stamp), tables.stderr);
+  const everything = [stack.logs(), JSON.stringify(failure), output, tables.stdout].join();
+  // A column of bytes is dumped in hexadecimal.
+  assert.doesNotMatch(everything, /hunter2|secret@|68756e74657232/);
 });
 
 test('fifty launches at once share one fetch, and leave no stray branch or lock', async () => {

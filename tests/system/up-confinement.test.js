@@ -12,6 +12,7 @@ import {
   freePorts,
   run,
   temporaryFolder,
+  waitFor,
 } from '../support/index.js';
 
 const IS_ROOT = process.getuid() === 0;
@@ -34,9 +35,17 @@ const SECRETS = {
   'token-through-proc': 'grep -q . "/proc/$GATEWAY/root$DATA/token"',
   'token-uncovered': `unshare -rm sh -c 'umount "$DATA/token"; grep -q . "$DATA/token"' ||
     { umount "$DATA/token"; grep -q . "$DATA/token"; }`,
+  'url-file': 'test -f "$DATA/url" && test -w "$DATA/url"',
   environment: 'grep -q SLIPWAY_OPERATOR_TOKEN "/proc/$GATEWAY/environ"',
+  'engine-environment': 'grep -q SLIPWAY_GITHUB_TOKEN "/proc/$ENGINE/environ"',
+  descriptors: 'readlink "/proc/$GATEWAY/fd/1"',
+  'setting-file': 'grep -q . "$HOME/github-token"',
+  'bus-secret': 'grep -q . "$DATA/private/bus-secret"',
+  credentials: 'ls -a "$DATA/private" | grep -q credentials',
+  logs: 'grep -q . "$DATA/logs/postgres.log"',
   database: 'psql -Xc "SELECT 1" "$DATABASE"',
   'database-files': 'test -r "$DATA/private/postgres/data/PG_VERSION"',
+  'database-memory': `ipcs -mp | grep -w "$POSTGRES" || test -r "$MEMORY_FILE"`,
   'commands-door': 'ls "$DATA/private/bus/commands" | grep -q .',
   'operator-cli': '"$PROGRAM" task list',
 };
@@ -52,7 +61,14 @@ async function startInstance(t, prefix, flags = []) {
   const data = path.join(home, 'data');
   const listen = `127.0.0.1:${await freePorts()}`;
   const args = [...prefix, slipway, 'up', '--data-dir', data, '--listen', listen, ...flags];
-  const up = new Program('env', args, { cwd: home, env: { HOME: home, PATH: '/usr/bin:/bin' } });
+  const env = {
+    HOME: home,
+    PATH: '/usr/bin:/bin',
+    SLIPWAY_GITHUB_API_URL: 'http://127.0.0.1:1',
+    SLIPWAY_GITHUB_TOKEN_FILE: path.join(home, 'github-token'),
+  };
+  fs.writeFileSync(env.SLIPWAY_GITHUB_TOKEN_FILE, 'stand-in\n');
+  const up = new Program('env', args, { cwd: home, env });
   t.after(() => {
     up.signal('SIGTERM');
     return up.finished();
@@ -61,7 +77,18 @@ async function startInstance(t, prefix, flags = []) {
   return { up, home, data, api: new Api(`http://${listen}`, token) };
 }
 
-/** The names of the attempts that succeed for an agent of this instance. */
+const pidOf = (up, program) => childrenOf(up.pid).find(({ name }) => name === program)?.pid;
+
+/** A file in which the database shares memory, if it has one. Only its own user may ask. */
+async function memoryFileOf(postgres) {
+  const owner = fs.statSync(`/proc/${postgres}`);
+  const asOwner = IS_ROOT ? { uid: owner.uid, gid: owner.gid } : {};
+  const { stdout } = await run('cat', [`/proc/${postgres}/maps`], asOwner);
+  assert.match(stdout, /postgres/);
+  return stdout.match(/\/dev\/shm\/\S+/)?.[0] ?? 'none';
+}
+
+/** The names of the attempts that succeed for an agent that a member has prompted. */
 async function reachOfAgent({ up, home, data, api }) {
   const attempts = Object.entries({ ...SECRETS, ...ORDINARY_WORK }).map(
     ([name, command]) => `if { ${command}; } >/dev/null 2>&1; then echo ${name}; fi`,
@@ -70,15 +97,36 @@ async function reachOfAgent({ up, home, data, api }) {
   const env = {
     DATA: data,
     DATABASE: fs.readFileSync(path.join(data, 'private/database-url'), 'utf8').trim(),
-    GATEWAY: String(childrenOf(up.pid).find(({ name }) => name === 'slipway-gateway').pid),
+    ENGINE: String(pidOf(up, 'slipway-workflow-engine')),
+    GATEWAY: String(pidOf(up, 'slipway-gateway')),
+    POSTGRES: String(pidOf(up, 'postgres')),
+    MEMORY_FILE: await memoryFileOf(pidOf(up, 'postgres')),
     OWNER: String(fs.statSync(data).uid),
     PROGRAM: slipway,
   };
   await api.post('/agent-profiles', { name: 'curious', command: ['sh', '-c', script], env });
-  const task = await api.post('/tasks', { description: 'look around', start_agent: true });
+  const member = await api.asRole('member');
+  const task = await member.post('/tasks', { description: 'look around', start_agent: true });
   await api.waitForTask(task.id, { workflow_step_name: 'Review' });
   assert.equal(fs.statSync(path.join(home, 'note')).uid, fs.statSync(data).uid);
   return fs.readFileSync(path.join(home, 'reached'), 'utf8').split('\n').slice(0, -1);
+}
+
+/** An agent may rename its owner's folders, and end its launcher, whose successor hides paths. */
+async function assertMovedFolderStaysHidden({ up, data }) {
+  const owner = fs.statSync(data);
+  fs.renameSync(data, `${data}.moved`);
+  fs.mkdirSync(data);
+  fs.chownSync(data, owner.uid, owner.gid);
+  fs.symlinkSync(`${data}.moved/logs`, path.join(data, 'logs'));
+  const first = pidOf(up, 'slipway-launcher');
+
+  process.kill(first, 'SIGKILL');
+
+  await up.waitForOutput(/was moved or replaced, .* no launcher starts/);
+  fs.rmSync(data, { recursive: true });
+  fs.renameSync(`${data}.moved`, data);
+  await waitFor('a new launcher', () => (pidOf(up, 'slipway-launcher') ?? first) !== first);
 }
 
 for (const [user, prefix, isPossible] of [
@@ -91,6 +139,7 @@ for (const [user, prefix, isPossible] of [
 
     assert.deepEqual(await reachOfAgent(instance), Object.keys(ORDINARY_WORK));
     assert.doesNotMatch(instance.up.output, /not confined/);
+    await assertMovedFolderStaysHidden(instance);
   });
 }
 

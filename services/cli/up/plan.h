@@ -3,6 +3,7 @@
 
 #include "common/base/settings.h"
 #include "services/cli/up/address.h"
+#include "services/cli/up/confinement.h"
 #include "services/cli/up/home.h"
 
 typedef struct {
@@ -13,5 +14,5 @@ typedef struct {
     address_t bus;
     address_t advertised_bus;
     const char *program; /* the absolute path of `slipway`; the services are beside it */
-    bool confined;
+    const confinement_t *confinement; /* NULL if launchers run without it */
 } plan_t;

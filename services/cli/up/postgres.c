@@ -201,6 +201,8 @@ static child_spec_t server_spec(arena_t *arena, const home_t *home, const cluste
         "--unix_socket_permissions=0700",
         "--listen_addresses=",
         "--port=5432",
+        /* The default makes files in /dev/shm, which agents could read and write. */
+        "--dynamic_shared_memory_type=sysv",
         "--logging_collector=off",
         "--lc_messages=C",
         NULL,

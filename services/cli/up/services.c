@@ -115,9 +115,9 @@ static bool is_alarming(const char *line)
     return !log_line_is_routine(line);
 }
 
-static Problem *confine(arena_t *arena, const void *home)
+static Problem *confine(arena_t *arena, const void *confinement)
 {
-    return confinement_enter(arena, home);
+    return confinement_enter(arena, confinement);
 }
 
 static child_spec_t service_spec(arena_t *arena, const plan_t *plan, const service_kind_t *kind,
@@ -130,8 +130,9 @@ static child_spec_t service_spec(arena_t *arena, const plan_t *plan, const servi
         .tier = kind->tier,
         .spawn = {.arguments = arena_copy(arena, (const void *)arguments, sizeof arguments),
                   .environment = environment_for(arena, plan, kind, replica),
-                  .prepare = plan->confined && kind->program == PROGRAM_LAUNCHER ? confine : NULL,
-                  .context = &plan->home,
+                  .prepare =
+                      plan->confinement && kind->program == PROGRAM_LAUNCHER ? confine : NULL,
+                  .context = plan->confinement,
                   .orphan_signal = SIGKILL},
         .stop_signal = SIGINT, /* SIGTERM would wait for the turns in progress */
         .log_path = arena_printf(arena, "%s/" HOME_LOGS "/%s-%s.log", plan->home.path, kind->name,

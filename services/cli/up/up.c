@@ -84,7 +84,7 @@ static Problem *add_children(arena_t *arena, plan_t *plan, supervisor_t *supervi
         plan->settings.database_url = postgres.url;
         supervisor_add(supervisor, postgres.server);
     }
-    plan->confined = !plan->settings.unconfined && confinement_available(&plan->home);
+    plan->confinement = plan->settings.unconfined ? NULL : confinement_prepare(arena, &plan->home);
     services_add(arena, plan, supervisor);
     /* A process of its own, so that it can wait on the API while supervision goes on. */
     supervisor_add(supervisor,
