@@ -44,3 +44,7 @@ export function pssMb(pids) {
     Number(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8').match(/^Pss: +(\d+)/m)[1]);
   return sum(pids.map(pssKb)) / 1024;
 }
+
+export function countDescriptors(pid) {
+  return fs.readdirSync(`/proc/${pid}/fd`).length;
+}

@@ -8,6 +8,7 @@ export const CLIENTS = 64;
 
 const PROMPT = 'Write the spec for this task.';
 const POLL_MS = 5;
+const SUSTAIN_REST_MS = 20;
 const STALL_MS = 60_000;
 const PROBE_SETTLE_MS = 15;
 const PROBE_PAUSE_MS = 10;
@@ -80,7 +81,8 @@ export class Load {
     }
   }
 
-  #countPrompts() {
+  /** How many prompts the agents have logged. It reads only what is new. */
+  countPrompts() {
     const descriptor = fs.openSync(this.#logFile, 'r');
     const added = Buffer.alloc(fs.fstatSync(descriptor).size - this.#logBytesRead);
     this.#logBytesRead += fs.readSync(descriptor, added, 0, added.length, this.#logBytesRead);
@@ -104,7 +106,7 @@ export class Load {
 
   // The system is asked only once the agents' log, which costs it nothing, shows every prompt.
   async #untilFinished() {
-    await this.#untilAll('prompted', () => this.#countPrompts());
+    await this.#untilAll('prompted', () => this.countPrompts());
     await this.#untilAll('finished', () => this.#system.countFinished());
   }
 
@@ -140,8 +142,25 @@ export class Load {
         await Promise.all(clients.slice(0, due).map((client) => this.#post(client)));
         await sleep(POLL_MS);
       }
-      return this.#countPrompts() / elapsedS();
+      return this.countPrompts() / elapsedS();
     });
+  }
+
+  /** Keeps `backlog` launches short of their prompts until `signal` aborts, and lets those finish. */
+  async sustain(backlog, signal) {
+    const counter = setInterval(() => this.countPrompts(), POLL_MS);
+    const postWhileRoom = async (client) => {
+      while (!signal.aborted) {
+        const hasRoom = this.posted - this.#promptsLogged < backlog;
+        await (hasRoom ? this.#post(client) : sleep(SUSTAIN_REST_MS));
+      }
+    };
+    try {
+      await this.#withClients(CLIENTS, (clients) => Promise.all(clients.map(postWhileRoom)));
+    } finally {
+      clearInterval(counter);
+    }
+    await this.#untilFinished();
   }
 
   /** Each `probe()` makes one launch, and gives when its POST was sent and answered. */

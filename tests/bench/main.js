@@ -24,6 +24,8 @@ The default is ${USUAL.join(', ')}. \`all\` stands for ${ALL.join(', ')}.
 \`tests/bench/run scale\` measures three replicas against one, an engine's death and fairness.
 \`tests/bench/run monitoring\` measures what watching the queues and metrics costs.
 \`tests/bench/run wip\` measures freeing a WIP slot behind a short line and a long one.
+\`tests/bench/run sizes\` times every route, tool, command and screen at up to a million tasks.
+\`tests/bench/run soak\` looks for leaks and decay in a storm of 20 minutes.
 
   --launches N      size of the storm (${DEFAULTS.launches}); graphile and temporal get a share of it
   --probes N        launches, one at a time, that give the idle latency (${DEFAULTS.probes})

@@ -34,6 +34,8 @@ export async function start(agent, concurrency) {
 
   return {
     api: stack.api,
+    database,
+    pids: { ...pids, postgres: postgres.pid },
     endpoint: {
       port: stack.port,
       path: '/api/v1/tasks',
