@@ -11,6 +11,10 @@ enum {
     ID_TEXT_SIZE = 37
 };
 
+/* Bounds for a walk through ids: no id equals either. Macros, so that SQL can hold them. */
+#define ID_BEFORE_ALL "00000000-0000-0000-0000-000000000000"
+#define ID_AFTER_ALL "ffffffff-ffff-ffff-ffff-ffffffffffff"
+
 const char *id_new(arena_t *arena);
 /* The same arguments give the same id, for code that must be repeatable. It advances `seed`. */
 const char *id_from_seed(arena_t *arena, int64_t now_us, uint64_t *seed);

@@ -293,7 +293,7 @@ bus_t *bus_dial_with(const service_t *service, bus_door_t door, const char *name
     bus_t *bus = bus_new(service, door, name, handlers, keep_up);
     bus->dialler = memory_new(sizeof *bus->dialler);
     bus->dialler->remote = *remote;
-    bus->dialler->resolver = resolver_new();
+    bus->dialler->resolver = resolver_new(service->loop);
     return bus;
 }
 

@@ -1,8 +1,8 @@
 #include "common/bus/port.h"
 
+#include "common/base/host_port.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/bus/host_port.h"
 #include "common/bus/peer.h"
 #include "common/bus/zap.h"
 

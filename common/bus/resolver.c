@@ -1,13 +1,11 @@
 #include "common/bus/resolver.h"
 
 #include "common/base/clock.h"
+#include "common/base/host_port.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/bus/host_port.h"
+#include "common/service/offload.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -15,86 +13,69 @@ enum {
     RETRY_MS = 500
 };
 
-/* Its thread and the resolver each let go of it once, and the second frees it. */
 typedef struct {
     arena_t *arena;
     host_port_t address;
     const char **found;
     size_t count;
-    atomic_bool let_go;
 } lookup_t;
 
 typedef struct entry {
     struct entry *next;
     char *name;
     lookup_t *known;
-    lookup_t *pending;
+    offload_t *pending;
     int64_t due_ms;
     bool failure_logged;
 } entry_t;
 
 struct resolver {
+    struct event_base *loop;
     entry_t *entries;
 };
 
-static void let_go(lookup_t *lookup)
+static void discard(void *state)
 {
-    if (lookup && atomic_exchange(&lookup->let_go, true)) {
-        arena_t *arena = lookup->arena;
-        arena_destroy(&arena);
-    }
+    arena_t *arena = state ? ((lookup_t *)state)->arena : NULL;
+    arena_destroy(&arena);
 }
 
-static void *look_up(void *context)
+static void look_up(void *state)
 {
-    lookup_t *lookup = context;
+    lookup_t *lookup = state;
     lookup->found = host_port_resolve(lookup->arena, lookup->address, false, &lookup->count);
-    let_go(lookup);
-    return NULL;
 }
 
-static bool start_thread(lookup_t *lookup)
+static void take_result(void *context, void *state)
 {
-    /* Signals belong to the loop's thread. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, look_up, lookup) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
-    }
-    return started;
-}
-
-static void begin_lookup(entry_t *entry)
-{
-    arena_t *arena = arena_new();
-    lookup_t *lookup = ARENA_NEW(arena, lookup_t);
-    lookup->arena = arena;
-    entry->pending = lookup;
-    bool valid = host_port_parse(arena, entry->name, 0, &lookup->address);
-    if (valid) {
-        lookup->found = host_port_resolve(arena, lookup->address, true, &lookup->count);
-    }
-    if (!valid || lookup->count || !start_thread(lookup)) {
-        let_go(lookup);
-    }
-}
-
-static void take_result(entry_t *entry)
-{
-    bool found = entry->pending->count > 0;
+    entry_t *entry = context;
+    lookup_t *lookup = state;
+    offload_destroy(&entry->pending);
+    bool found = lookup->count > 0;
     if (!found && !entry->failure_logged) {
         log_warning("could not find the address of \"%s\"; trying again", entry->name);
     }
     entry->failure_logged = !found;
-    let_go(found ? entry->known : entry->pending);
-    entry->known = found ? entry->pending : entry->known;
-    entry->pending = NULL;
+    discard(found ? entry->known : lookup);
+    entry->known = found ? lookup : entry->known;
     entry->due_ms = clock_monotonic_ms() + (found ? REFRESH_MS : RETRY_MS);
+}
+
+static void begin_lookup(const resolver_t *resolver, entry_t *entry)
+{
+    arena_t *arena = arena_new();
+    lookup_t *lookup = ARENA_NEW(arena, lookup_t);
+    lookup->arena = arena;
+    bool valid = host_port_parse(arena, entry->name, 0, &lookup->address);
+    if (valid) {
+        lookup->found = host_port_resolve(arena, lookup->address, true, &lookup->count);
+    }
+    if (!valid || lookup->count) {
+        take_result(entry, lookup);
+    } else {
+        entry->pending = offload_start(
+            resolver->loop, (offload_spec_t){look_up, take_result, discard, lookup, entry});
+    }
 }
 
 static const lookup_t *refresh(resolver_t *resolver, const char *name)
@@ -110,10 +91,7 @@ static const lookup_t *refresh(resolver_t *resolver, const char *name)
         resolver->entries = entry;
     }
     if (!entry->pending && clock_monotonic_ms() >= entry->due_ms) {
-        begin_lookup(entry);
-    }
-    if (entry->pending && atomic_load(&entry->pending->let_go)) {
-        take_result(entry);
+        begin_lookup(resolver, entry);
     }
     return entry->known;
 }
@@ -127,8 +105,8 @@ static void forget_others(resolver_t *resolver, const char *const *names, size_t
             continue;
         }
         *place = entry->next;
-        let_go(entry->known);
-        let_go(entry->pending);
+        discard(entry->known);
+        offload_destroy(&entry->pending);
         free(entry->name);
         free(entry);
     }
@@ -151,9 +129,11 @@ const char **resolver_addresses(resolver_t *resolver, arena_t *arena, const char
     return addresses;
 }
 
-resolver_t *resolver_new(void)
+resolver_t *resolver_new(struct event_base *loop)
 {
-    return memory_new(sizeof(resolver_t));
+    resolver_t *resolver = memory_new(sizeof *resolver);
+    resolver->loop = loop;
+    return resolver;
 }
 
 void resolver_destroy(resolver_t **resolver)

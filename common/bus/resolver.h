@@ -4,9 +4,11 @@
 
 #include "common/base/arena.h"
 
+#include <event2/event.h>
+
 typedef struct resolver resolver_t;
 
-resolver_t *resolver_new(void);
+resolver_t *resolver_new(struct event_base *loop);
 void resolver_destroy(resolver_t **resolver);
 
 /* The numeric HOST:PORT addresses that are known now for these, without repeats. Each name is

@@ -39,7 +39,7 @@ static const db_statement_t ROLLBACK = {.sql = "ROLLBACK"};
 struct db {
     struct event_base *loop;
     char *url;
-    dial_t *dial; /* outlasts the batches that wait for it, so that it gets to every host */
+    offload_t *dial; /* outlasts the batches that wait for it, so that it gets to every host */
     PGconn *connection;
     pipeline_t *pipeline; /* NULL until the connection is made */
     struct event *socket;
@@ -142,7 +142,7 @@ static void run_first(db_t *db, const db_statement_t *statement)
 static void on_dialled(void *context, PGconn *connection)
 {
     db_t *db = context;
-    dial_destroy(&db->dial);
+    offload_destroy(&db->dial);
     db->connection = connection;
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0 ||
         !PQenterPipelineMode(connection)) {
@@ -260,7 +260,7 @@ void db_destroy(db_t **db)
     if (!self) {
         return;
     }
-    dial_destroy(&self->dial);
+    offload_destroy(&self->dial);
     disconnect(self);
     db_batch_destroy(&self->running);
     while (!STAILQ_EMPTY(&self->waiting)) {

@@ -2,37 +2,25 @@
 
 #include "common/base/memory.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-struct dial {
+typedef struct {
     char *url;
     dial_done_fn *done;
-    void *context;
-    struct event *ended;
-    int bell;
-    _Atomic(PGconn *) connection;
-    atomic_int owners; /* the loop and the thread */
-};
+    PGconn *connection;
+} attempt_t;
 
-static void release(dial_t *dial)
+static void discard(void *state)
 {
-    if (atomic_fetch_sub(&dial->owners, 1) == 1) {
-        PQfinish(dial->connection);
-        close(dial->bell);
-        free(dial->url);
-        free(dial);
-    }
+    attempt_t *attempt = state;
+    PQfinish(attempt->connection);
+    free(attempt->url);
+    free(attempt);
 }
 
-static void *connect_and_ring(void *context)
+static void connect_blocking(void *state)
 {
-    dial_t *dial = context;
+    attempt_t *attempt = state;
     /* Whatever the URL says overrides the ones before it. */
     const char *const options[][2] = {
         {"fallback_application_name", "slipway"},
@@ -41,7 +29,7 @@ static void *connect_and_ring(void *context)
         {"tcp_user_timeout", "15000"},
         {"keepalives_idle", "5"},
         {"keepalives_interval", "5"},
-        {"dbname", dial->url},
+        {"dbname", attempt->url},
         {"client_encoding", "UTF8"},
     };
     const char *keys[COUNT_OF(options) + 1] = {0};
@@ -50,60 +38,21 @@ static void *connect_and_ring(void *context)
         keys[i] = options[i][0];
         values[i] = options[i][1];
     }
-    dial->connection = PQconnectdbParams(keys, values, 1);
-    eventfd_write(dial->bell, 1);
-    release(dial);
-    return NULL;
+    attempt->connection = PQconnectdbParams(keys, values, 1);
 }
 
-static void on_ended(UNUSED evutil_socket_t descriptor, UNUSED short what, void *context)
+static void hand_over(void *context, void *state)
 {
-    dial_t *dial = context;
-    dial->done(dial->context, atomic_exchange(&dial->connection, NULL));
+    attempt_t *attempt = state;
+    attempt->done(context, attempt->connection);
+    attempt->connection = NULL;
+    discard(attempt);
 }
 
-/* Signals are the loop's, so the thread blocks them all. */
-static bool start_thread(dial_t *dial)
+offload_t *dial_start(struct event_base *loop, const char *url, dial_done_fn *done, void *context)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, connect_and_ring, dial) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
-    }
-    return started;
-}
-
-dial_t *dial_start(struct event_base *loop, const char *url, dial_done_fn *done, void *context)
-{
-    int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (bell < 0) {
-        return NULL;
-    }
-    dial_t *dial = memory_new(sizeof *dial);
-    dial->url = memory_copy_text(url);
-    dial->done = done;
-    dial->context = context;
-    dial->bell = bell;
-    dial->ended = event_new(loop, bell, EV_READ, on_ended, dial);
-    event_add(dial->ended, NULL);
-    dial->owners = 2;
-    if (!start_thread(dial)) {
-        dial->owners = 1;
-        dial_destroy(&dial);
-    }
-    return dial;
-}
-
-void dial_destroy(dial_t **dial)
-{
-    if (*dial) {
-        event_free((*dial)->ended);
-        release(*dial);
-        *dial = NULL;
-    }
+    attempt_t *attempt = memory_new(sizeof *attempt);
+    *attempt = (attempt_t){.url = memory_copy_text(url), .done = done};
+    return offload_start(loop,
+                         (offload_spec_t){connect_blocking, hand_over, discard, attempt, context});
 }

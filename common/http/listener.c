@@ -1,7 +1,7 @@
 #include "common/http/listener.h"
 
+#include "common/base/host_port.h"
 #include "common/base/log.h"
-#include "common/base/text.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -18,19 +18,14 @@ static _Noreturn void give_up(const char *address, const char *reason)
 
 static struct addrinfo *resolve(const char *address)
 {
-    const char *colon = strrchr(address, ':');
-    int64_t port = 0;
-    if (!colon || colon == address || !text_to_integer(colon + 1, &port) || port < 0 ||
-        port > UINT16_MAX) {
+    arena_t *arena = arena_new();
+    host_port_t place;
+    if (!host_port_parse_listener(arena, address, &place)) {
         give_up(address, "an address is HOST:PORT");
     }
-    size_t bracket = address[0] == '[' && colon[-1] == ']';
-    arena_t *arena = arena_new();
-    const char *host =
-        arena_copy(arena, address + bracket, (size_t)(colon - address) - 2 * bracket);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found = NULL;
-    int failure = getaddrinfo(host, colon + 1, &hints, &found);
+    int failure = getaddrinfo(place.host, arena_printf(arena, "%d", place.port), &hints, &found);
     arena_destroy(&arena);
     if (failure) {
         give_up(address, gai_strerror(failure));

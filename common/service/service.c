@@ -79,15 +79,6 @@ void service_destroy(service_t **service)
     }
 }
 
-void service_require(const service_t *service, const char *value, const char *flag)
-{
-    if (text_empty(value)) {
-        fprintf(stderr, "slipway-%s needs --%s or %s\n", service->name, flag,
-                setting_variable(service->arena, &(setting_t){.flag = flag}));
-        exit(EXIT_USAGE);
-    }
-}
-
 void service_insist(const service_t *service, bool holds, const char *flag, const char *rule)
 {
     if (!holds) {

@@ -21,8 +21,6 @@ typedef struct {
  */
 service_t *service_new(program_t program, const char *name, int argc, char **argv);
 void service_destroy(service_t **service);
-/* Exits with a message if a setting that this service cannot do without is empty. */
-void service_require(const service_t *service, const char *value, const char *flag);
 /* Exits with "FLAG must `rule`" unless it holds. The value is not shown: it may be a secret. */
 void service_insist(const service_t *service, bool holds, const char *flag, const char *rule);
 

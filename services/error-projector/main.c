@@ -1,6 +1,7 @@
 /* slipway-error-projector: keeps error summaries and incidents current, and delivers webhooks. */
 #include "common/base/log.h"
 #include "common/bus/port.h"
+#include "common/db/address.h"
 #include "common/db/membership.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
@@ -126,7 +127,7 @@ static int rebuild_summaries(service_t *service)
 int main(int argc, char **argv)
 {
     service_t *service = service_new(PROGRAM_PROJECTOR, "error-projector", argc, argv);
-    service_require(service, service->settings.database_url, "database-url");
+    db_check_address(service);
     int status = service->settings.rebuild_summaries ? rebuild_summaries(service) : serve(service);
     service_destroy(&service);
     return status;

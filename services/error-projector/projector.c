@@ -1,5 +1,6 @@
 #include "services/error-projector/projector.h"
 
+#include "common/base/id.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/db/db.h"
@@ -16,8 +17,6 @@
 enum {
     BATCH_TASKS = 256
 };
-
-static const char BEFORE_ALL_IDS[] = "00000000-0000-0000-0000-000000000000";
 
 /* Asking a table that no engine has made yet would put an error in the server's log. */
 static const db_statement_t FIND_BACKLOG = {
@@ -98,7 +97,7 @@ static void end_batch(projector_t *projector, db_outcome_t outcome)
     if (outcome == DB_UNAVAILABLE) {
         end_pass(projector, false);
     } else if (outcome == DB_CONFLICT) {
-        read_backlog(projector, BEFORE_ALL_IDS);
+        read_backlog(projector, ID_BEFORE_ALL);
     } else if (projector->summary_count == BATCH_TASKS) {
         read_backlog(projector, projector->summaries[BATCH_TASKS - 1]->task_id);
     } else {
@@ -220,7 +219,7 @@ static void on_backlog_sought(void *context, db_outcome_t outcome)
     projector_t *projector = context;
     projector->has_schema = outcome == DB_OK && db_row_count(projector->query) > 0;
     if (projector->has_schema) {
-        read_backlog(projector, BEFORE_ALL_IDS);
+        read_backlog(projector, ID_BEFORE_ALL);
     } else {
         end_pass(projector, false);
     }
@@ -233,7 +232,7 @@ static void start_pass(void *context)
     projector->woken_meanwhile = false;
     projector->pass_complete = true;
     if (projector->has_schema) {
-        read_backlog(projector, BEFORE_ALL_IDS);
+        read_backlog(projector, ID_BEFORE_ALL);
         return;
     }
     db_batch_t *batch = db_batch_new();

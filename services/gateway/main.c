@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/db/address.h"
 #include "common/db/membership.h"
 #include "common/http/monitor.h"
 #include "common/service/alarm.h"
@@ -59,8 +60,8 @@ int main(int argc, char **argv)
     service_t *service = service_new(PROGRAM_GATEWAY, "gateway", argc, argv);
     const settings_t *settings = &service->settings;
     const char *operator_secret = text_trim(service->arena, settings->operator_token);
-    service_require(service, settings->database_url, "database-url");
-    service_require(service, operator_secret, "operator-token");
+    db_check_address(service);
+    service_insist(service, !text_empty(operator_secret), "operator-token", "be set");
 
     gateway_t gateway = {.service = service};
     gateway.pool = pool_new(service->loop, settings->database_url);

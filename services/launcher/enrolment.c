@@ -1,8 +1,8 @@
 #include "services/launcher/enrolment.h"
 
+#include "common/base/host_port.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/bus/host_port.h"
 #include "common/bus/join_token.h"
 #include "services/launcher/identity.h"
 
@@ -73,7 +73,7 @@ bus_remote_t enrolment_prepare(const service_t *service, const char *folder)
     bus_credentials_t *credentials = &remote.credentials;
     bool has_keys = read_keys(arena, folder, credentials);
     if (!has_keys) {
-        service_require(service, settings->join_token, "join-token");
+        service_insist(service, !text_empty(settings->join_token), "join-token", "be set");
         randombytes_buf(credentials->own.secret_key.bytes, KEY_BYTES);
     }
     credentials->own = key_pair_of(&credentials->own.secret_key);

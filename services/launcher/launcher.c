@@ -214,7 +214,7 @@ static void on_refused(void *context, const Problem *refusal)
 
 int launcher_run(service_t *service)
 {
-    service_require(service, service->settings.launcher_dir, "launcher-dir");
+    service_insist(service, !text_empty(service->settings.launcher_dir), "launcher-dir", "be set");
     identity_t identity = identity_open(service->arena, service->settings.launcher_dir);
     service->settings.launcher_dir = identity.folder;
 

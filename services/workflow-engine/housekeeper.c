@@ -16,8 +16,6 @@ enum {
     LONGEST_REST_MS = 60 * 60 * 1000,
 };
 
-static const char BEFORE_ALL_IDS[] = "00000000-0000-0000-0000-000000000000";
-
 /* The first few that are due, and the last of a full page. The rules decide again. */
 static const db_statement_t WALK = {
     .sql = "WITH page AS ("
@@ -66,7 +64,7 @@ static void on_walked(void *context, db_outcome_t outcome)
         batcher_add_wake(housekeeper->engine->batcher, id);
         has_more = !db_integer(housekeeper->found, row, 1) || ++wakes == WAKES_PER_STEP;
     }
-    snprintf(housekeeper->after_id, ID_TEXT_SIZE, "%s", has_more ? id : BEFORE_ALL_IDS);
+    snprintf(housekeeper->after_id, ID_TEXT_SIZE, "%s", has_more ? id : ID_BEFORE_ALL);
     alarm_after(housekeeper->alarm,
                 has_more ? STEP_MS : rest_ms(&housekeeper->engine->service->settings));
 }
@@ -96,7 +94,7 @@ housekeeper_t *housekeeper_new(engine_t *engine)
 {
     housekeeper_t *housekeeper = memory_new(sizeof *housekeeper);
     housekeeper->engine = engine;
-    snprintf(housekeeper->after_id, ID_TEXT_SIZE, "%s", BEFORE_ALL_IDS);
+    snprintf(housekeeper->after_id, ID_TEXT_SIZE, "%s", ID_BEFORE_ALL);
     housekeeper->alarm = alarm_new(engine->service->loop, walk, housekeeper);
     alarm_after(housekeeper->alarm, STEP_MS);
     return housekeeper;

@@ -1,9 +1,10 @@
+#include "common/db/address.h"
 #include "services/workflow-engine/engine.h"
 
 int main(int argc, char **argv)
 {
     service_t *service = service_new(PROGRAM_ENGINE, "workflow-engine", argc, argv);
-    service_require(service, service->settings.database_url, "database-url");
+    db_check_address(service);
     port_check_settings(service);
     engine_t *engine = engine_new(service);
     service_run(service, NULL, NULL);

@@ -138,7 +138,13 @@ test('unsound settings are refused by name', async () => {
     ['error-projector', { bus_listen: '7500' }, /--bus-listen .* HOST:PORT/],
     ['error-projector', { bus_advertise: 'a b' }, /--bus-advertise .* HOST/],
     ['launcher', { engines: 'no-port' }, /--engines .* HOST:PORT/],
-    ['launcher', { join_token: undefined }, /needs --join-token/],
+    ['launcher', { join_token: undefined }, /--join-token .* be set/],
+    ['gateway', { database_url: undefined }, /--database-url .* be set/],
+    ...['hunter%zz', 'hunter/2', 'a@hunter'].map((password) => [
+      'workflow-engine',
+      { database_url: `postgresql://127.0.0.1:${password}@127.0.0.1:1/slipway?hostaddr=127.0.0.1` },
+      /^(?![^]*hunter).*--database-url .* percent-encoded/,
+    ]),
     ['launcher', { join_token: 'slipway_join_cut' }, /--join-token .* whole token/],
   ];
   for (const [service, settings, complaint] of cases) {

@@ -2,12 +2,12 @@
 
 #include "common/api/operations.h"
 #include "common/base/clock.h"
+#include "common/base/host_port.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/fields.h"
 #include "common/json/transcoder.h"
 
-#include <arpa/inet.h>
 #include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
@@ -15,8 +15,7 @@
 
 enum {
     MAX_BODY_BYTES = 256 * 1024 * 1024,
-    CONNECT_TIMEOUT_S = 10,
-    IPV4_LOOPBACK_NETWORK = 127
+    CONNECT_TIMEOUT_S = 10
 };
 
 static bool is_sent(const call_t *call, const ProtobufCFieldDescriptor *field)
@@ -112,10 +111,7 @@ bool client_is_local(const client_t *client)
     bool local = false;
     if (curl_url_set(parsed, CURLUPART_URL, client->url, 0) == CURLUE_OK &&
         curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK) {
-        static const char *const NAMES[] = {"localhost", "[::1]", "[::]", "0.0.0.0"};
-        uint8_t address[4] = {0};
-        local = text_in_list(host, NAMES, COUNT_OF(NAMES)) ||
-                (inet_pton(AF_INET, host, address) == 1 && address[0] == IPV4_LOOPBACK_NETWORK);
+        local = host_is_loopback(host) || text_equal(host, "[::]") || text_equal(host, "0.0.0.0");
     }
     curl_free(host);
     curl_url_cleanup(parsed);

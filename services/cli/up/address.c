@@ -1,8 +1,8 @@
 #include "services/cli/up/address.h"
 
 #include "common/base/clock.h"
+#include "common/base/host_port.h"
 #include "common/base/text.h"
-#include "common/bus/host_port.h"
 #include "services/cli/up/files.h"
 
 #include <errno.h>
@@ -20,24 +20,15 @@ enum {
 static Problem *parse(arena_t *arena, const char *flag, const char *listen, int count,
                       address_t *address)
 {
-    const char *colon = strrchr(listen, ':');
     int highest = MAX_PORT - count + 1;
-    int64_t port = 0;
-    if (!colon || colon == listen || !text_to_integer(colon + 1, &port) || port < 1 ||
-        port > highest) {
+    host_port_t first;
+    if (!host_port_parse(arena, listen, 0, &first) || first.port > highest) {
         return problem_invalid(arena, flag,
                                "--%s must be HOST:PORT with a port from 1 to %d, not \"%s\"", flag,
                                highest, listen);
     }
-    size_t size = (size_t)(colon - listen);
-    bool bracketed = listen[0] == '[' && colon[-1] == ']';
-    *address = (address_t){
-        .host =
-            bracketed ? arena_copy(arena, listen + 1, size - 2) : arena_copy(arena, listen, size),
-        .first_port = (int)port,
-        .count = count,
-        .flag = flag,
-    };
+    *address =
+        (address_t){.host = first.host, .first_port = first.port, .count = count, .flag = flag};
     return NULL;
 }
 

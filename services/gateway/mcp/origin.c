@@ -1,27 +1,16 @@
 #include "services/gateway/mcp/origin.h"
 
+#include "common/base/host_port.h"
 #include "common/base/text.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 #include <strings.h>
-
-enum {
-    IPV4_LOOPBACK_NETWORK = 127
-};
 
 static const char *without_port(arena_t *arena, const char *authority)
 {
     const char *colon = strrchr(authority, ':');
     bool has_port = colon && colon[1 + strspn(colon + 1, "0123456789")] == '\0';
     return has_port ? arena_copy(arena, authority, (size_t)(colon - authority)) : authority;
-}
-
-static bool is_loopback(const char *name)
-{
-    uint8_t address[4] = {0};
-    return (inet_pton(AF_INET, name, address) == 1 && address[0] == IPV4_LOOPBACK_NETWORK) ||
-           strcasecmp(name, "localhost") == 0 || text_equal(name, "[::1]");
 }
 
 static bool is_listed(const char *name, const char *list)
@@ -40,8 +29,8 @@ Problem *origin_check(arena_t *arena, const settings_t *settings, const char *ho
                       const char *origin)
 {
     const char *name = without_port(arena, host);
-    bool trusted = is_loopback(name) || is_listed(name, settings->allowed_hosts);
-    if (!trusted && is_loopback(without_port(arena, settings->listen))) {
+    bool trusted = host_is_loopback(name) || is_listed(name, settings->allowed_hosts);
+    if (!trusted && host_is_loopback(without_port(arena, settings->listen))) {
         return problem_with_hint(
             problem_new(arena, 403, "foreign_host", "this gateway is not known by that host name"),
             "Behind a proxy, give the name in --allowed-hosts.");

@@ -1,6 +1,7 @@
 #include "services/gateway/monitoring/census.h"
 
 #include "common/base/buffer.h"
+#include "common/base/id.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 
@@ -45,7 +46,7 @@
         "(" LAUNCHER_LANE ") > (before.launcher_id, before.awaited_profile_id, before.obstacle)")
 #define OLDEST_IN_STEPS                                                                            \
     OLDEST_OF_EACH_PRIORITY("steps", CENSUS_WIP_LINE_TASKS, "workflow_step_id",                    \
-                            "workflow_step_id > '00000000-0000-0000-0000-000000000000'",           \
+                            "workflow_step_id > '" ID_BEFORE_ALL "'",                              \
                             "workflow_step_id = before.workflow_step_id",                          \
                             "workflow_step_id > before.workflow_step_id")
 

@@ -1,4 +1,5 @@
 /* What the tasks of a time range did, for `slipway storm record`. No text leaves the database. */
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "proto/storm.pb-c.h"
@@ -132,8 +133,8 @@ static void on_workspace(read_t *read)
     read->rows = read_add(read, &READ_TASKS);
     db_bind_id(read->rows,
                text_or(listing->page.after_id, id_at(arena, (request->from_at + 999) / 1000)));
-    db_bind_id(read->rows, request->to_at ? id_at(arena, (request->to_at + 999) / 1000)
-                                          : "ffffffff-ffff-ffff-ffff-ffffffffffff");
+    db_bind_id(read->rows,
+               request->to_at ? id_at(arena, (request->to_at + 999) / 1000) : ID_AFTER_ALL);
     db_bind_id(read->rows, text_or(read->workspace_id, ""));
     page_bind_limit(&listing->page, read->rows);
     read_submit(read, on_tasks);

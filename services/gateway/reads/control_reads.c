@@ -1,5 +1,6 @@
 /* The controls, and how far a launcher's drain has come. */
 #include "common/base/checks.h"
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "services/gateway/reads/page.h"
 #include "services/gateway/reads/reads.h"
@@ -11,10 +12,10 @@ enum {
 static const db_statement_t READ_IN_FORCE = {
     .sql = "SELECT * FROM controls WHERE ended_at IS NULL ORDER BY id"};
 
-static const db_statement_t READ_RECORD = {
-    .sql = "SELECT * FROM controls"
-           " WHERE id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff')"
-           " ORDER BY id DESC LIMIT $2"};
+static const db_statement_t READ_RECORD = {.sql =
+                                               "SELECT * FROM controls"
+                                               " WHERE id < coalesce($1::uuid, '" ID_AFTER_ALL "')"
+                                               " ORDER BY id DESC LIMIT $2"};
 
 #define IS_NAMED "(l.id = $1 OR l.name = $2)"
 /* A completed task is in another state while it has a prompt to run. */
@@ -36,7 +37,7 @@ static const db_statement_t READ_ROOTED_TASKS = {
     .sql = "SELECT t.id, t.workspace_id, t.title, t.state, " HAS_REPOSITORIES " AS has_repositories"
            "  FROM tasks t"
            " WHERE t.launcher_id = (SELECT id FROM launchers l WHERE " IS_NAMED " LIMIT 1)"
-           "   AND t.id > coalesce($3::uuid, '00000000-0000-0000-0000-000000000000') AND " IS_OPEN
+           "   AND t.id > coalesce($3::uuid, '" ID_BEFORE_ALL "') AND " IS_OPEN
            " ORDER BY t.id LIMIT $4"};
 
 /* A page of rows, and what goes with each page. */

@@ -1,4 +1,5 @@
 /* Incidents and their retries. Reading an incident costs the same however many failures it has. */
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/db/incident_sql.h"
@@ -46,7 +47,7 @@ static const db_statement_t LIST_TASKS = {
            "  (SELECT title FROM tasks WHERE id = member.task_id)"
            " FROM incident_failures member " JOIN_MEMBERS_STATE
            " WHERE incident_id = $1::uuid AND member.failure_id >"
-           "  coalesce($2::uuid, '00000000-0000-0000-0000-000000000000')"
+           "  coalesce($2::uuid, '" ID_BEFORE_ALL "')"
            " ORDER BY member.failure_id LIMIT $3::bigint"};
 
 static const db_statement_t GET_RETRY = {.sql = SELECT_INCIDENT_RETRIES "retry.id = $1::uuid"};

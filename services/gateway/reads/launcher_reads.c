@@ -1,4 +1,5 @@
 /* The launchers, and the join tokens that let them in. */
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "proto/cluster.pb-c.h"
 #include "services/gateway/reads/page.h"
@@ -8,7 +9,7 @@ enum {
     DEFAULT_PAGE_ITEMS = 200
 };
 
-#define AFTER_CURSOR "id > coalesce($1::uuid, '00000000-0000-0000-0000-000000000000')"
+#define AFTER_CURSOR "id > coalesce($1::uuid, '" ID_BEFORE_ALL "')"
 
 /* A key is enrolled before its launcher first registers, and a local launcher has none. */
 static const db_statement_t READ_LAUNCHERS = {

@@ -1,5 +1,6 @@
 /* Lists of tasks. */
 #include "common/api/task_view.h"
+#include "common/base/id.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
@@ -15,8 +16,6 @@
 enum {
     DEFAULT_LIMIT = 100
 };
-
-static const char LAST_ID[] = "ffffffff-ffff-ffff-ffff-ffffffffffff";
 
 static const db_statement_t READ_STEPS = {
     .sql = "SELECT step.id, step.name"
@@ -134,7 +133,7 @@ static void on_steps(read_t *read)
     }
     read_add(read, &DB_BEGIN_SNAPSHOT);
     read->rows = add_filtered(read, task_sources_page(read->call->request));
-    db_bind_id(read->rows, text_or(listing->page.after_id, LAST_ID));
+    db_bind_id(read->rows, text_or(listing->page.after_id, ID_AFTER_ALL));
     page_bind_limit(&listing->page, read->rows);
     read_submit(read, on_ids);
 }

@@ -1,4 +1,5 @@
 /* Webhooks and their deliveries. No statement here selects a secret. */
+#include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/db/incident_sql.h"
 #include "services/gateway/reads/plain_reads.h"
@@ -17,7 +18,7 @@ static const db_statement_t FIND_WEBHOOK = {.sql = "SELECT " NAMED_WEBHOOK};
 
 static const db_statement_t LIST_DELIVERIES = {
     .sql = "SELECT * FROM webhook_deliveries WHERE webhook_id = (SELECT id " NAMED_WEBHOOK ")"
-           "  AND id < coalesce($3::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff')"
+           "  AND id < coalesce($3::uuid, '" ID_AFTER_ALL "')"
            "  AND $5::text IN ('', status)"
            " ORDER BY id DESC LIMIT $4::bigint"};
 

@@ -1,9 +1,7 @@
 #include "services/workflow-engine/github/addresses.h"
 
-#include "common/base/buffer.h"
 #include "common/base/text.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 #include <string.h>
 #include <strings.h>
@@ -89,16 +87,10 @@ const char *address_of_next_page(arena_t *arena, const char *link)
 
 const char *address_escape(arena_t *arena, const char *text)
 {
-    buffer_t escaped = {0};
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (isalnum(byte) || strchr("-._~", byte)) {
-            buffer_append(&escaped, text, 1);
-        } else {
-            buffer_printf(&escaped, "%%%02X", byte);
-        }
-    }
-    return buffer_finish(&escaped, arena);
+    char *escaped = curl_easy_escape(NULL, text, 0);
+    const char *copy = arena_text(arena, text_or(escaped, ""));
+    curl_free(escaped);
+    return copy;
 }
 
 /* Without a port, and without the label that GitHub puts before its API and its second SSH door. */

@@ -24,7 +24,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     node_t *node = simulation.node;
     settings_t settings = settings_read(program, name, argc, argv);
     settings.instance = node->machine->name;
-    settings.database_url = "simulated";
+    settings.database_url = "dbname=simulated";
     settings.launcher_dir = "/nonexistent";
     settings.gateway_url = "http://simulated"; /* or the launcher would listen for its agents */
     settings.launcher_slots = node->machine->slots;

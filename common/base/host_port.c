@@ -1,11 +1,13 @@
-#include "common/bus/host_port.h"
+#include "common/base/host_port.h"
 
 #include "common/base/text.h"
 
+#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
@@ -14,7 +16,7 @@ enum {
     MAX_ADDRESSES = 64
 };
 
-bool host_port_parse(arena_t *arena, const char *text, int default_port, host_port_t *address)
+static bool parse(arena_t *arena, const char *text, int default_port, host_port_t *address)
 {
     bool bracketed = *text == '[';
     const char *host = text + bracketed;
@@ -28,7 +30,17 @@ bool host_port_parse(arena_t *arena, const char *text, int default_port, host_po
         return false;
     }
     *address = (host_port_t){arena_copy(arena, host, size), (int)port};
-    return port > 0 && port <= UINT16_MAX;
+    return port >= 0 && port <= UINT16_MAX;
+}
+
+bool host_port_parse(arena_t *arena, const char *text, int default_port, host_port_t *address)
+{
+    return parse(arena, text, default_port, address) && address->port > 0;
+}
+
+bool host_port_parse_listener(arena_t *arena, const char *text, host_port_t *address)
+{
+    return parse(arena, text, -1, address);
 }
 
 const char *host_port_format(arena_t *arena, host_port_t address)
@@ -117,4 +129,11 @@ const char *host_reachable(arena_t *arena, const char *host)
     }
     freeifaddrs(entries);
     return best;
+}
+
+bool host_is_loopback(const char *host)
+{
+    uint8_t address[4] = {0};
+    return (inet_pton(AF_INET, host, address) == 1 && address[0] == IN_LOOPBACKNET) ||
+           strcasecmp(host, "localhost") == 0 || text_equal(host, "[::1]");
 }
