@@ -55,3 +55,5 @@ foreach(component IN LISTS components test_components)
   cmake_path(GET component PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+add_subdirectory(deploy)

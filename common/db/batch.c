@@ -28,6 +28,15 @@ db_batch_t *db_batch_new(void)
     return batch;
 }
 
+void db_batch_rewind(db_batch_t *batch)
+{
+    for (db_query_t *query = STAILQ_FIRST(&batch->queries); query;
+         query = STAILQ_NEXT(query, next)) {
+        PQclear(query->result);
+        query->result = NULL;
+    }
+}
+
 void db_batch_destroy(db_batch_t **batch)
 {
     if (!*batch) {
@@ -35,10 +44,7 @@ void db_batch_destroy(db_batch_t **batch)
     }
     queue_leave(&(*batch)->ticket);
     arena_t *arena = (*batch)->arena;
-    const db_query_t *query = STAILQ_FIRST(&(*batch)->queries);
-    for (; query; query = STAILQ_NEXT(query, next)) {
-        PQclear(query->result);
-    }
+    db_batch_rewind(*batch);
     arena_destroy(&arena);
     *batch = NULL;
 }

@@ -26,11 +26,14 @@ struct db_batch {
     arena_t *arena;
     STAILQ_HEAD(, db_query) queries;
     int64_t patience_ms;
+    bool continues; /* the transaction that the batch before it left open */
     queue_ticket_t ticket;
     db_done_fn *done;
     void *context;
 };
 
+/* Forgets its results, so that it can be sent again. */
+void db_batch_rewind(db_batch_t *batch);
 /* Binds bytes that are in PostgreSQL's binary format and last as long as the batch. */
 void db_bind_binary(db_query_t *query, const void *bytes, size_t size);
 /* The statement's SQL, with its placeholders filled in. */

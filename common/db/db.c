@@ -205,12 +205,30 @@ static void advance(void *context)
     }
 }
 
+/* A new connection prepares its statements afresh. The batch goes again, unless it continued a
+ * transaction, which only its caller can begin again. */
+static void outlive_migration(db_t *db)
+{
+    db_batch_t *batch = db->running;
+    db->running = NULL;
+    disconnect(db);
+    if (batch->continues) {
+        finish(db, batch, DB_CONFLICT);
+    } else {
+        db_batch_rewind(batch);
+        STAILQ_INSERT_HEAD(&db->waiting, batch, next);
+    }
+    alarm_soon(db->advance);
+}
+
 static void receive(db_t *db)
 {
     db_outcome_t outcome = DB_OK;
     pipeline_state_t state = pipeline_receive(db->pipeline, &outcome);
     if (state == PIPELINE_BROKEN) {
         give_up(db);
+    } else if (state == PIPELINE_OUTDATED) {
+        outlive_migration(db);
     } else if (state == PIPELINE_FINISHED) {
         db_batch_t *batch = db->running;
         db->running = NULL;
@@ -290,6 +308,7 @@ void db_submit(db_t *db, db_batch_t **batch, db_done_fn *done, void *context)
     (*batch)->done = done;
     (*batch)->context = context;
     queue_enter(QUEUE_DATABASE, &(*batch)->ticket);
+    (*batch)->continues = db->awaits_continuation;
     if (db->awaits_continuation) {
         db->awaits_continuation = false;
         STAILQ_INSERT_HEAD(&db->waiting, *batch, next);

@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/db/migrations.h"
 #include "common/service/alarm.h"
 #include "common/service/vitals.h"
 
@@ -20,7 +21,8 @@ enum {
 };
 
 /* Engines make the schema, and a statement on a missing table would leave an error in the log. */
-static const db_statement_t FIND_TABLE = {.sql = "SELECT to_regclass('replicas') IS NOT NULL"};
+static const db_statement_t FIND_TABLE = {.sql = "SELECT to_regclass('" MIGRATIONS_LEDGER
+                                                 "') IS NOT NULL"};
 
 /* A lost heartbeat is written again a second later, so it waits for no disk and no standby. */
 static const db_statement_t COMMIT_LAZILY = {
@@ -65,6 +67,7 @@ struct membership {
     int64_t beat_count; /* of those that were stored */
     bool reached_database;
     bool has_table;
+    bool awaits_migration;
     bool namesake_logged;
     follower_t *followers;
     size_t follower_count;
@@ -73,6 +76,7 @@ struct membership {
     /* Of the heartbeat in flight. */
     arena_t *arena;
     const db_query_t *table;
+    const db_query_t *ledger;
     const db_query_t *namesake;
     const db_query_t *listeners;
 };
@@ -113,9 +117,24 @@ static void warn_of_namesake(membership_t *membership)
     }
 }
 
+static void check_schema(membership_t *membership)
+{
+    migrations_insist_usable(membership->ledger);
+    bool missing = migrations_are_missing(membership->ledger);
+    if (missing && !membership->awaits_migration) {
+        log_warning("the database has an older schema; waiting for a workflow engine of "
+                    "slipway " SLIPWAY_VERSION " to migrate it");
+    }
+    membership->awaits_migration = missing;
+}
+
 static void on_beaten(void *context, db_outcome_t outcome)
 {
     membership_t *membership = context;
+    /* The ledger is read first, so it has come even if another schema refused the rest. */
+    if (outcome == DB_OK || db_row_count(membership->ledger) > 0) {
+        check_schema(membership);
+    }
     membership->reached_database = outcome == DB_OK;
     bool settled = outcome == DB_OK;
     if (outcome == DB_OK) {
@@ -149,6 +168,7 @@ static void beat(void *context)
         return;
     }
     membership->arena = db_batch_arena(batch);
+    membership->ledger = migrations_read(batch);
     db_add(batch, &COMMIT_LAZILY);
     membership->namesake = add_about_self(membership, batch, &SELECT_NAMESAKE);
     db_query_t *row = add_about_self(membership, batch, &BEAT);
@@ -238,7 +258,14 @@ void membership_on_beat(membership_t *membership, membership_beat_fn *on_beat, v
     membership->beat_context = context;
 }
 
+const char *membership_awaited_migration(const membership_t *membership)
+{
+    return membership->awaits_migration ? "a migration of the database" : NULL;
+}
+
 const char *membership_awaited(void *membership)
 {
-    return ((const membership_t *)membership)->reached_database ? NULL : "the database";
+    const membership_t *self = membership;
+    return text_or(membership_awaited_migration(self),
+                   self->reached_database ? NULL : "the database");
 }

@@ -1,7 +1,8 @@
 /* This replica's row in `replicas`, and the other rows as it last read them.
  *
  * The heartbeat has a connection of its own, so that no batch delays it. While the database is
- * away, followers hear nothing and keep what they know. */
+ * away, followers hear nothing and keep what they know. A heartbeat that finds a schema which this
+ * version cannot use ends the process. */
 #pragma once
 
 #include "common/db/db.h"
@@ -26,5 +27,7 @@ void membership_destroy(membership_t **membership);
 void membership_follow(membership_t *membership, const char *service_name,
                        membership_follow_fn *on_addresses, void *context);
 void membership_on_beat(membership_t *membership, membership_beat_fn *on_beat, void *context);
-/* For a monitor: "the database", unless the latest heartbeat was stored. */
+/* For a monitor: NULL, unless the database's schema is older than this version's. */
+const char *membership_awaited_migration(const membership_t *membership);
+/* The same, or else "the database" unless the latest heartbeat was stored. */
 const char *membership_awaited(void *membership);

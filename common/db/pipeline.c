@@ -26,6 +26,8 @@ struct pipeline {
     db_outcome_t outcome;
     bool disk_full;
     bool unusable;
+    bool outdated;
+    bool met_commit;
 };
 
 /* A cancel that meets a commit's wait for its standby only warns, and the commit then succeeds. */
@@ -89,6 +91,7 @@ bool pipeline_send(pipeline_t *pipeline, db_batch_t *batch)
     pipeline->awaited = STAILQ_FIRST(&batch->queries);
     pipeline->outcome = DB_OK;
     pipeline->disk_full = false;
+    pipeline->met_commit = false;
     for (db_query_t *query = pipeline->awaited; query; query = STAILQ_NEXT(query, next)) {
         if (!send_query(pipeline, query)) {
             return false;
@@ -118,12 +121,16 @@ static void note_error(pipeline_t *pipeline, const PGresult *result)
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     /* A migration has added a column to what a prepared statement returns; or the server has
      * become read-only, and another host may be the primary. */
-    pipeline->unusable |= text_equal(state, "0A000") || text_equal(state, "25006");
+    pipeline->outdated =
+        text_equal(state, "0A000") &&
+        text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "RevalidateCachedQuery");
+    pipeline->unusable |= pipeline->outdated || text_equal(state, "25006");
     pipeline->disk_full = text_equal(state, "53100");
     pipeline->outcome = outcome_of(state);
     /* The primary message only: the detail can quote a row, and so a prompt. */
     const char *message = text_or(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), "");
-    log_level_t level = pipeline->outcome == DB_REFUSED ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG;
+    bool is_fault = pipeline->outcome == DB_REFUSED && !pipeline->outdated;
+    log_level_t level = is_fault ? LOG_LEVEL_ERROR : LOG_LEVEL_DEBUG;
     log_write(text_starts_with(state, "53") ? LOG_LEVEL_WARNING : level, LOG_NO_SUBJECT,
               "the database answered %s: %s, to: %.100s", text_or(state, "nothing"), message,
               pipeline->awaited ? pipeline->awaited->statement->sql : "COMMIT");
@@ -138,6 +145,7 @@ static void take_result(pipeline_t *pipeline, PGresult *result)
     }
     if (query && !query->preparing) {
         query->result = result;
+        pipeline->met_commit |= query->statement == &DB_COMMIT;
         pipeline->awaited = STAILQ_NEXT(query, next);
         return;
     }
@@ -164,7 +172,7 @@ pipeline_state_t pipeline_receive(pipeline_t *pipeline, db_outcome_t *outcome)
             take_result(pipeline, result);
         }
     }
-    return PIPELINE_BROKEN;
+    return pipeline->outdated && !pipeline->met_commit ? PIPELINE_OUTDATED : PIPELINE_BROKEN;
 }
 
 bool pipeline_found_disk_full(const pipeline_t *pipeline)

@@ -8,7 +8,8 @@ typedef struct pipeline pipeline_t;
 typedef enum {
     PIPELINE_WAITING,
     PIPELINE_FINISHED,
-    PIPELINE_BROKEN, /* the connection must be replaced */
+    PIPELINE_BROKEN,   /* the connection must be replaced */
+    PIPELINE_OUTDATED, /* likewise, after a migration; the batch has committed nothing */
 } pipeline_state_t;
 
 /* It borrows the connection, and remembers what is prepared on it. */

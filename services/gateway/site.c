@@ -4,6 +4,7 @@
 #include "common/api/mcp_names.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
+#include "common/db/membership.h"
 #include "services/gateway/app/app.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/mcp/mcp.h"
@@ -45,8 +46,11 @@ static void on_probed(void *context, db_outcome_t outcome)
 
 static void serve_readiness(gateway_t *gateway, http_request_t *request)
 {
-    if (!dispatcher_has_engine(gateway->dispatcher)) {
-        http_answer(request, 503, HTTP_PLAIN_TEXT, "waiting for a workflow engine\n");
+    const char *awaited = membership_awaited_migration(gateway->membership);
+    if (awaited || !dispatcher_has_engine(gateway->dispatcher)) {
+        http_answer(request, 503, HTTP_PLAIN_TEXT,
+                    arena_printf(request->arena, "waiting for %s\n",
+                                 text_or(awaited, "a workflow engine")));
         return;
     }
     db_batch_t *batch = db_batch_new();

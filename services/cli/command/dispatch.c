@@ -73,8 +73,7 @@ static Problem *unknown_command(arena_t *arena, const command_line_t *line, cons
     nearest_t nearest = {.typed = line->name};
     for (size_t i = 0; command_at(i); i++) {
         const command_t *command = command_at(i);
-        if (!command->hidden && text_starts_with(command->name, prefix) &&
-            !strchr(command->name + strlen(prefix), ' ')) {
+        if (command_is_listed_in(command, line->group)) {
             nearest_consider(&nearest, command->name + strlen(prefix));
         }
     }

@@ -7,12 +7,15 @@
 #include "services/cli/mcp/bridge.h"
 #include "services/cli/pull/pull.h"
 #include "services/cli/recovery/commands.h"
+#include "services/cli/reference/commands.h"
 #include "services/cli/run/run.h"
 #include "services/cli/scripted-agent/scripted_agent.h"
 #include "services/cli/storm/commands.h"
 #include "services/cli/top/top.h"
 #include "services/cli/up/settings_page.h"
 #include "services/cli/up/up.h"
+
+#include <string.h>
 
 /* Commands with a folder of their own. */
 static const command_t MAIN_COMMANDS[] = {
@@ -34,7 +37,7 @@ static const command_t *const LISTS[] = {
     MAIN_COMMANDS,     DIAGNOSIS_COMMANDS, REPOSITORY_COMMANDS, AGENT_COMMANDS,
     WORKFLOW_COMMANDS, WORKSPACE_COMMANDS, LAUNCHER_COMMANDS,   TOP_COMMANDS,
     CONTROL_COMMANDS,  TOKEN_COMMANDS,     MCP_COMMANDS,        SECRETS_COMMANDS,
-    STORM_COMMANDS,    INCIDENT_COMMANDS,  WEBHOOK_COMMANDS,
+    STORM_COMMANDS,    INCIDENT_COMMANDS,  WEBHOOK_COMMANDS,    REFERENCE_COMMANDS,
 };
 
 const command_group_t COMMAND_GROUPS[] = {
@@ -80,4 +83,14 @@ const command_group_t *command_group_find(const char *name)
         }
     }
     return NULL;
+}
+
+bool command_is_listed_in(const command_t *command, const command_group_t *group)
+{
+    const char *space = strchr(command->name, ' ');
+    if (command->hidden || !space || !group) {
+        return !command->hidden && !space && !group;
+    }
+    return text_starts_with(command->name, group->name) &&
+           command->name + strlen(group->name) == space;
 }

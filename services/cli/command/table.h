@@ -17,3 +17,5 @@ const command_t *command_at(size_t index);
 /* Each returns NULL if there is none of that name. */
 const command_t *command_find(const char *name);
 const command_group_t *command_group_find(const char *name);
+/* Whether the group's help lists it; with NULL for the group, whether the overview does. */
+bool command_is_listed_in(const command_t *command, const command_group_t *group);

@@ -1,5 +1,6 @@
 #include "services/cli/manage/objects.h"
 
+#include "common/api/operations.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 
@@ -26,8 +27,13 @@ Problem *require_change(invocation_t *invocation, call_t *call)
 
 const void *objects_list(invocation_t *invocation, const char *operation, const char *workspace)
 {
-    ListRequest *request = PROTO_NEW(invocation->arena, list_request);
-    request->workspace_id = workspace;
+    const ProtobufCMessageDescriptor *type = operation_named(operation)->request;
+    void *request = proto_new(invocation->arena, type);
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(type, "workspace_id");
+    if (field) {
+        *(const char **)proto_field(request, field) = workspace;
+    }
     call_t call = {.operation = operation, .request = request};
     return client_list(invocation->client, invocation->arena, &call) ? NULL : call.result;
 }

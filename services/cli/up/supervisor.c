@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 
 static const int STOP_TIMEOUTS_S[] = {
     [TIER_DATABASE] = 60, [TIER_CONTROL] = 10, [TIER_LAUNCHERS] = 20, [TIER_WELCOME] = 1};
@@ -142,6 +143,13 @@ static void on_line(void *context, const char *line)
     }
 }
 
+static Problem *unusable_schema(arena_t *arena)
+{
+    return problem_with_hint(
+        problem_new(arena, 500, "unusable_schema", "this version cannot use the database's schema"),
+        "The line above says what made it, and what to do.");
+}
+
 static void on_ended(child_t *child, int status)
 {
     child->pid = 0;
@@ -159,7 +167,9 @@ static void on_ended(child_t *child, int status)
     bool killed =
         WIFSIGNALED(status) &&
         (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT);
-    if (!child->supervisor->stopping) {
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EX_CONFIG) {
+        stop(child->supervisor, unusable_schema(child->supervisor->arena));
+    } else if (!child->supervisor->stopping) {
         schedule_restart(child, how, killed || status == 0);
     } else if (status != 0 && !killed) {
         log_warning("%s %s while stopping", child->spec.name, how);

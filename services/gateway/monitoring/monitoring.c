@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/proto.h"
+#include "common/db/membership.h"
 #include "common/service/exposition.h"
 #include "services/gateway/calls/dispatcher.h"
 #include "services/gateway/monitoring/views.h"
@@ -81,6 +82,10 @@ void monitoring_serve_metrics(gateway_t *gateway, http_request_t *request)
 const char *monitoring_awaited(void *gateway)
 {
     const gateway_t *parts = gateway;
+    const char *migration = membership_awaited_migration(parts->membership);
+    if (migration) {
+        return migration;
+    }
     if (!observer_reaches_database(parts->observer)) {
         return "the database";
     }

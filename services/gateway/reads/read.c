@@ -39,6 +39,10 @@ static void on_done(void *context, db_outcome_t outcome)
     read_t *read = context;
     if (outcome == DB_OK) {
         read->next(read);
+    } else if (outcome == DB_CONFLICT && read->first) {
+        read_step_fn *first = read->first;
+        *read = (read_t){.call = read->call, .db = read->db};
+        first(read);
     } else {
         call_fail(read->call, pool_problem(read->call->arena, outcome));
     }

@@ -16,6 +16,7 @@ struct read {
     struct task_fetch *tasks;
     void *state;
 
+    read_step_fn *first; /* if set, the read begins once more when a migration has undone it */
     db_t *db;
     db_batch_t *batch;
     read_step_fn *next;

@@ -57,5 +57,7 @@ read_step_fn *reads_first_step(const char *operation_name)
 
 void reads_run(call_t *call)
 {
-    reads_first_step(call->operation->name)(read_new(call));
+    read_t *read = read_new(call);
+    read->first = reads_first_step(call->operation->name);
+    read->first(read);
 }

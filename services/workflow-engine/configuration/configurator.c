@@ -36,6 +36,7 @@ typedef struct job {
 /* One try at the first job. */
 typedef struct {
     arena_t *arena;
+    const db_query_t *ledger;
     const db_query_t *restore;
     basis_reader_t *reader;
     db_query_t **uses; /* one for each removal */
@@ -264,6 +265,21 @@ static void on_migrated(void *context, db_outcome_t outcome)
     }
 }
 
+static void on_ledger_read(void *context, db_outcome_t outcome)
+{
+    configurator_t *configurator = context;
+    if (failed(configurator, outcome)) {
+        return;
+    }
+    attempt_t *attempt = &configurator->attempt;
+    migrations_insist_usable(attempt->ledger);
+    db_batch_t *batch = db_batch_new();
+    migrations_add_missing(batch, attempt->ledger);
+    attempt->restore = restore_store_notice(batch, configurator->restore_label);
+    db_add(batch, &DB_COMMIT);
+    db_submit(configurator->db, &batch, on_migrated, configurator);
+}
+
 static void start_attempt(void *context)
 {
     configurator_t *configurator = context;
@@ -282,9 +298,8 @@ static void start_attempt(void *context)
         attempt->receipt = receipt_store_find(batch, &job->command->id, 1);
         db_submit(configurator->db, &batch, on_basis_read, configurator);
     } else {
-        migrations_add(batch);
-        attempt->restore = restore_store_notice(batch, configurator->restore_label);
-        db_submit(configurator->db, &batch, on_migrated, configurator);
+        attempt->ledger = migrations_begin(batch);
+        db_submit(configurator->db, &batch, on_ledger_read, configurator);
     }
 }
 
