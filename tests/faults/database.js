@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { temporaryFolder } from '../support/paths.js';
-import { serverProgram, serverUser } from '../support/postgres.js';
-import { Program, childrenOf, outputOf, run } from '../support/processes.js';
+import { acceptsConnections, serverProgram, serverUser } from '../support/postgres.js';
+import { Program, childrenOf, outputOf } from '../support/processes.js';
 import { waitFor } from '../support/wait.js';
 import { addHost } from './network.js';
 
@@ -60,7 +60,7 @@ export class Server {
     this.process = new Program('nsenter', this.host.enter([...user, ...command]), {
       cwd: this.folder,
     });
-    const isReady = async () => (await run('pg_isready', ['--dbname', this.url])).status === 0;
+    const isReady = () => acceptsConnections(this.url);
     await waitFor('PostgreSQL to start', isReady, { explain: () => this.process.output });
   }
 
@@ -78,7 +78,9 @@ export class Server {
   }
 
   async sql(text) {
-    return (await outputOf('psql', [...PSQL, `--dbname=${this.url}`], { input: text })).trim();
+    return (
+      await outputOf(serverProgram('psql'), [...PSQL, `--dbname=${this.url}`], { input: text })
+    ).trim();
   }
 
   async rows(query) {

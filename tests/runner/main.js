@@ -1,5 +1,5 @@
 // The program behind tests/run.
-import { job } from './jobs.js';
+import { computation, job, putTestsFirst } from './jobs.js';
 import { SOURCES, fromProjectRoot } from './sources.js';
 import { BUILD_DIRS, STAGES } from './stages.js';
 import { Tally } from './tally.js';
@@ -11,7 +11,6 @@ Runs the stages named, or all, on the files named, or all. Each builds what it n
 ${STAGES.map(({ name, help }) => `  ${name.padEnd(12)}${help}`).join('\n')}`;
 
 const tally = new Tally();
-const builtPresets = new Map();
 
 function refuse(reason) {
   console.error(`${reason}\n\n${USAGE}`);
@@ -35,33 +34,51 @@ function plan(args) {
   return stages.length > 0 ? stages : refuse('No stage applies to those files.');
 }
 
-async function timed(title, work) {
-  console.log(`== ${title}`);
-  const beganMs = performance.now();
-  const result = await work();
-  console.log(`   ${title} took ${((performance.now() - beganMs) / 1000).toFixed(0)} s`);
-  return result;
+/** Stages overlap, so this is the time since the beginning. */
+function announceEnd(title) {
+  console.log(`== ${title} ended at ${(performance.now() / 1000).toFixed(0)} s`);
 }
 
-async function build(preset) {
+async function build(preset, runJob) {
   const title = `build ${preset}`;
-  const step = async (...args) => tally.check(title, await job(['cmake', ...args]));
-  if (!builtPresets.has(preset)) {
-    const work = async () =>
-      (await step('--preset', preset)) && step('--build', '--preset', preset);
-    builtPresets.set(preset, await timed(title, work));
+  const step = async (...args) => tally.check(title, await runJob(['cmake', ...args]));
+  const built = (await step('--preset', preset)) && (await step('--build', '--preset', preset));
+  announceEnd(title);
+  return built;
+}
+
+/** By preset, whether it was built. They share the web app's packages, so they take turns. */
+function beginBuilds(stages) {
+  const builds = new Map();
+  let previous;
+  for (const preset of Object.keys(BUILD_DIRS)) {
+    if (stages.some((stage) => stage.preset === preset)) {
+      previous = previous?.then(() => build(preset, computation)) ?? build(preset, job);
+      builds.set(preset, previous);
+    }
   }
-  return builtPresets.get(preset);
+  return builds;
+}
+
+async function runTogether(stages) {
+  console.log(`== ${stages.map(({ name }) => name).join(', ')}`);
+  if (stages.some((stage) => stage.waits)) {
+    putTestsFirst();
+  }
+  const builds = beginBuilds(stages);
+  const runStage = async ({ name, preset, files, run }) => {
+    if (!preset || (await builds.get(preset))) {
+      await run(tally, files, BUILD_DIRS[preset]);
+      announceEnd(name);
+    }
+  };
+  await Promise.all(stages.map(runStage));
 }
 
 const args = process.argv.slice(2);
 if (args.includes('--help')) {
   console.log(USAGE);
 } else {
-  for (const { name, preset, files, run } of plan(args)) {
-    if (!preset || (await build(preset))) {
-      await timed(name, () => run(tally, files, BUILD_DIRS[preset]));
-    }
-  }
+  await runTogether(plan(args));
   process.exitCode = tally.conclude();
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 
 import { formatCommands } from './formatters.js';
-import { inParallel, job } from './jobs.js';
+import { check, job } from './jobs.js';
 import { checkLayers } from './layers.js';
 import { npmProgram, readSource } from './sources.js';
 import { runSystemTests, runUnitTests } from './suites.js';
@@ -19,16 +19,21 @@ function isShellScript(file) {
   return /^#!.*\b(ba)?sh\b/.test(readSource(file));
 }
 
-/** In order. A stage runs on the files that it `takes`, once its `preset` is built. */
+function checkEach(tally, commands, nameOf) {
+  return Promise.all(commands.map(async (one) => tally.check(nameOf(one), await check(one))));
+}
+
+/**
+ * A stage runs on the files that it `takes`, once its `preset` is built. Tests start in this order,
+ * and checks and the second build use the time in which a stage `waits`. So the idlest come first.
+ */
 export const STAGES = [
   {
     name: 'format',
     help: 'clang-format and Prettier change nothing (tests/format makes it so)',
     takes: (file) => formatCommands([file], 'check').length > 0,
     run: (tally, files) =>
-      inParallel(formatCommands(files, 'check'), async (command) =>
-        tally.check(path.basename(command[0]), await job(command)),
-      ),
+      checkEach(tally, formatCommands(files, 'check'), ([program]) => path.basename(program)),
   },
   {
     name: 'eslint',
@@ -38,7 +43,7 @@ export const STAGES = [
     takes: (file) => /\.(m?js|tsx?)$/.test(file),
     async run(tally, files) {
       const options = ['--config=tests/eslint.config.js', '--max-warnings=0'];
-      tally.check('eslint', await job([npmProgram('eslint'), ...options, ...files]));
+      tally.check('eslint', await check([npmProgram('eslint'), ...options, ...files]));
     },
   },
   {
@@ -47,13 +52,13 @@ export const STAGES = [
     preset: 'release',
     takes: (file) => /\.tsx?$/.test(file),
     run: async (tally) =>
-      tally.check('tsc', await job([npmProgram('tsc'), '--project', 'services/web'])),
+      tally.check('tsc', await check([npmProgram('tsc'), '--project', 'services/web'])),
   },
   {
     name: 'shellcheck',
     help: 'ShellCheck on the scripts',
     takes: isShellScript,
-    run: async (tally, files) => tally.check('shellcheck', await job(['shellcheck', ...files])),
+    run: async (tally, files) => tally.check('shellcheck', await check(['shellcheck', ...files])),
   },
   {
     name: 'layers',
@@ -68,31 +73,17 @@ export const STAGES = [
     preset: 'release',
     takes: (file) => file.endsWith('.c'),
     run: (tally, files, buildDir) =>
-      inParallel(files, async (file) =>
-        tally.check(
-          `clang-tidy ${file}`,
-          await job(['clang-tidy', '--quiet', '-p', buildDir, file]),
-        ),
+      checkEach(
+        tally,
+        files.map((file) => ['clang-tidy', '--quiet', '-p', buildDir, file]),
+        (command) => `clang-tidy ${command.at(-1)}`,
       ),
-  },
-  {
-    name: 'unit',
-    help: 'cmocka tests, under AddressSanitizer and UndefinedBehaviorSanitizer',
-    preset: 'asan',
-    takes: (file) => /^tests\/(unit\/[^/]+|simulation)\/[^/]+_test\.c$/.test(file),
-    run: runUnitTests,
-  },
-  {
-    name: 'system',
-    help: 'tests through the real services, on the release build',
-    preset: 'release',
-    takes: (file) => SYSTEM_TEST.test(file),
-    run: runTwoPerCore,
   },
   {
     name: 'faults',
     help: 'kills, freezes, partitions, failovers and full disks, in private namespaces',
     preset: 'release',
+    waits: true,
     takes: (file) => /^tests\/faults\/.*\.test\.js$/.test(file),
     run: (tally, files, buildDir) => runSystemTests(tally, files, buildDir, ON_MACHINES),
   },
@@ -100,13 +91,23 @@ export const STAGES = [
     name: 'monitoring',
     help: 'a real Prometheus on the release build, with the shipped dashboard and alerts',
     preset: 'release',
+    waits: true,
     takes: (file) => /^tests\/monitoring\/.*\.test\.js$/.test(file),
     run: runSystemTests,
+  },
+  {
+    name: 'system',
+    help: 'tests through the real services, on the release build',
+    preset: 'release',
+    waits: true,
+    takes: (file) => SYSTEM_TEST.test(file),
+    run: runTwoPerCore,
   },
   {
     name: 'browser',
     help: 'the web app in Chromium, through the real services',
     preset: 'release',
+    waits: true,
     takes: (file) => /^tests\/browser\/.*\.test\.js$/.test(file),
     run: runSystemTests,
   },
@@ -114,6 +115,7 @@ export const STAGES = [
     name: 'deploy',
     help: 'the Dockerfile, Compose file, Helm chart, systemd units and proxy, as plain processes',
     preset: 'release',
+    waits: true,
     takes: (file) => /^tests\/deploy\/.*\.test\.js$/.test(file),
     async run(tally, files, buildDir) {
       const tools = ['helm=kubernetes-helm', 'docker-compose=docker-compose'];
@@ -126,9 +128,17 @@ export const STAGES = [
     },
   },
   {
+    name: 'unit',
+    help: 'cmocka tests, under AddressSanitizer and UndefinedBehaviorSanitizer',
+    preset: 'asan',
+    takes: (file) => /^tests\/(unit\/[^/]+|simulation)\/[^/]+_test\.c$/.test(file),
+    run: runUnitTests,
+  },
+  {
     name: 'sanitized',
     help: 'the system tests again, under the sanitizers',
     preset: 'asan',
+    waits: true,
     takes: (file) => SYSTEM_TEST.test(file),
     run: runTwoPerCore,
   },

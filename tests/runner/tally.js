@@ -20,7 +20,7 @@ export class Tally {
   }
 
   /** Takes a test program's {ok, output} and its cases, each {name, ok}. */
-  recordProgram(name, cases, { ok, output, seconds }) {
+  recordProgram(name, cases, { ok, output, seconds }, buildDir) {
     const seen = new Map();
     for (const one of cases) {
       seen.set(one.name, (seen.get(one.name) ?? 0) + 1);
@@ -33,7 +33,9 @@ export class Tally {
     }
     const passed = ok && casesPassed && cases.length > 0;
     console.log(
-      passed ? `ok   ${name} (${cases.length} in ${seconds} s)` : `FAIL ${name}\n${output}`,
+      passed
+        ? `ok   ${name} on ${buildDir} (${cases.length} in ${seconds} s)`
+        : `FAIL ${name} on ${buildDir}\n${output}`,
     );
   }
 

@@ -1,11 +1,17 @@
 // The services as plain processes over TCP, as Compose, Helm and systemd run them: no `slipway up`.
-import fs from 'node:fs';
 import path from 'node:path';
 
 import { Api } from './api.js';
 import { program, temporaryFolder } from './paths.js';
-import { serverProgram, serverUser } from './postgres.js';
-import { Program, freePorts, outputOf, run } from './processes.js';
+import {
+  acceptsConnections,
+  copyCluster,
+  initdb,
+  readyCluster,
+  serverProgram,
+  serverUser,
+} from './postgres.js';
+import { Program, freePorts, outputOf } from './processes.js';
 import { SERVICES, Stack, startForTests } from './stack.js';
 import { waitFor } from './wait.js';
 
@@ -71,16 +77,15 @@ export class PlainStack extends Stack {
     if (!this.#postgres) {
       const folder = temporaryFolder('postgres');
       const user = await serverUser();
-      fs.chownSync(folder, user.uid ?? -1, user.gid ?? -1);
       this.#postgres = { folder, options: { cwd: folder, ...user }, port: await freePorts() };
-      const flags = ['-D', folder, '-U', 'slipway', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
-      await outputOf(serverProgram('initdb'), [...flags, '--no-sync'], this.#postgres.options);
+      const ready = readyCluster('plain');
+      await (ready ? copyCluster(ready, folder) : initdb(folder));
     }
     const { folder, options, port } = this.#postgres;
     const flags = ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''];
     flags.push('-c', `fsync=${this.durable}`);
     this.#postgres.server = new Program(serverProgram('postgres'), flags, options);
-    const isReady = async () => (await run('pg_isready', ['-d', this.databaseUrl])).status === 0;
+    const isReady = () => acceptsConnections(this.databaseUrl);
     await waitFor('PostgreSQL to start', isReady, { explain: () => this.#postgres.server.output });
   }
 

@@ -8,6 +8,7 @@ import { FakeAgent } from './fake-agent.js';
 import { FakeTerminal } from './fake-terminal.js';
 import { InstantAgent } from './instant-agent.js';
 import { isolatedEnvironment, program, temporaryFolder, uniqueName } from './paths.js';
+import { copyCluster, readyCluster, serverProgram } from './postgres.js';
 import { Program, childrenOf, freePorts, isAlive, outputOf, run } from './processes.js';
 import { PATIENCE_MS, waitFor } from './wait.js';
 
@@ -47,13 +48,23 @@ export class Stack {
   #servicesByPid = new Map();
   #excusedPids = new Set();
   #watch;
+  #readyCluster;
 
   /**
    * `settings` are named like flags: {lease_s: 2} sets SLIPWAY_LEASE_S. `env` and `args` go to
    * `slipway up` as they are. The data folder is the default one of the stack's home, so that the
-   * CLI finds it by itself, unless `dataDir` is given. `programs` are put on its PATH.
+   * CLI finds it by itself, unless `dataDir` is given. `programs` are put on its PATH. Under
+   * tests/run, only a stack with `firstStart` has `up` make its own empty cluster.
    */
-  constructor({ replicas = 1, settings = {}, env = {}, args = [], programs = [], dataDir } = {}) {
+  constructor({
+    replicas = 1,
+    settings = {},
+    env = {},
+    args = [],
+    programs = [],
+    dataDir,
+    firstStart,
+  } = {}) {
     Object.assign(this, { replicas, settings, args });
     this.folder = temporaryFolder('stack');
     this.env = { ...isolatedEnvironment(this.folder), ...env };
@@ -64,6 +75,16 @@ export class Stack {
       fs.symlinkSync(file, path.join(this.pathDir, path.basename(file)));
     }
     this.dataDir = dataDir ?? path.join(this.env.XDG_DATA_HOME, 'slipway');
+    this.clusterDir = path.join(this.dataDir, 'private/postgres/data');
+    this.#readyCluster = firstStart ? undefined : readyCluster('up');
+  }
+
+  async #takeReadyCluster(env, args) {
+    const hasOtherDatabase = env.SLIPWAY_DATABASE_URL || args.includes('--database-url');
+    if (this.#readyCluster && !hasOtherDatabase && !fs.existsSync(this.dataDir)) {
+      fs.mkdirSync(path.dirname(this.clusterDir), { recursive: true, mode: 0o700 });
+      await copyCluster(this.#readyCluster, this.clusterDir);
+    }
   }
 
   /** Starts on the same data and ports as before, if any. `settings` add to the earlier ones. */
@@ -76,6 +97,7 @@ export class Stack {
     }
     const args = ['up', '--data-dir', this.dataDir, '--listen', `127.0.0.1:${this.port}`];
     args.push('--replicas', String(this.replicas), ...this.args);
+    await this.#takeReadyCluster(env, args);
     this.#earlierOutput += this.up?.output ?? '';
     this.up = new Program(program('slipway'), args, { cwd: this.home, env, input: '' });
 
@@ -87,7 +109,7 @@ export class Stack {
     );
     [this.api] = this.gateways;
     this.url = this.api.url;
-    this.#watch = setInterval(() => this.services(), WATCH_INTERVAL_MS).unref();
+    this.#watch = setInterval(() => this.#noteNewServices(), WATCH_INTERVAL_MS).unref();
     await this.waitUntilReady();
     return this;
   }
@@ -130,6 +152,14 @@ export class Stack {
       .filter((child) => SERVICES.includes(child.service));
     all.forEach((child) => this.#servicesByPid.set(child.pid, child.service));
     return all.filter((child) => !service || child.service === service);
+  }
+
+  /** Finding children means reading all of /proc, which is needless while none is missing. */
+  #noteNewServices() {
+    const living = [...this.#servicesByPid.keys()].filter(isAlive);
+    if (living.length < SERVICES.length * this.replicas) {
+      this.services();
+    }
   }
 
   /** Declares that the end of this service process is no crash. */
@@ -198,7 +228,7 @@ export class Stack {
       args.push(`--set=${name}=${value}`);
     }
     args.push(`--dbname=${this.databaseUrl}`);
-    return (await outputOf('psql', args, { env: this.env, input: text })).trim();
+    return (await outputOf(serverProgram('psql'), args, { env: this.env, input: text })).trim();
   }
 
   /** The rows of a query, as objects. */

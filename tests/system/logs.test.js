@@ -25,7 +25,7 @@ async function failedLaunch(stack) {
 }
 
 test('one search of the JSON logs follows a launch through all four services', async (t) => {
-  const stack = await startStack(t, { settings: { log_format: 'json' } });
+  const stack = await startStack(t, { firstStart: true, settings: { log_format: 'json' } });
 
   const { failed, lines } = await failedLaunch(stack);
 

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { program, run, useStack, waitFor } from '../support/index.js';
 
-const stack = await useStack({ replicas: 2 });
+const stack = await useStack({ replicas: 2, firstStart: true });
 const { api } = stack;
 
 const addTask = async () => (await api.post('/tasks', { title: 'Will fail' })).id;

@@ -6,7 +6,11 @@ import { test } from 'node:test';
 
 import { Repository, run, useStack } from '../support/index.js';
 
-const stack = await useStack({ args: ['--demo'], env: { ANTHROPIC_API_KEY: 'from-the-shell' } });
+const stack = await useStack({
+  firstStart: true,
+  args: ['--demo'],
+  env: { ANTHROPIC_API_KEY: 'from-the-shell' },
+});
 
 async function wholeWelcome() {
   await stack.up.waitForOutput(/Try next[^]*export PATH=.*\n/);

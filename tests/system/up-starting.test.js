@@ -94,7 +94,7 @@ test('a database whose making was interrupted is made again', async (t) => {
   first.signal('SIGKILL');
   await first.finished();
 
-  const stack = await startStack(t, { dataDir });
+  const stack = await startStack(t, { dataDir, firstStart: true });
 
   assert.equal((await stack.api.get('/tasks')).total, 0);
   assert.ok(!fs.existsSync(drafts));

@@ -20,6 +20,7 @@ fs.chmodSync(closedFolder, 0o700);
 const dataDir = path.join(closedFolder, `it's "my" data, 100%`, 'long'.repeat(50));
 const stack = await useStack({
   dataDir,
+  firstStart: true,
   replicas: 2,
   settings: { launcher_slots: 7 },
   env: { OWNERS_VARIABLE: 'kept', PGPASSWORD: 'not-for-agents', SLIPWAY_OTHER: 'not-for-agents' },
