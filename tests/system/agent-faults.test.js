@@ -16,8 +16,11 @@ async function failureOf(task) {
   return failed.status_summary.active_error;
 }
 
+/** A shell wraps an agent, whose own child leaves the session and ignores SIGTERM. */
 async function launchWithOrphan() {
   const agent = await stack.addAgent({ ignoreEndOfInput: true });
+  const command = ['sh', '-c', '"$@"; exit', 'sh', ...agent.command];
+  await api.patch(`/agent-profiles/${agent.id}`, { command });
   const task = await stack.launch(agent, '@ignore-cancel\n@ignore-term\n@orphan\n@say on\n@hang');
   const { pid, orphanPid } = await agent.waitFor({ event: 'orphan' });
   await api.waitForMessage(task.id, { kind: 'agent' });
@@ -169,6 +172,13 @@ test('a cancel that is ignored kills the agent and all that it started', async (
   assert.equal(ended.state, 'waiting');
   assert.deepEqual(pids.filter(isAlive), []);
   assert.deepEqual(bystander.pids.filter(isAlive), bystander.pids);
+});
+
+test("no agent or descendant survives its task's archiving", async () => {
+  const { task, pids } = await launchWithOrphan();
+  await api.post(`/tasks/${task.id}/archive`);
+  await api.waitForTask(task.id, ({ sessions }) => !sessions[0].live);
+  assert.deepEqual(pids.filter(isAlive), []);
 });
 
 test('no agent or descendant survives its launcher', async () => {
