@@ -24,5 +24,5 @@ enum {
     RPC_INTERNAL_ERROR = -32603,
     RPC_HEADER_MISMATCH = -32020,
     RPC_UNSUPPORTED_VERSION = -32022,
-    RPC_OVERLOADED = -32009,
+    RPC_OVERLOADED = 429, /* ours, so outside the range that JSON-RPC and MCP reserve */
 };

@@ -103,8 +103,10 @@ bool pipeline_send(pipeline_t *pipeline, db_batch_t *batch)
 
 static db_outcome_t outcome_of(const char *state)
 {
-    /* Connection, resources, operator intervention, system; read-only standby; no schema yet. */
-    static const char *const UNAVAILABLE[] = {"08", "53", "57", "58", "25006", "25P03", "42P01"};
+    /* Connection, resources, operator intervention, system; read-only standby; no schema yet;
+     * a lock_timeout that the database or the role has been given. */
+    static const char *const UNAVAILABLE[] = {"08",    "53",    "57",    "58",
+                                              "25006", "25P03", "42P01", "55P03"};
     if (text_starts_with(state, "40") || text_equal(state, "23505")) {
         return DB_CONFLICT;
     }

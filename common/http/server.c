@@ -11,6 +11,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 enum {
     MAX_CONNECTIONS = 20000,
@@ -188,6 +190,13 @@ static void on_activity(UNUSED evutil_socket_t descriptor, UNUSED short what, vo
     run(context);
 }
 
+/* libmicrohttpd accepts until no descriptor is left. The database could then not be dialled, and
+ * czmq aborts when it cannot make a socket. */
+static intptr_t connection_limit(void)
+{
+    return MIN(MAX_CONNECTIONS, sysconf(_SC_OPEN_MAX) / 4 * 3);
+}
+
 http_t *http_new(struct event_base *loop, const char *address, http_handler_fn *handler,
                  void *context)
 {
@@ -195,7 +204,7 @@ http_t *http_new(struct event_base *loop, const char *address, http_handler_fn *
     *http = (http_t){.loop = loop, .handler = handler, .context = context};
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener_open(address), NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, connection_limit(), NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},

@@ -1,5 +1,6 @@
 #include "services/workflow-engine/pull_requests.h"
 
+#include "common/api/git_names.h"
 #include "common/api/pull_request_keys.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
@@ -207,8 +208,9 @@ static void open_pull_request(errand_t *errand)
     const TaskRepository *row = errand->checkout->row;
     const char *task_title = text_cut(arena, workbench->title, MAX_TITLE_CHARACTERS);
     request->title = text_or(request->title, text_or(task_title, row->branch));
+    /* A local clone's base may be "origin/main", which GitHub knows as "main". */
     github_open(errand->engine->github, pull_request_key(arena, row, errand->checkout->repository),
-                row->base_branch, request, on_opened, errand);
+                git_plain_branch(row->base_branch), request, on_opened, errand);
 }
 
 static void on_head_found(void *context, const PullRequestLookup *lookup)

@@ -58,6 +58,19 @@ test('the transcript has thoughts, tool calls, plans, text and usage, in order',
   assert.equal(messages[5].usage.cost, 0.25);
 });
 
+test("a tool's output shows its resources, and says what is left out", async () => {
+  const content = [
+    { type: 'resource', resource: { uri: 'file:///notes', text: 'the notes' } },
+    { type: 'image', mimeType: 'image/png', data: 'AAAA' },
+  ].map((block) => ({ type: 'content', content: block }));
+  const update = { sessionUpdate: 'tool_call', toolCallId: 'one', title: 'Read', content };
+
+  const task = await finishTurn(await stack.addAgent(), `@update ${JSON.stringify(update)}`);
+
+  const [{ tool_call }] = await api.messages(task.id, 'tool_call');
+  assert.equal(tool_call.output, 'the notes\n[an image is left out]');
+});
+
 test('text is stored while the turn still runs', async () => {
   const agent = await stack.addAgent();
   const task = await stack.launch(agent, '@say early\n@wait\n@say  and late');
@@ -123,6 +136,18 @@ test('a built-in agent is put in its asking mode, unless its profile allows', as
   await Promise.all([finishTurn(asking, 'hello'), finishTurn(allowed, 'hello')]);
   assert.equal(asking.prompts()[0].mode, 'default');
   assert.equal(allowed.prompts()[0].mode, 'auto');
+});
+
+test('the asking mode is found among values that the agent has put in groups', async () => {
+  const modes = ['auto', 'default'];
+  const options = modes.map((name) => ({ group: name, name, options: [{ value: name, name }] }));
+  const mode = { id: 'mode', name: 'Mode', type: 'select', currentValue: 'auto', options };
+  const on = {
+    'session/new': `@result ${JSON.stringify({ sessionId: 's', configOptions: [mode] })}`,
+  };
+  const agent = await addAgentNamed('claude-agent-acp', { modes, on });
+  await finishTurn(agent, 'hello');
+  assert.equal(agent.prompts()[0].mode, 'default');
 });
 
 test('the transcript says so when a built-in agent has no asking mode', async () => {

@@ -1,7 +1,19 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import net from 'node:net';
 import { after, test } from 'node:test';
 
-import { freePorts, newSecrets, usePlainStack, waitFor } from '../support/index.js';
+import {
+  Program,
+  freePorts,
+  newSecrets,
+  program,
+  usePlainStack,
+  waitFor,
+} from '../support/index.js';
+import { settingVariables } from '../support/plain-stack.js';
 
 const counts = { 'workflow-engine': 2, launcher: 2 };
 const stack = await usePlainStack({ counts, settings: { log_level: 'debug' } }, after);
@@ -128,6 +140,43 @@ test('a gateway with another secret reaches no engine, and says so', async () =>
   await gateway.waitForOutput(/could not reach 127\.0\.0\.1:\d+ on the bus.*secret/);
   assert.equal((await api.fetch('GET', '/readyz')).status, 503);
   await stack.end(gateway);
+});
+
+test('clients cannot take the descriptors that a gateway needs to reach the database', async (t) => {
+  const limit = 256;
+  const port = await freePorts();
+  const [{ settings }] = stack.services('gateway');
+  const own = { ...settings, instance: 'cramped', listen: `127.0.0.1:${port}` };
+  const env = { ...stack.env, ...settingVariables(own), PGAPPNAME: 'cramped' };
+  const args = [`--nofile=${limit}`, program('slipway-gateway')];
+  const gateway = new Program('prlimit', args, { env, input: '' });
+  t.after(() => stack.end(gateway));
+  const keeper = new http.Agent({ keepAlive: true, maxSockets: 1 });
+  const options = { agent: keeper, headers: { authorization: `Bearer ${stack.token}` } };
+  const isServed = async () => {
+    const request = http.get(`http://${own.listen}/api/v1/tasks`, options);
+    const [response] = await once(request, 'response').catch(() => []);
+    return response?.resume().statusCode === 200;
+  };
+  await waitFor('the gateway to serve', isServed);
+
+  const crowd = Array.from({ length: limit }, () => net.connect(port, '127.0.0.1'));
+  t.after(() => crowd.forEach((client) => client.destroy()));
+  await Promise.all(
+    crowd.map((client) =>
+      once(
+        client.on('error', () => {}),
+        'connect',
+      ),
+    ),
+  );
+  const held = () => fs.readdirSync(`/proc/${gateway.pid}/fd`).length;
+  await waitFor('the crowd to be let in', () => held() > (limit * 3) / 4);
+  await stack.sql(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+                    WHERE application_name = 'cramped'`);
+
+  await waitFor('the client that came first to be served again', isServed);
+  assert.ok(held() < limit - 8, `it holds ${held()} descriptors`);
 });
 
 test('unsound settings are refused by name', async () => {

@@ -11,8 +11,10 @@ const CLIENT = program('../support/database-client');
 const INDEX_WALK =
   /Scan .*on (tasks|task_repositories|sessions|prompts|error_summaries)\b.*\n(?!\s*Index Cond)/g;
 
-async function play(scenario) {
-  const result = await run(CLIENT, [stack.databaseUrl, scenario]);
+async function play(scenario, env) {
+  const result = await run(CLIENT, [stack.databaseUrl, scenario], {
+    env: { ...process.env, ...env },
+  });
   assert.equal(result.status, 0, result.output);
   return result.stdout.trim().split('\n');
 }
@@ -81,6 +83,33 @@ test("another program's session is left alone, whatever its name and however lon
 
   holder.write('COMMIT;\n');
   assert.deepEqual(await waiter, ['lock: ok']);
+});
+
+test("a lock that outlasts the server's own time-out is an outage, not a refusal", async (t) => {
+  const holder = new Program('psql', ['--no-psqlrc', '--quiet', stack.databaseUrl]);
+  t.after(() => holder.signal('SIGKILL'));
+  holder.write("SELECT pg_advisory_lock(7), 'held';\n");
+  await holder.waitForOutput(/held/);
+
+  const env = { PGOPTIONS: '-c lock_timeout=20ms' };
+  assert.deepEqual(await play('lock', env), ['lock: unavailable']);
+});
+
+test("a deadlock's victim goes again, be it a task or a change to the configuration", async () => {
+  await stack.sql(`
+    CREATE SEQUENCE tries;
+    CREATE FUNCTION lose_first_try() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF nextval('tries') % 2 = 1 THEN RAISE deadlock_detected; END IF;
+      RETURN NEW;
+    END $$;
+    CREATE TRIGGER lose BEFORE INSERT ON tasks FOR EACH ROW EXECUTE FUNCTION lose_first_try();
+    CREATE TRIGGER lose BEFORE INSERT ON workspaces FOR EACH ROW EXECUTE FUNCTION lose_first_try();`);
+
+  await api.post('/tasks', { title: 'victim', external_id: 'victim' });
+  await api.post('/workspaces', { name: 'victim' });
+
+  assert.equal(await stack.sql('SELECT last_value FROM tries'), '4');
+  await stack.sql('DROP FUNCTION lose_first_try CASCADE');
 });
 
 /** The engine is frozen while the requests reach it, so that they share a batch. */

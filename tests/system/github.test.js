@@ -61,6 +61,21 @@ async function push(task) {
 }
 
 describe('pull requests', { concurrency: true }, () => {
+  test("a local clone's base on its origin is given to GitHub by its plain name", async () => {
+    const origin = Repository.origin();
+    const hosted = github.addRepository(origin);
+    const { id } = await stack.addRepository(origin.clone().path, { github: hosted.fullName });
+    const repositories = [{ repository_id: id, base_branch: 'origin/main' }];
+    const fields = { title: 'Add a note', agent_profile_id: agent.id, repositories };
+    const task = await finishTurn(await api.post('/tasks', fields), '@write note.txt one');
+    await push(task);
+
+    const reply = await open(task);
+
+    assert.equal(reply.status, 201, reply.text);
+    assert.equal(hosted.pullRequests[0].base, 'main');
+  });
+
   test('one is opened from the pushed branch, once, and later pushes reach it', async () => {
     const { origin, repository, task, branch } = await worked();
     assertProblem(await open(task), { status: 409, code: 'branch_not_pushed', hint: /push/ });

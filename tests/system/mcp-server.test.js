@@ -202,6 +202,8 @@ test('a token sees and uses only the tools and the workspace that it allows', as
   assert.ok(reading.includes('get_task') && !reading.includes('create_task'));
   assert.equal((await viewer.refusal('archive_task', { task_id })).code, 'forbidden');
   assert.equal((await stranger.refusal('archive_task', { task_id })).code, 'not_found');
+  const hintsOf = (tool) => tools.find((one) => one.name === tool).annotations;
+  assert.ok(hintsOf('update_task_plan').destructiveHint && hintsOf('move_task').openWorldHint);
   const inputOf = (tool) => tools.find((one) => one.name === tool).inputSchema;
   assert.deepEqual(inputOf('update_task_plan').required, ['task_id', 'text', 'revision']);
   assert.equal(inputOf('create_task').properties.prompt.type, 'string');
@@ -221,7 +223,7 @@ test('the stdio bridge carries stateless requests, and answers those that fail',
   const [junk, served] = await bridge(`junk\n\n${call}\r\n`);
   const [refused] = await bridge(call, { SLIPWAY_TOKEN: 'wrong' });
 
-  assert.equal(junk.error.code, -32700);
+  assert.deepEqual([junk.error.code, 'id' in junk], [-32700, false]);
   assert.equal(served.result.resultType, 'complete');
   assert.deepEqual([refused.id, refused.error.data.code], [5, 'invalid_token']);
 });

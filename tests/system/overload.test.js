@@ -33,6 +33,7 @@ test('overload is a 429 for the workspace that causes it, and the CLI waits it o
     const call = { name: 'create_task', arguments: { title: 'refused' } };
     const overMcp = await new Mcp(loud).send('tools/call', call);
     assert.deepEqual([overMcp.status, overMcp.headers['retry-after']], [429, '1']);
+    assert.equal(overMcp.body.error.code, 429);
     assert.equal(overMcp.body.error.data.code, 'too_many_requests');
 
     accepted.push(quiet.post('/tasks', { title: 'quiet' }));

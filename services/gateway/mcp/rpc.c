@@ -42,7 +42,7 @@ void post_release(post_t *post)
 rpc_t *rpc_new(post_t *post)
 {
     rpc_t *rpc = ARENA_NEW(post->request->arena, rpc_t);
-    *rpc = (rpc_t){.post = post, .arena = post->request->arena, .id = "null"};
+    *rpc = (rpc_t){.post = post, .arena = post->request->arena};
     post->holds++;
     return rpc;
 }
@@ -50,8 +50,12 @@ rpc_t *rpc_new(post_t *post)
 static buffer_t begin_reply(const rpc_t *rpc)
 {
     buffer_t json = {0};
-    buffer_append_text(&json, "{\"jsonrpc\":\"2.0\",\"id\":");
-    buffer_append_text(&json, rpc->id);
+    buffer_append_text(&json, "{\"jsonrpc\":\"2.0\"");
+    /* MCP has no null id: clients discard a reply that has one. */
+    if (rpc->id) {
+        buffer_append_text(&json, ",\"id\":");
+        buffer_append_text(&json, rpc->id);
+    }
     return json;
 }
 

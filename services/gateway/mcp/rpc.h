@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     post_t *post;
     arena_t *arena;
-    const char *id; /* as JSON */
+    const char *id; /* as JSON; NULL if the message has none that can be read */
     bool stateless; /* of the revisions that have no `initialize` */
 } rpc_t;
 

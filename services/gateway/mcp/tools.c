@@ -4,7 +4,7 @@
 #include "services/gateway/rest/schema.h"
 
 enum {
-    DESTRUCTIVE = 1 << 0, /* it may cut work short */
+    DESTRUCTIVE = 1 << 0, /* it may cut work short, or replace it */
     IDEMPOTENT = 1 << 1,
     RUNS_AGENT = 1 << 2, /* so its effects reach beyond Slipway */
 };
@@ -33,7 +33,7 @@ static const tool_t TOOLS[] = {
      "Send a message to a task's agent, starting it if need be. A busy agent gets the message "
      "after its current turn."},
     {"start_task", RUNS_AGENT, "Start the agent of a task that was created without starting one."},
-    {"move_task", IDEMPOTENT,
+    {"move_task", IDEMPOTENT | RUNS_AGENT,
      "Move a task to another step of its workflow, by the step's name or id; get_workflow lists "
      "them. The step may start an agent. If you are the task's agent, the move happens when your "
      "turn ends, in place of the workflow's own."},
@@ -53,10 +53,9 @@ static const tool_t TOOLS[] = {
      "Fails with no_plan if none has been written."},
     {"create_task_plan", 0,
      "Write a task's first plan, in Markdown. If it has one already, use update_task_plan."},
-    {"update_task_plan", 0,
+    {"update_task_plan", DESTRUCTIVE,
      "Replace a task's whole plan. Pass the revision that you read. If someone has edited it "
-     "since, "
-     "this fails with stale_revision: read it again, and keep their changes."},
+     "since, this fails with stale_revision: read it again, and keep their changes."},
     {"list_workflows", 0, "List a workspace's workflows, each with its steps in order."},
     {"get_workflow", 0, "Get a workflow, by name or id, with its steps in order."},
     {"list_repositories", 0, "List the repositories that a task can check out."},

@@ -64,12 +64,22 @@ void options_take_update(options_t *options, const json_t *update)
     }
 }
 
+/* An option lists either its values, or groups of them. */
+static bool offers_value(const json_t *option, const char *value)
+{
+    const json_t *list = json_object_get(option, "options");
+    bool found = wire_find(list, "value", value) != NULL;
+    for (size_t i = 0; !found && i < json_array_size(list); i++) {
+        found = wire_find(json_object_get(json_array_get(list, i), "options"), "value", value);
+    }
+    return found;
+}
+
 static bool offers_mode(const options_t *options, const char *mode)
 {
     const json_t *modes = json_object_get(options->offered, "modes");
-    return !text_empty(mode) &&
-           (wire_find(json_object_get(find_option(options, MODE), "options"), "value", mode) ||
-            wire_find(json_object_get(modes, "availableModes"), "id", mode));
+    return !text_empty(mode) && (offers_value(find_option(options, MODE), mode) ||
+                                 wire_find(json_object_get(modes, "availableModes"), "id", mode));
 }
 
 /* Once for each conversation. */

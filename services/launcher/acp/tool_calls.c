@@ -2,6 +2,7 @@
 
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "services/launcher/acp/content.h"
 #include "services/launcher/acp/wire.h"
 
 enum {
@@ -53,7 +54,7 @@ static const char *show_content(arena_t *arena, const json_t *content)
             append_marked(&text, '-', wire_text(part, "oldText"));
             append_marked(&text, '+', wire_text(part, "newText"));
         } else {
-            buffer_append_text(&text, wire_text(json_object_get(part, "content"), "text"));
+            buffer_append_text(&text, content_text(json_object_get(part, "content")));
         }
     }
     return buffer_finish(&text, arena);

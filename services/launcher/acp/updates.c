@@ -1,6 +1,7 @@
 #include "services/launcher/acp/updates.h"
 
 #include "common/base/text.h"
+#include "services/launcher/acp/content.h"
 #include "services/launcher/acp/wire.h"
 
 enum {
@@ -36,20 +37,7 @@ static void take_chunk(updates_t *updates, Message__Kind kind, const json_t *upd
         keep(&updates->chunk_message_id, message_id);
         transcript_break(updates->transcript);
     }
-    const json_t *content = json_object_get(update, "content");
-    const char *type = wire_text(content, "type");
-    const char *text = wire_text(content, "text");
-    if (text_equal(type, "resource_link")) {
-        text = wire_text(content, "uri");
-    } else if (text_equal(type, "resource")) {
-        const json_t *resource = json_object_get(content, "resource");
-        text = text_or(wire_text(resource, "text"), wire_text(resource, "uri"));
-    } else if (text_equal(type, "image")) {
-        text = "[an image is left out]";
-    } else if (text_equal(type, "audio")) {
-        text = "[a recording is left out]";
-    }
-    transcript_stream(updates->transcript, kind, text);
+    transcript_stream(updates->transcript, kind, content_text(json_object_get(update, "content")));
 }
 
 static void add_text(const updates_t *updates, Message__Kind kind, buffer_t *text, size_t max_bytes)

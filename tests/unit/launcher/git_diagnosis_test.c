@@ -27,6 +27,10 @@ static void tells_apart_the_ways_of_failing_to_ask(UNUSED void **state)
     assert_diagnosis("ssh: connect to host h port 22: Connection refused", TRANSPORT_UNAVAILABLE);
     assert_diagnosis("fatal: repository 'https://h/r/' not found\n", REPOSITORY_NOT_FOUND);
     assert_diagnosis("fatal: '/r' does not appear to be a git repository", REPOSITORY_NOT_FOUND);
+    assert_diagnosis("fatal: unable to get password from user", AUTHENTICATION_REQUIRED);
+    assert_diagnosis("Received disconnect from h port 22:2: Too many authentication failures",
+                     AUTHENTICATION_REQUIRED);
+    assert_diagnosis("Connection timed out during banner exchange", TRANSPORT_UNAVAILABLE);
     assert_diagnosis("fatal: something new", GIT_FAILED);
     assert_diagnosis("", GIT_FAILED);
 }
