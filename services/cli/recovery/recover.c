@@ -171,7 +171,8 @@ const command_t RECOVER_COMMANDS[] = {
         .parameters = PARAMETERS(
             TASK_PARAMETER,
             {"ACTION", .optional = true,
-             .help = "retry_launch, retry_default, pick_base_branch or mark_review_done"},
+             .help =
+                 "retry_launch, retry_default, pick_base_branch, start_afresh or mark_review_done"},
             {"--base", "BRANCH", .help = "The branch for pick_base_branch, which it implies"},
             {"--stamp", "STAMP", .help = "Do nothing unless the failure still has this stamp"},
             {"--session", "ID", .help = "That session's failure, rather than the task's"},

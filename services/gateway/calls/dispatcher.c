@@ -1,6 +1,5 @@
 #include "services/gateway/calls/dispatcher.h"
 
-#include "common/api/token_secret.h"
 #include "common/base/clock.h"
 #include "common/base/id.h"
 #include "common/base/log.h"
@@ -10,11 +9,9 @@
 #include "common/service/alarm.h"
 #include "common/service/queue_meter.h"
 #include "common/service/table.h"
-#include "services/gateway/calls/agents.h"
+#include "services/gateway/calls/outgoing.h"
 
-#include <sodium.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/queue.h>
 
 enum {
@@ -25,7 +22,6 @@ enum {
     QUERY_TIMEOUT_FACTOR = 6,
     MAX_SENDS_WITHOUT_LAUNCHER = 16,
     MAX_DETOURS = 8,
-    HASHED_ID_BYTES = 7, /* those after the version and the variant */
 };
 
 /* It lives in its call's arena. */
@@ -163,15 +159,6 @@ void dispatcher_destroy(dispatcher_t **dispatcher)
     }
 }
 
-/* Puts the call's request in the member of the carrier's oneof that has the operation's name. */
-static void load_request(void *carrier, const call_t *call)
-{
-    const ProtobufCFieldDescriptor *member = protobuf_c_message_descriptor_get_field_by_name(
-        ((ProtobufCMessage *)carrier)->descriptor, call->operation->name);
-    proto_field_select(carrier, member);
-    *(void **)proto_field(carrier, member) = call->request;
-}
-
 static void begin(dispatcher_t *dispatcher, errand_t draft, int64_t timeout_ms)
 {
     int64_t now_ms = clock_monotonic_ms();
@@ -187,63 +174,16 @@ static void begin(dispatcher_t *dispatcher, errand_t draft, int64_t timeout_ms)
     }
 }
 
-static Actor *actor_of(const call_t *call)
-{
-    Actor *actor = PROTO_NEW(call->arena, actor);
-    actor->name = call->token->name;
-    actor->role = call->token->role;
-    if (!role_reaches_all_workspaces(call->token->role)) {
-        actor->workspace_id = call->token->workspace_id;
-    }
-    const agent_t *agent = agent_of(call->token);
-    if (agent) {
-        actor->task_id = agent->task_id;
-        actor->session_id = agent->stamp.session_id;
-        actor->execution_number = agent->stamp.execution_number;
-    }
-    return actor;
-}
-
-/* The same on every gateway, for every copy of the request. It begins with the launcher's id, and
- * so sorts by time, but a launcher cannot make it that of another's Command. */
-static const char *relayed_command_id(const call_t *call, const Actor *actor)
-{
-    uint8_t id[ID_BYTES];
-    if (!id_parse(call->relay_id, id)) {
-        return id_new(call->arena);
-    }
-    const char *subject =
-        arena_printf(call->arena, "%s %s %zu", call->relay_id, actor->session_id, call->position);
-    uint8_t hash[crypto_generichash_BYTES];
-    crypto_generichash(hash, sizeof hash, (const uint8_t *)subject, strlen(subject), NULL, 0);
-    memcpy(id + ID_BYTES - HASHED_ID_BYTES, hash, HASHED_ID_BYTES);
-    return id_format(call->arena, id);
-}
-
 void dispatcher_send_command(dispatcher_t *dispatcher, call_t *call)
 {
-    Command *command = PROTO_NEW(call->arena, command);
-    command->actor = actor_of(call);
-    command->id = call->relay_id ? relayed_command_id(call, command->actor) : id_new(call->arena);
-    command->repeated = call->relay_id != NULL;
-    command->share = call->share;
-    command->given = call->given;
-    command->n_given = call->given_count;
-    load_request(command, call);
-    if (command->request_case == COMMAND__REQUEST_CREATE_TOKEN ||
-        command->request_case == COMMAND__REQUEST_CREATE_WEBHOOK ||
-        command->request_case == COMMAND__REQUEST_ROTATE_WEBHOOK_SECRET) {
-        command->token_secret = token_secret_new(call->arena);
-    }
+    Command *command = outgoing_command(call);
     begin(dispatcher, (errand_t){.call = call, .id = command->id, .command = command},
           dispatcher->timeout_ms);
 }
 
 void dispatcher_send_query(dispatcher_t *dispatcher, call_t *call, Query *query)
 {
-    query->id = id_new(call->arena);
-    query->actor = actor_of(call);
-    load_request(query, call);
+    outgoing_complete_query(call, query);
     begin(dispatcher, (errand_t){.call = call, .id = query->id, .query = query},
           dispatcher->timeout_ms * QUERY_TIMEOUT_FACTOR);
 }

@@ -15,6 +15,12 @@ const char *checkout_task_folder(job_t *job)
                         job->workbench->generation);
 }
 
+bool checkout_make_task_folder(job_t *job)
+{
+    disk_make_folder(job, disk_join(job, job->yard->root, "tasks"));
+    return disk_make_folder(job, checkout_task_folder(job));
+}
+
 static const char *record_path(const checkout_t *checkout)
 {
     job_t *job = checkout->job;

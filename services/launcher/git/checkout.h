@@ -27,6 +27,7 @@ typedef struct {
 } checkout_t;
 
 const char *checkout_task_folder(job_t *job);
+bool checkout_make_task_folder(job_t *job);
 /* One for each of the workbench's rows, or NULL. */
 checkout_t *checkout_open_all(job_t *job);
 

@@ -2,6 +2,7 @@
 
 #include "common/base/problem.h"
 #include "common/base/proto.h"
+#include "common/base/text.h"
 #include "services/launcher/git/branches.h"
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/changes.h"
@@ -40,11 +41,49 @@ static Problem *serve(job_t *job, const Query *query, void **result)
     }
 }
 
-void queries_answer(job_t *job, const Query *query, Answer *answer)
+typedef struct {
+    const Query *query;
+    Answer *answer;
+    answered_fn *done;
+    void *context;
+} inquiry_t;
+
+static void query_steps(job_t *job)
 {
+    const inquiry_t *inquiry = job->request;
+    Answer *answer = inquiry->answer;
     void *result = NULL;
-    answer->problem = serve(job, query, &result);
+    answer->problem = serve(job, inquiry->query, &result);
     if (!answer->problem && job_ok(job)) {
         answer->result = proto_pack(job->arena, result);
     }
+}
+
+static void on_query_finished(job_t *job)
+{
+    const inquiry_t *inquiry = job->request;
+    if (job->abandoned) {
+        inquiry->answer->problem =
+            problem_new(job->arena, 503, "checkout_busy", "the task's checkouts are busy");
+    } else if (job->failure && !inquiry->answer->problem) {
+        inquiry->answer->problem =
+            problem_new(job->arena, 500, "git_failed",
+                        "git failed in the checkout; the launcher's log says why, under %s",
+                        job->failure->error_stamp);
+    }
+    inquiry->done(inquiry->context, inquiry->answer);
+}
+
+void queries_start(yard_t *yard, const Query *query, answered_fn *done, void *context)
+{
+    /* A question about no task waits for no other job. */
+    const char *lane = text_or(query->task_id, query->id);
+    job_t *job =
+        job_start_unless_busy(yard, lane, query->workbench, query_steps, on_query_finished);
+    inquiry_t *inquiry = ARENA_NEW(job->arena, inquiry_t);
+    *inquiry =
+        (inquiry_t){proto_copy(job->arena, query), PROTO_NEW(job->arena, answer), done, context};
+    inquiry->answer->query_id = inquiry->query->id;
+    inquiry->answer->asker = inquiry->query->asker;
+    job->request = inquiry;
 }

@@ -3,5 +3,4 @@
 
 #include "services/launcher/git/job.h"
 
-/* Sets the answer's result or its problem, or neither if the job fails. */
-void queries_answer(job_t *job, const Query *query, Answer *answer);
+void queries_start(yard_t *yard, const Query *query, answered_fn *done, void *context);

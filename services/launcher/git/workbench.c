@@ -1,20 +1,17 @@
 #include "services/launcher/git/workbench.h"
 
 #include "common/base/id.h"
-#include "common/base/problem.h"
-#include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/service/alarm.h"
 #include "common/service/table.h"
+#include "services/launcher/git/arranging.h"
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/preparing.h"
 #include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
-#include "services/launcher/git/shelf.h"
 #include "services/launcher/git/spare_checkouts.h"
 #include "services/launcher/git/spare_folder.h"
-#include "services/launcher/git/synthetic.h"
 
 struct workbenches {
     yard_t yard;
@@ -106,12 +103,6 @@ spare_checkouts_t *workbenches_spares(const workbenches_t *workbenches)
     return workbenches->yard.spares;
 }
 
-static bool make_task_folder(job_t *job)
-{
-    disk_make_folder(job, disk_join(job, job->yard->root, "tasks"));
-    return disk_make_folder(job, checkout_task_folder(job));
-}
-
 static void offer_folder(job_t *job, checkout_t *checkouts, const char *folder)
 {
     const preparation_handlers_t *handlers = &((preparation_t *)job->request)->handlers;
@@ -131,7 +122,7 @@ static void prepare_steps(job_t *job)
 {
     prepared_t *prepared = &((preparation_t *)job->request)->prepared;
     size_t count = job->workbench->n_checkouts;
-    checkout_t *checkouts = make_task_folder(job) ? checkout_open_all(job) : NULL;
+    checkout_t *checkouts = checkout_make_task_folder(job) ? checkout_open_all(job) : NULL;
     if (!checkouts) {
         return;
     }
@@ -220,97 +211,16 @@ void preparation_abandon(preparation_t **preparation)
     *preparation = NULL;
 }
 
-typedef struct {
-    arranged_fn *done;
-    void *context;
-} arrangement_t;
-
-static void shelve_steps(job_t *job)
-{
-    checkout_t *checkouts = checkout_open_all(job);
-    for (size_t i = 0; checkouts && i < job->workbench->n_checkouts; i++) {
-        /* A checkout that cannot be shelved stays where it is, which loses nothing. The log says
-         * why, and asking again would not help. */
-        shelf_put(&checkouts[i]);
-        job->failure = NULL;
-    }
-    if (checkouts) {
-        rmdir(checkout_task_folder(job)); /* fails, as it should, if anything is left in it */
-    }
-    job->failure = NULL;
-}
-
-static void restore_steps(job_t *job)
-{
-    checkout_t *checkouts = checkout_open_all(job);
-    for (size_t i = 0; checkouts && i < job->workbench->n_checkouts; i++) {
-        if (checkouts[i].record->phase == CHECKOUT_RECORD__PHASE__SHELVED) {
-            /* If this fails, the next start tries again, and can show the failure. */
-            make_task_folder(job);
-            shelf_restore(&checkouts[i]);
-            job->failure = NULL;
-        }
-    }
-    job->failure = NULL;
-}
-
-static void on_arrange_finished(job_t *job)
-{
-    const arrangement_t *arrangement = job->request;
-    arrangement->done(arrangement->context, job_ok(job));
-}
-
 void workbench_arrange(workbenches_t *workbenches, const char *task_id,
                        const Order__Arrange *arrange, arranged_fn *done, void *context)
 {
-    job_fn *steps = arrange->shelved ? shelve_steps : restore_steps;
-    job_t *job = job_start_unless_busy(&workbenches->yard, task_id, arrange->workbench,
-                                       arrange->discarded ? synthetic_discard_checkouts : steps,
-                                       on_arrange_finished);
-    job->request = arena_copy(job->arena, &(arrangement_t){done, context}, sizeof(arrangement_t));
-}
-
-typedef struct {
-    const Query *query;
-    Answer *answer;
-    answered_fn *done;
-    void *context;
-} inquiry_t;
-
-static void query_steps(job_t *job)
-{
-    const inquiry_t *inquiry = job->request;
-    queries_answer(job, inquiry->query, inquiry->answer);
-}
-
-static void on_query_finished(job_t *job)
-{
-    const inquiry_t *inquiry = job->request;
-    if (job->abandoned) {
-        inquiry->answer->problem =
-            problem_new(job->arena, 503, "checkout_busy", "the task's checkouts are busy");
-    } else if (job->failure && !inquiry->answer->problem) {
-        inquiry->answer->problem =
-            problem_new(job->arena, 500, "git_failed",
-                        "git failed in the checkout; the launcher's log says why, under %s",
-                        job->failure->error_stamp);
-    }
-    inquiry->done(inquiry->context, inquiry->answer);
+    arranging_start(&workbenches->yard, task_id, arrange, done, context);
 }
 
 void workbench_query(workbenches_t *workbenches, const Query *query, answered_fn *done,
                      void *context)
 {
-    /* A question about no task waits for no other job. */
-    const char *lane = text_or(query->task_id, query->id);
-    job_t *job = job_start_unless_busy(&workbenches->yard, lane, query->workbench, query_steps,
-                                       on_query_finished);
-    inquiry_t *inquiry = ARENA_NEW(job->arena, inquiry_t);
-    *inquiry =
-        (inquiry_t){proto_copy(job->arena, query), PROTO_NEW(job->arena, answer), done, context};
-    inquiry->answer->query_id = inquiry->query->id;
-    inquiry->answer->asker = inquiry->query->asker;
-    job->request = inquiry;
+    queries_start(&workbenches->yard, query, done, context);
 }
 
 void workbench_check(workbenches_t *workbenches, const Probe *probe, checked_fn *done,

@@ -1,5 +1,5 @@
-/* What differs between the kinds of object in the catalog. change.c does the rest for all of them:
- * finding an object, copying the given fields, checking its name, and answering a repeat.
+/* What differs between the kinds of object in the catalog. objects.c does the rest for all of
+ * them: finding an object, copying the given fields, checking its name, and answering a repeat.
  *
  * A new kind needs a file with its object_kind_t, its operations in change.c and its table in
  * change_store.c. */
@@ -56,6 +56,10 @@ MUST_CHECK Problem *edit_find(const edit_t *edit, const object_kind_t *kind, con
                               const char *field, const void **found);
 MUST_CHECK Problem *edit_find_workspace(const edit_t *edit, const void *request,
                                         const char **workspace_id);
+
+Problem *objects_create(edit_t *edit, const object_kind_t *kind, const void *request);
+Problem *objects_update(edit_t *edit, const object_kind_t *kind, const void *request);
+Problem *objects_delete(edit_t *edit, const object_kind_t *kind, const void *request);
 
 extern const object_kind_t WORKFLOW_KIND;
 extern const object_kind_t WORKSPACE_KIND;
