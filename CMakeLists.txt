@@ -7,6 +7,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SLIPWAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SLIPWAY_FUZZ "With SLIPWAY_SANITIZE and Clang: build tests/fuzz as fuzzers" OFF)
 option(SLIPWAY_TESTS "Build the tests" ON)
 
 # Assertions guard against programming mistakes, and stay on in releases.
@@ -16,6 +17,10 @@ add_compile_options(-fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_
 if(SLIPWAY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(SLIPWAY_SANITIZE)
+endif()
+if(SLIPWAY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1)
 endif()
 
 find_package(PkgConfig REQUIRED)

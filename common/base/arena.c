@@ -4,16 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
-/* A block for each allocation lets the sanitizer see overruns. */
+#ifdef SLIPWAY_SANITIZE
+/* A block of the exact size for each allocation lets the sanitizer see overruns. */
 enum {
     FIRST_BLOCK_BYTES = 0,
-    LARGEST_BLOCK_BYTES = 0
+    LARGEST_BLOCK_BYTES = 0,
+    PADDING_MASK = 0
 };
 #else
 enum {
     FIRST_BLOCK_BYTES = 960,
-    LARGEST_BLOCK_BYTES = 60 * 1024
+    LARGEST_BLOCK_BYTES = 60 * 1024,
+    PADDING_MASK = 7
 };
 #endif
 
@@ -74,7 +76,7 @@ static block_t *add_block(arena_t *arena, size_t needed)
 
 void *arena_alloc(arena_t *arena, size_t size)
 {
-    size_t needed = sizeof(allocation_t) + ((size + 7) & ~(size_t)7);
+    size_t needed = sizeof(allocation_t) + ((size + PADDING_MASK) & ~(size_t)PADDING_MASK);
     block_t *block = arena->newest;
     if (!block || block->capacity - block->used < needed) {
         block = add_block(arena, needed);

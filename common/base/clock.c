@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <time.h>
 
+/* RFC 3339 has years of four digits. */
+static const int64_t YEAR_0_S = INT64_C(-62167219200);
+static const int64_t YEAR_10000_S = INT64_C(253402300800);
+
 static int64_t read_us(clockid_t clock)
 {
     struct timespec now;
@@ -37,11 +41,17 @@ const char *clock_format(arena_t *arena, int64_t time_us)
         CAPACITY = 48
     };
     time_t seconds = time_us / MICROSECONDS_PER_SECOND;
+    int fraction_us = (int)(time_us % MICROSECONDS_PER_SECOND);
+    if (fraction_us < 0) {
+        fraction_us += MICROSECONDS_PER_SECOND;
+        seconds--;
+    }
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);
     char *text = arena_alloc(arena, CAPACITY);
-    size_t size = strftime(text, CAPACITY, "%Y-%m-%dT%H:%M:%S", &parts);
-    snprintf(text + size, CAPACITY - size, ".%06dZ", (int)(time_us % MICROSECONDS_PER_SECOND));
+    size_t size = (size_t)snprintf(text, CAPACITY, "%04d", parts.tm_year + 1900);
+    size += strftime(text + size, CAPACITY - size, "-%m-%dT%H:%M:%S", &parts);
+    snprintf(text + size, CAPACITY - size, ".%06dZ", fraction_us);
     return text;
 }
 
@@ -65,6 +75,14 @@ bool clock_parse(const char *text, int64_t *time_us)
     if (!rest || *rest) {
         return false;
     }
-    *time_us = (timegm(&parts) - zone.tm_gmtoff) * MICROSECONDS_PER_SECOND + fraction_us;
+    /* timegm would take February 30 for a day in March. */
+    struct tm day = {.tm_year = parts.tm_year, .tm_mon = parts.tm_mon, .tm_mday = parts.tm_mday};
+    timegm(&day);
+    bool day_exists = day.tm_mon == parts.tm_mon;
+    int64_t seconds = timegm(&parts) - zone.tm_gmtoff;
+    if (!day_exists || seconds < YEAR_0_S || seconds >= YEAR_10000_S) {
+        return false;
+    }
+    *time_us = seconds * MICROSECONDS_PER_SECOND + fraction_us;
     return true;
 }

@@ -8,10 +8,12 @@
 #include <pcre2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     MATCH_LIMIT = 1000000,
-    HEAP_LIMIT_KIB = 4096
+    HEAP_LIMIT_KIB = 4096,
+    OVERLAP_BYTES = 128
 };
 
 static const char REDACTED[] = "[redacted]";
@@ -88,7 +90,7 @@ static void mark(const marking_t *marking, size_t from, size_t to)
 static void mark_pattern(const marking_t *marking, const searcher_t *searcher, size_t pattern)
 {
     const PCRE2_SIZE *found = pcre2_get_ovector_pointer(searcher->match);
-    for (size_t from = 0; from < marking->size; from = found[1]) {
+    for (size_t from = 0; from < marking->size;) {
         int result = pcre2_match(searcher->patterns[pattern], (PCRE2_SPTR)marking->text,
                                  marking->size, from, 0, searcher->match, searcher->limits);
         if (result == PCRE2_ERROR_NOMATCH) {
@@ -99,6 +101,9 @@ static void mark_pattern(const marking_t *marking, const searcher_t *searcher, s
             return;
         }
         mark(marking, found[0], found[1]);
+        /* What passed for one secret may end with the name of the next: "token: password: ...". */
+        from =
+            MAX(pcre2_get_startchar(searcher->match) + 1, found[1] - MIN(found[1], OVERLAP_BYTES));
     }
 }
 
@@ -107,8 +112,9 @@ static void mark_value(const marking_t *marking, const char *value, size_t value
     const char *found = NULL;
     size_t from = 0;
     while ((found = memmem(marking->text + from, marking->size - from, value, value_size))) {
-        from = (size_t)(found - marking->text) + value_size;
-        mark(marking, from - value_size, from);
+        size_t start = (size_t)(found - marking->text);
+        mark(marking, start, start + value_size);
+        from = start + 1;
     }
 }
 

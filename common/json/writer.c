@@ -77,7 +77,8 @@ static void write_integer(buffer_t *json, int64_t value)
 
 static void write_double(buffer_t *json, double value)
 {
-    value = isfinite(value) ? value : 0; /* JSON has no infinity */
+    /* JSON has no infinity, and readers take "-0" for the integer. */
+    value = isfinite(value) && value != 0 ? value : 0;
     size_t start = json->size;
     buffer_printf(json, "%.15g", value);
     if (strtod(json->bytes + start, NULL) != value) {

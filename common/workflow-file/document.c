@@ -139,8 +139,9 @@ const char *node_path(arena_t *arena, const node_t *node)
     }
     const char *above = node_path(arena, node->parent);
     if (node->key) {
-        return arena_printf(arena, "%s%s%s", above, *above ? "." : "",
-                            text_cut(arena, node->key, MAX_NAME_BYTES));
+        return arena_printf(
+            arena, "%s%s%s", above, *above ? "." : "",
+            text_printable(arena, text_cut(arena, node->key, MAX_NAME_BYTES), false));
     }
     size_t index = 0;
     while (node->parent->children[index] != node) {

@@ -131,7 +131,7 @@ export const STAGES = [
     name: 'unit',
     help: 'cmocka tests, under AddressSanitizer and UndefinedBehaviorSanitizer',
     preset: 'asan',
-    takes: (file) => /^tests\/(unit\/[^/]+|simulation)\/[^/]+_test\.c$/.test(file),
+    takes: (file) => /^tests\/(unit\/[^/]+|simulation|fuzz)\/[^/]+_test\.c$/.test(file),
     run: runUnitTests,
   },
   {

@@ -97,6 +97,16 @@ static void given_values_go_even_where_they_overlap(void **state)
         "1 [redacted], [redacted], [redacted]");
 }
 
+static void a_secret_goes_even_if_its_name_passed_for_another_secret(void **state)
+{
+    assert_redacts(*state, "invalid token: password: hunter2",
+                   "invalid token: [redacted] [redacted]");
+    assert_redacts(*state, "--token --password hunter2", "--token [redacted] [redacted]");
+    assert_redacts(*state, "-----BEGIN PRIVATE KEY-----a-----END -----BEGIN PRIVATE KEY-----b",
+                   "[redacted]");
+    assert_string_equal(redact(*state, "abababab!", (const char *[]){"ababab"}, 1), "[redacted]!");
+}
+
 static void a_secret_after_a_megabyte_of_near_misses_still_goes(void **state)
 {
     static const char *const PIECES[] = {"a", "a:", "://", "token", "eyJ", "--a", "sk-", "a:b@"};
@@ -123,6 +133,7 @@ int main(void)
         ARENA_TEST(tokens_are_known_by_their_shape),
         ARENA_TEST(private_keys_go_whole_cut_short_or_line_by_line),
         ARENA_TEST(given_values_go_even_where_they_overlap),
+        ARENA_TEST(a_secret_goes_even_if_its_name_passed_for_another_secret),
         ARENA_TEST(a_secret_after_a_megabyte_of_near_misses_still_goes),
         ARENA_TEST(text_beyond_the_limits_is_withheld_whole),
     };

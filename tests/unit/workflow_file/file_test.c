@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "common/base/buffer.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/workflow-file/validation.h"
@@ -97,6 +98,35 @@ static void what_is_written_reads_back_the_same(void **state)
     assert_non_null(strstr(yaml,
                            "- type: reset_agent_context\n      - config:\n          rules: []\n"
                            "        type: configure_session\n      - type: enable_plan_mode"));
+}
+
+static const char *with_line_ends(arena_t *arena, const char *text, const char *line_end)
+{
+    buffer_t saved = {0};
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        buffer_printf(&saved, "%.*s%s", (int)(end - text), text, line_end);
+    }
+    return buffer_finish(&saved, arena);
+}
+
+static void a_file_reads_the_same_however_an_editor_saved_it(void **state)
+{
+    arena_t *arena = *state;
+    const Workflow *clean = read_valid(arena, every_field(arena));
+    const char *json = workflow_file_write(arena, clean, FILE_AS_JSON);
+    const char *saved[] = {
+        with_line_ends(arena, every_field(arena), "\r\n"),
+        with_line_ends(arena, every_field(arena), "\r"),
+        arena_printf(arena, "---\n%s...\n", every_field(arena)),
+        with_line_ends(arena, json, " \r\n\r\n\t"),
+    };
+    for (size_t i = 0; i < COUNT_OF(saved); i++) {
+        const char *padded = arena_printf(arena, "\uFEFF\r\n  \n%s\r\n\n", saved[i]);
+        assert_true(proto_equal(clean, read_valid(arena, saved[i])));
+        assert_true(proto_equal(clean, read_valid(arena, padded)));
+    }
+    const char *faulty = "\uFEFF\nversion: 2\n" HEAD STEP_A "    wip_limt: 1\n";
+    assert_fault(arena, with_line_ends(arena, faulty, "\r\n"), 9, "wip_limit");
 }
 
 static void each_part_that_will_not_run_has_a_warning(void **state)
@@ -212,6 +242,16 @@ static void damage_from_copying_is_named(void **state)
                  11, "wip_limit");
 }
 
+static void a_refusal_names_its_field_without_control_characters(void **state)
+{
+    const char *text = "version: 2\n" HEAD STEP_A "    \"\\e[2J\": 1\n";
+    WorkflowList *list = NULL;
+
+    const Problem *problem = read_bytes(*state, text, strlen(text), &list);
+
+    assert_string_equal(problem->field, "workflows[0].steps[0].\uFFFD[2J");
+}
+
 static void a_step_is_found_in_any_letter_case_unless_that_is_ambiguous(void **state)
 {
     const Workflow *workflow =
@@ -256,11 +296,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(every_field_is_read),
         ARENA_TEST(what_is_written_reads_back_the_same),
+        ARENA_TEST(a_file_reads_the_same_however_an_editor_saved_it),
         ARENA_TEST(each_part_that_will_not_run_has_a_warning),
         ARENA_TEST(only_version_1_infers_completion_from_the_last_name),
         ARENA_TEST(a_faulty_step_is_refused_with_its_line),
         ARENA_TEST(what_is_no_workflow_file_is_refused),
         ARENA_TEST(damage_from_copying_is_named),
+        ARENA_TEST(a_refusal_names_its_field_without_control_characters),
         ARENA_TEST(a_step_is_found_in_any_letter_case_unless_that_is_ambiguous),
         ARENA_TEST(a_damaged_file_is_refused_with_a_line_or_read_faithfully),
     };
