@@ -77,20 +77,22 @@ test('those replays left nothing, in the database or on the launchers', async ()
   assert.deepEqual(launcherFiles(), []);
 });
 
-test('Ctrl-C ends the agents, reports what was seen and cleans up', async () => {
-  const archived = { start: 'now', repository_number: 1, actions: [{ kind: 'archive' }] };
-  const lines = [WORK_AND_REVIEW, { repository: { files: 2 } }, ENDLESS, { task: archived }];
-  const { driver, workspace } = await startEndless(traceOf(...lines));
-  const shelved = () => api.get(`/tasks?workspace_id=${workspace.id}&archived=true`);
-  await waitFor('the archive', async () => (await shelved()).total === 1);
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  test(`${signal} ends the agents, reports what was seen and cleans up`, async () => {
+    const archived = { start: 'now', repository_number: 1, actions: [{ kind: 'archive' }] };
+    const lines = [WORK_AND_REVIEW, { repository: { files: 2 } }, ENDLESS, { task: archived }];
+    const { driver, workspace } = await startEndless(traceOf(...lines));
+    const shelved = () => api.get(`/tasks?workspace_id=${workspace.id}&archived=true`);
+    await waitFor('the archive', async () => (await shelved()).total === 1);
 
-  driver.signal('SIGINT');
+    driver.signal(signal);
 
-  const report = reportOf(await driver.finished());
-  assert.deepEqual([report.verdict, report.status], ['inconclusive', 130]);
-  assert.deepEqual(await storms(), []);
-  assert.deepEqual(launcherFiles(), []);
-});
+    const report = reportOf(await driver.finished());
+    assert.deepEqual([report.verdict, report.status], ['inconclusive', 130]);
+    assert.deepEqual(await storms(), []);
+    assert.deepEqual(launcherFiles(), []);
+  });
+}
 
 test('clean removes a replay that was killed, and spares a live one', async () => {
   const dead = await startEndless(traceOf(WORK_AND_REVIEW, ENDLESS));
@@ -102,20 +104,28 @@ test('clean removes a replay that was killed, and spares a live one', async () =
 
   assert.deepEqual(cleaning, { removed: [dead.workspace.name], live: [live.workspace.name] });
   assert.equal((await api.get(`/tasks?workspace_id=${live.workspace.id}&state=running`)).total, 1);
-  live.driver.signal('SIGTERM');
+  const none = await stack.cli(['storm', 'clean', '--workspace', 'default']);
+  assert.match(none.stderr, /no replay has a workspace "default"/);
+  live.driver.signal('SIGHUP');
   await live.driver.finished();
   assert.deepEqual(launcherFiles(), []);
 });
 
 test('no more agents work at once than --slots', async () => {
   const slow = { task: { start: 'now', turns: [{ duration_ms: 200 }] } };
-  const report = await replay(traceOf(WORK_AND_REVIEW, ...Array(6).fill(slow)), '--slots', '2');
+  const limited = { workflow: { steps: [{ wip_limit: 2 }] } };
+  const trace = traceOf(WORK_AND_REVIEW, limited, ...Array(6).fill(slow));
+  const report = await replay(trace, '--slots', '2');
 
   assertPassed(report);
   assert.ok(report.duration_s >= 0.6, 'six turns, two at a time, take three rounds');
-  assert.ok(
-    report.series.some(({ chart, values }) => chart === 'queues' && Math.max(...values) > 0),
-  );
+  assert.match(report.notes.join(), /no overrun of a WIP limit of 2 could show/);
+  const queues = report.series.filter(({ chart }) => chart === 'queues');
+  assert.ok(queues.some(({ values }) => Math.max(...values) > 0));
+  queues.forEach(({ times_s: times }) => assert.deepEqual(times, queues[0].times_s));
+  const named = (wanted) => report.series.find(({ name }) => name === wanted);
+  const launched = named('launched').times_s.filter((_, i) => named('launched').values[i] > 0);
+  assert.deepEqual(named('median').times_s, launched, "a burst's latencies are not at one point");
 });
 
 test('a driver that was held up says so, and counts latency from when it was due', async (t) => {
@@ -160,15 +170,22 @@ test('thresholds and a baseline set the exit status', async () => {
   assert.match(fs.readFileSync(page, 'utf8'), /Failed[^]*<svg/);
   const other = await stack.cli([...REPLAY, ...flags], { input: await generate('burst') });
   assert.match(other.stdout, /is of another trace/);
+  fs.writeFileSync(baseline, JSON.stringify({ ...saved, faults: { stuck: 1 } }));
+  const faulty = await stack.cli([...REPLAY, ...flags], { input: trace });
+  assert.match(faulty.stdout, /is of a replay that found faults/);
+  const idle = await stack.cli([...REPLAY, '--tolerance', '5'], { input: trace });
+  assert.match(idle.stdout, /--tolerance needs --baseline/);
 });
 
-test("a replay needs the operator's token", async () => {
+test("replaying and cleaning need the operator's token", async () => {
   const { token } = await api.asRole('admin');
   const options = { input: traceOf(WORK_AND_REVIEW, ENDLESS), env: { SLIPWAY_TOKEN: token } };
-  const { status, stderr } = await stack.cli(['storm', 'replay', '-'], options);
+  for (const args of [['replay', '-'], ['clean']]) {
+    const { status, stderr } = await stack.cli(['storm', ...args], options);
 
-  assert.match(stderr, /needs the operator's token/);
-  assert.equal(status, 1);
+    assert.match(stderr, /needs the operator's token/);
+    assert.equal(status, 1);
+  }
 });
 
 test("a storm's workspace takes no other agent and no real repository", async () => {

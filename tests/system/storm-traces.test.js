@@ -81,6 +81,7 @@ test('a faulty trace is refused with its line, before anything is sent', async (
     [withTask({ at_ms: 5, step_number: 3 }), 4, /step_number/],
     [withTask({ at_ms: 5, turns: [{ duration_ms: -1 }] }), 4, /in turn 1, duration_ms/],
     [withTask({ at_ms: 5, turns: [{ end: 'boom' }] }), 4, /one of completed, cancelled/],
+    [withTask({ at_ms: 5, turns: Array(1001).fill({}) }), 4, /at most 1000 turns/],
     [withAction({}), 4, /in action 1, kind is required/],
     [withAction({ kind: 'move', step_number: 9 }), 4, /in action 1, step_number/],
     [withAction({ kind: 'move', step_number: 2, repeats: 1 }), 4, /repeats is for a message/],

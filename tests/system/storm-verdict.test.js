@@ -163,6 +163,119 @@ describe('the verdict', { concurrency: true }, () => {
     assert.equal((await replay(t, trace, meddle, ['--max-failed', '1'])).verdict, 'passed');
   });
 
+  /** Does something to the first task, once it is at rest, just before the second is created. */
+  function afterRest(change) {
+    return async (call) => {
+      if (creates(call, 'task-2')) {
+        const { workspace_id: workspace } = call.body;
+        const isAtRest = ({ title, state }) => title === 'task-1' && /waiting|failed/.test(state);
+        const find = async () =>
+          (await stack.api.get(`/tasks?workspace_id=${workspace}`)).tasks.find(isAtRest);
+        await change(await waitFor('the first task to rest', find));
+      }
+    };
+  }
+
+  test('fails when a task leaves the step in which it came to rest', async (t) => {
+    const steps = [...WORK_AND_REVIEW.workflow.steps, {}];
+    const move = ({ id }) => stack.api.post(`/tasks/${id}/move`, { workflow_step_id: 'step-3' });
+    const failing = { task: { start: 'now', turns: [{ end: 'agent_exited' }] } };
+    for (const first of [STARTED, failing]) {
+      const trace = traceOf({ workflow: { steps } }, first, { task: { at_ms: 500 } });
+      const { faults, findings } = await replay(t, trace, afterRest(move));
+
+      assert.equal(faults.wrong_step, 1);
+      assert.match(findings[0].detail, /came to rest in step 3/);
+    }
+  });
+
+  test('fails when an acknowledged archiving is lost', async (t) => {
+    const trace = traceOf(WORK_AND_REVIEW, { task: { actions: [{ kind: 'archive' }] } });
+    const meddle = ({ route }) => route === 'POST /tasks/ID/archive' && { status: 200, body: {} };
+
+    assertFound(await replay(t, trace, meddle), 'lost', 3, /is not archived/);
+  });
+
+  test('fails when a task goes back to before a write that was acknowledged', async (t) => {
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, { task: {} }), async (call) => {
+      if (creates(call, 'task-1')) {
+        return { status: 201, body: { ...(await call.send(call.body)), revision: 9 } };
+      }
+    });
+
+    assertFound(report, 'lost', 3, /at revision 9, and has gone back/);
+  });
+
+  test('fails when a turn is cancelled unasked, in a step that it would not leave', async (t) => {
+    const task = { start: 'now', turns: [{ duration_ms: 600_000 }] };
+    const report = await replay(
+      t,
+      traceOf({ workflow: { steps: [{}] } }, { task }),
+      async (call) => {
+        if (creates(call, 'task-1')) {
+          const { id } = await call.send(call.body);
+          await stack.api.waitForMessage(id, { kind: 'agent' });
+          await stack.api.post(`/tasks/${id}/cancel`);
+        }
+      },
+    );
+
+    assertFound(report, 'failed', 3, /its turn was cancelled/);
+  });
+
+  test('sees the failures of a task in a terminal step', async (t) => {
+    const task = { start: 'now', turns: [{ end: 'rate_limited' }], actions: [{ kind: 'recover' }] };
+    const report = await replay(
+      t,
+      traceOf({ workflow: { steps: [{ completes: true }] } }, { task }),
+    );
+
+    assertPassed(report);
+    assert.deepEqual([report.outcomes.failures, report.outcomes.launches], [1, 2]);
+  });
+
+  test('is inconclusive when a launcher may have gone unnoticed', async (t) => {
+    let begun = false;
+    const meddle = (call) => {
+      begun ||= creates(call, 'task-1');
+      return begun && call.route === 'GET /storms/launchers' && { status: 500 };
+    };
+    const report = await replay(t, traceOf(WORK_AND_REVIEW, STARTED), meddle, IMPATIENT);
+
+    assert.equal(report.verdict, 'inconclusive');
+    assert.match(report.notes[0], /The launchers could not be listed/);
+  });
+
+  test('is reached, and the workspace removed, when a gateway is lost for good', async (t) => {
+    let lost = false;
+    let pages = 0;
+    const dying = await startMeddler(t, stack.url, () => lost && Promise.reject(new Error('lost')));
+    const living = await startMeddler(t, stack.url, ({ route }) => {
+      lost ||= route === 'GET /storms/ID/journal';
+      // As if the other one's turn came between any two pages of a list.
+      return lost && route === 'GET /tasks' && pages++ % 2 === 1 && { status: 502 };
+    });
+    const args = [
+      'storm',
+      'replay',
+      '-',
+      '--json',
+      '--gateway',
+      dying.url,
+      '--gateway',
+      living.url,
+    ];
+    const options = {
+      input: traceOf(WORK_AND_REVIEW, STARTED),
+      env: { SLIPWAY_TOKEN: stack.token },
+    };
+
+    const report = reportOf(await stack.cli(args, options));
+
+    assertPassed(report);
+    assert.equal((await stack.api.request('GET', `/workspaces/${report.workspace}`)).status, 404);
+  });
+
   test('is inconclusive when a journal cannot be read', async (t) => {
     let begun = false;
     const meddle = (call) => {

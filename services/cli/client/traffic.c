@@ -1,6 +1,7 @@
 #include "services/cli/client/traffic.h"
 
 #include "common/api/operations.h"
+#include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
@@ -17,6 +18,8 @@ enum {
     /* A stream has a keep-alive every 15 s. */
     STREAM_SILENCE_S = 40,
     MAX_RETRY_AFTER_S = 3600,
+    /* How long a gateway that could not be reached is left out of the turns. */
+    SHUNNED_MS = 1000,
     KEPT_CONNECTIONS = 8192
 };
 
@@ -26,6 +29,7 @@ typedef struct exchange {
     arena_t *arena;
     buffer_t body;
     const client_t *gateway;
+    size_t gateway_index;
     traffic_call_t call;
 } exchange_t;
 
@@ -34,6 +38,7 @@ struct traffic {
     CURLM *multi;
     alarm_t *timeout;
     client_t **gateways;
+    int64_t *shunned_until_ms; /* for each gateway */
     size_t gateway_count;
     size_t turn;
     LIST_HEAD(, exchange) active;
@@ -82,6 +87,9 @@ static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
     if (!problem && !call->on_event && !skim_result(arena, call, json, result)) {
         problem = call->as_tool ? decode_tool_reply(arena, json, result)
                                 : transfer_decode(arena, json, result);
+    }
+    if (outcome != CURLE_OK && outcome != CURLE_OPERATION_TIMEDOUT) {
+        traffic->shunned_until_ms[exchange->gateway_index] = clock_monotonic_ms() + SHUNNED_MS;
     }
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after_s);
@@ -167,6 +175,7 @@ traffic_t *traffic_new(struct event_base *loop, const instance_t *gateways, size
     traffic_t *traffic = memory_new(sizeof *traffic);
     traffic->loop = loop;
     traffic->gateways = (client_t **)memory_new(count * sizeof(client_t *));
+    traffic->shunned_until_ms = memory_new(count * sizeof *traffic->shunned_until_ms);
     traffic->gateway_count = count;
     for (size_t i = 0; i < count; i++) {
         traffic->gateways[i] = client_new(gateways[i].url, gateways[i].token);
@@ -208,6 +217,7 @@ void traffic_destroy(traffic_t **traffic)
         client_destroy(&self->gateways[i]);
     }
     free((void *)self->gateways);
+    free(self->shunned_until_ms);
     free(self);
     *traffic = NULL;
 }
@@ -240,11 +250,23 @@ static void prepare_tool_call(exchange_t *exchange)
     curl_easy_setopt(exchange->handle, CURLOPT_POSTFIELDS, buffer_finish(&json, exchange->arena));
 }
 
+static size_t next_gateway(traffic_t *traffic)
+{
+    size_t index = traffic->turn++ % traffic->gateway_count;
+    for (size_t skipped = 0; skipped < traffic->gateway_count &&
+                             traffic->shunned_until_ms[index] > clock_monotonic_ms();
+         skipped++) {
+        index = traffic->turn++ % traffic->gateway_count;
+    }
+    return index;
+}
+
 void traffic_send(traffic_t *traffic, const traffic_call_t *call)
 {
     exchange_t *exchange = take_exchange(traffic);
     exchange->call = *call;
-    exchange->gateway = traffic->gateways[traffic->turn++ % traffic->gateway_count];
+    exchange->gateway_index = next_gateway(traffic);
+    exchange->gateway = traffic->gateways[exchange->gateway_index];
     if (call->as_tool) {
         prepare_tool_call(exchange);
     } else {

@@ -23,9 +23,18 @@ void interrupt_catch(void)
     sigaction(SIGINT, &ACTION, NULL);
 }
 
+/* A terminal that closes often sends two, and the second is not meant as one. */
+static void on_hangup(UNUSED int signal_number)
+{
+    arrived = 1;
+}
+
 void interrupt_catch_termination(void)
 {
     sigaction(SIGTERM, &ACTION, NULL);
+    if (signal(SIGHUP, on_hangup) == SIG_IGN) {
+        signal(SIGHUP, SIG_IGN); /* under nohup */
+    }
 }
 
 bool interrupt_arrived(void)

@@ -4,6 +4,6 @@
 #include <stdbool.h>
 
 void interrupt_catch(void);
-/* SIGTERM counts as Ctrl-C too. */
+/* SIGTERM counts as Ctrl-C too, and SIGHUP as a first one. */
 void interrupt_catch_termination(void);
 bool interrupt_arrived(void);

@@ -5,6 +5,7 @@
 #include "services/cli/client/skim.h"
 #include "services/cli/storm/replay.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -31,7 +32,9 @@ static void update_view(view_t *view, const Task *task)
     const Failure *failure = task->status_summary ? task->status_summary->active_error : NULL;
     view->revision = task->revision;
     view->last_message_seq = task->last_message_seq;
-    view->state = task->state;
+    view->state =
+        failure && task->state == TASK__STATE__COMPLETED ? TASK__STATE__FAILED : task->state;
+    view->seen_us = clock_monotonic_us();
     view->waiting_for = task->waiting_for;
     view->step_number = (int)stage_number_in(task->workflow_step_name);
     view->archived = task->archived_at != 0;
@@ -59,7 +62,7 @@ player_t *board_take(replay_t *replay, const Task *task)
         update_view(view, task);
         replay->busy_tasks = replay->busy_tasks + view_is_busy(view) - was_busy;
         if (!view_is_busy(view) && (was_busy || view->last_message_seq != earlier_seq)) {
-            view->rested_us = clock_monotonic_us();
+            view->rested_us = view->seen_us;
         }
         player_advance(player);
     }
@@ -90,43 +93,56 @@ static void on_stream_ended(void *context, UNUSED const reply_t *reply)
     replay->board.greeted = true;
 }
 
-static void ask_for_page(replay_t *replay, const char *cursor, bool archived);
+static void audit(player_t *player, const Task *task)
+{
+    replay_t *replay = player->replay;
+    view_t *view = &player->view;
+    view->audited = true;
+    if (task->revision < view->revision && view->seen_us < replay->board.audit_asked_us) {
+        verdict_find(player, STORM_FINDING__KIND__LOST,
+                     "it was seen at revision %" PRId64 ", and has gone back to %" PRId64,
+                     view->revision, task->revision);
+    }
+    replay_hope_until(replay, clock_monotonic_us());
+}
+
+static void ask_for_page(replay_t *replay);
 
 static void on_page(void *context, const reply_t *reply)
 {
     replay_t *replay = context;
     const TaskList *list = reply->result;
     if (!list) {
-        replay->board.listing = false;
-        replay->board.listing_owed = true;
-        replay->board.audit_owed |= replay->board.auditing;
+        /* Beginning again would never get through a long list while one gateway is down. */
+        replay->board.page_owed = true;
         return;
     }
     for (size_t i = 0; i < list->n_tasks; i++) {
         player_t *player = board_take(replay, list->tasks[i]);
         if (player && replay->board.auditing) {
-            player->view.audited = true;
-            replay_hope_until(replay, clock_monotonic_us());
+            audit(player, list->tasks[i]);
         }
     }
     if (!text_empty(list->next_cursor) || !replay->board.lists_archived) {
-        ask_for_page(replay, list->next_cursor,
-                     replay->board.lists_archived || text_empty(list->next_cursor));
+        replay->board.lists_archived |= text_empty(list->next_cursor);
+        buffer_truncate(&replay->board.cursor, 0);
+        buffer_append_text(&replay->board.cursor, list->next_cursor);
+        ask_for_page(replay);
     } else {
         replay->board.listing = false;
         replay->board.audited |= replay->board.auditing;
     }
 }
 
-static void ask_for_page(replay_t *replay, const char *cursor, bool archived)
+static void ask_for_page(replay_t *replay)
 {
     ListTasksRequest request = LIST_TASKS_REQUEST__INIT;
     request.workspace_id = replay->stage->workspace->id;
     request.brief = true;
     request.limit = TASKS_IN_PAGE;
-    request.cursor = cursor;
-    request.archived = archived;
-    replay->board.lists_archived = archived;
+    request.cursor = buffer_text(&replay->board.cursor);
+    request.archived = replay->board.lists_archived;
+    replay->board.page_owed = false;
     traffic_send(replay->traffic, &(traffic_call_t){"list_tasks", &request, .done = on_page,
                                                     .context = replay, .wanted = BOARD_MEMBERS});
 }
@@ -146,6 +162,10 @@ void board_tick(replay_t *replay)
         replay->board.auditing = replay->board.audit_owed;
         replay->board.listing_owed = false;
         replay->board.audit_owed = false;
-        ask_for_page(replay, "", false);
+        replay->board.lists_archived = false;
+        buffer_truncate(&replay->board.cursor, 0);
+        ask_for_page(replay);
+    } else if (replay->board.page_owed) {
+        ask_for_page(replay);
     }
 }

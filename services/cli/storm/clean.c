@@ -43,7 +43,10 @@ static Problem *find_suspects(invocation_t *invocation, suspects_t *suspects)
 {
     call_t call = {.operation = "list_workspaces",
                    .request = PROTO_NEW(invocation->arena, list_request)};
-    Problem *problem = client_list(invocation->client, invocation->arena, &call);
+    /* Another token would see no storm, and so be told that nothing is left. */
+    StormLauncherList *launchers = NULL;
+    Problem *problem = stage_list_launchers(invocation->client, invocation->arena, &launchers);
+    problem = problem ? problem : client_list(invocation->client, invocation->arena, &call);
     const WorkspaceList *list = call.result;
     for (size_t i = 0; !problem && i < list->n_workspaces; i++) {
         suspect_t suspect = {.workspace = list->workspaces[i]};
@@ -55,6 +58,10 @@ static Problem *find_suspects(invocation_t *invocation, suspects_t *suspects)
             problem = read_pulse(invocation, suspect.workspace, &suspect.first_pulse);
             ARENA_PUSH(invocation->arena, suspects->items, suspects->count, suspect);
         }
+    }
+    if (!problem && suspects->count == 0 && !text_empty(invocation->workspace)) {
+        return problem_new(invocation->arena, 404, "not_found", "no replay has a workspace \"%s\"",
+                           invocation->workspace);
     }
     return problem;
 }
@@ -140,7 +147,7 @@ Problem *storm_clean(invocation_t *invocation)
             continue;
         }
         Problem *left = stage_remove(
-            &(stage_t){arena, invocation->client, &instance, 1, .workspace = workspace});
+            &(stage_t){arena, .gateways = &instance, .gateway_count = 1, .workspace = workspace});
         if (!left) {
             PROTO_PUSH(arena, cleaning, removed, workspace->name);
         }

@@ -6,6 +6,12 @@
 
 #include <sys/param.h>
 
+enum {
+    /* Below the usual five minutes, after which Slipway would fail the turn before its agent does.
+     */
+    LONGEST_SILENT_FAILURE_MS = 4 * 60 * 1000
+};
+
 /* 0 if it is not among the steps that a trace has room for. */
 static int step_number(const Workflow *workflow, const char *step_id)
 {
@@ -97,6 +103,9 @@ static void add_turns(arena_t *arena, const distilling_t *setting, const Activit
         turn->output_bytes =
             (int32_t)MIN(MAX(launch->output_bytes, launch->answered), MAX_TRACE_OUTPUT_BYTES);
         turn->end = end_of(launch, cause);
+        if (turn->end >= TRACE_TURN__END__AGENT_EXITED && turn->output_bytes == 0) {
+            turn->duration_ms = MIN(turn->duration_ms, LONGEST_SILENT_FAILURE_MS);
+        }
         PROTO_PUSH(arena, task, turns, turn);
     }
 }

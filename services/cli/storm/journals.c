@@ -114,6 +114,7 @@ static void on_launchers(void *context, const reply_t *reply)
     replay_t *replay = context;
     const StormLauncherList *list = reply->result;
     replay->finding_launchers = false;
+    replay->launchers_known_us = list ? replay->launchers_asked_us : replay->launchers_known_us;
     for (size_t i = 0; list && i < list->n_launchers; i++) {
         follow(replay, list->launchers[i]);
     }
@@ -123,6 +124,7 @@ void journals_find_launchers(replay_t *replay)
 {
     if (!replay->finding_launchers) {
         replay->finding_launchers = true;
+        replay->launchers_asked_us = clock_monotonic_us();
         traffic_send(replay->traffic, &(traffic_call_t){"list_storm_launchers", &(Empty)EMPTY__INIT,
                                                         .done = on_launchers, .context = replay});
     }

@@ -26,7 +26,6 @@ typedef struct {
     replay_t *replay;
     int64_t ticks;
     int64_t opened_us;
-    int64_t audit_began_us;
     int64_t audited_us;
     bool pulsing;
 } clockwork_t;
@@ -77,7 +76,7 @@ static void begin_when_ready(const clockwork_t *clockwork, int64_t now_us)
 {
     replay_t *replay = clockwork->replay;
     bool ready = replay->board.greeted && clockwork->ticks > TICKS_PER_BOARD &&
-                 !replay->finding_launchers && !journals_unread_since(replay, clockwork->opened_us);
+                 replay->launchers_known_us && !journals_unread_since(replay, clockwork->opened_us);
     if (ready || now_us - clockwork->opened_us > LONGEST_PRELUDE_US) {
         /* Putting a million tasks on the agenda must not make the first of them late. */
         replay->began_us = now_us + (int64_t)replay->trace->plan_count;
@@ -86,16 +85,15 @@ static void begin_when_ready(const clockwork_t *clockwork, int64_t now_us)
     }
 }
 
-static void audit_when_over(clockwork_t *clockwork, int64_t now_us)
+static void audit_when_over(replay_t *replay, int64_t now_us)
 {
-    replay_t *replay = clockwork->replay;
     bool all_done = replay->done_players == replay->trace->plan_count;
     bool settled = all_done && replay->busy_tasks == 0 && now_us - replay->ended_us > LINGER_US;
     if (settled || now_us - replay->hope_us > replay->options.patience_us) {
         replay->ended_us = all_done ? replay->ended_us : now_us;
         replay->board.audit_owed = true;
         replay->options.connections = 0; /* nothing more is sent */
-        clockwork->audit_began_us = now_us;
+        replay->board.audit_asked_us = now_us;
         replay->hope_us = now_us;
         journals_find_launchers(replay);
         board_tick(replay);
@@ -106,7 +104,8 @@ static void audit_when_over(clockwork_t *clockwork, int64_t now_us)
 static bool audit_is_over(clockwork_t *clockwork, int64_t now_us)
 {
     const replay_t *replay = clockwork->replay;
-    if (replay->board.audited && !replay->finding_launchers && !clockwork->audited_us) {
+    bool knows_launchers = replay->launchers_known_us >= replay->board.audit_asked_us;
+    if (replay->board.audited && knows_launchers && !clockwork->audited_us) {
         clockwork->audited_us = now_us;
     }
     return (clockwork->audited_us && !journals_unread_since(replay, clockwork->audited_us)) ||
@@ -126,13 +125,13 @@ static void tick(void *context)
         board_tick(replay);
     }
     journals_tick(replay);
-    if (interrupt_arrived() || (clockwork->audit_began_us && audit_is_over(clockwork, now_us))) {
+    if (interrupt_arrived() || (replay->board.audit_asked_us && audit_is_over(clockwork, now_us))) {
         event_base_loopbreak(replay->loop);
     } else if (!replay->began_us) {
         begin_when_ready(clockwork, now_us);
-    } else if (!clockwork->audit_began_us) {
+    } else if (!replay->board.audit_asked_us) {
         measures_sample_queues(replay);
-        audit_when_over(clockwork, now_us);
+        audit_when_over(replay, now_us);
     }
     if (replay->began_us && clockwork->ticks % TICKS_PER_BOARD == 0) {
         show_progress(clockwork, now_us);
@@ -167,7 +166,10 @@ static const char *find_gap(const clockwork_t *clockwork)
         return "The replay was interrupted.";
     }
     if (!clockwork->audited_us) {
-        return "The tasks could not be listed at the end, so none could be judged lost or stuck.";
+        return arena_printf(replay->arena,
+                            "The %s could not be listed at the end, so no task could be judged "
+                            "lost or stuck.",
+                            replay->board.audited ? "launchers" : "tasks");
     }
     const char *launcher = journals_unread_since(replay, clockwork->audited_us);
     return launcher
@@ -188,7 +190,7 @@ static void conclude(const clockwork_t *clockwork, clock_t cpu_before)
         PROTO_PUSH(replay->arena, report, notes, gap);
         report->verdict = STORM_REPORT__VERDICT__INCONCLUSIVE;
     }
-    replay->ended_us = clockwork->audit_began_us ? replay->ended_us : clock_monotonic_us();
+    replay->ended_us = replay->board.audit_asked_us ? replay->ended_us : clock_monotonic_us();
     replay->began_us = replay->began_us ? replay->began_us : replay->ended_us;
     report->launchers = (int32_t)replay->journal_count;
     int64_t cpu_ms = (clock() - cpu_before) * 1000 / CLOCKS_PER_SEC;
@@ -221,6 +223,7 @@ void replay_run(replay_t *replay)
 
     alarm_destroy(&ticker);
     event_free(replay->pump);
+    buffer_free(&replay->board.cursor);
     traffic_destroy(&replay->traffic);
     event_base_free(replay->loop);
     arena_destroy(&replay->scratch);

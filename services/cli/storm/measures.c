@@ -22,7 +22,7 @@ enum {
 static const char *const PHASES[PHASE_COUNT][2] = {
     [PHASE_ACCEPT] = {"accept", "a request is due, to its reply"},
     [PHASE_SPAWN] = {"spawn", "a prompt is due, to its agent's process"},
-    [PHASE_HANDSHAKE] = {"handshake", "that process, to the prompt"},
+    [PHASE_HANDSHAKE] = {"handshake", "that process, to the prompt, with its checkout"},
     [PHASE_LAUNCH] = {"launch", "both together"},
     [PHASE_CANCEL] = {"cancel", "a cancel is due, to the agent"},
     [PHASE_SETTLE] = {"settle", "a turn's end, to the task's event"},
@@ -93,6 +93,18 @@ static void add_point(replay_t *replay, StormSeries__Chart chart, const char *na
     }
 }
 
+/* An empty queue may be left out of a sample. All series get the same times, so that they line up.
+ */
+static void add_depth(replay_t *replay, const char *name, double time_s, double depth)
+{
+    StormSeries *series = series_named(replay, STORM_SERIES__CHART__QUEUES, name);
+    const StormSeries *first = replay->report->series[0];
+    while (series && series->n_values < first->n_values) {
+        add_point(replay, STORM_SERIES__CHART__QUEUES, name, first->times_s[series->n_values], 0);
+    }
+    add_point(replay, STORM_SERIES__CHART__QUEUES, name, time_s, depth);
+}
+
 static void on_queues(void *context, const reply_t *reply)
 {
     replay_t *replay = context;
@@ -102,11 +114,13 @@ static void on_queues(void *context, const reply_t *reply)
     replay->sampling_queues = false;
     replay->next_queue_sample_us =
         now_us + MAX(LEAST_QUEUE_INTERVAL_US, elapsed_us / QUEUE_INTERVALS_IN_ELAPSED);
+    for (size_t i = 0; list && i < replay->report->n_series; i++) {
+        add_depth(replay, replay->report->series[i]->name, seconds(elapsed_us), 0);
+    }
     for (size_t i = 0; list && i < list->n_queues; i++) {
         const Queue *queue = list->queues[i];
         const char *name = arena_printf(reply->arena, "%s: %s", queue->service, queue->queue);
-        add_point(replay, STORM_SERIES__CHART__QUEUES, name, seconds(elapsed_us),
-                  (double)queue->depth);
+        add_depth(replay, name, seconds(elapsed_us), (double)queue->depth);
     }
 }
 
@@ -123,7 +137,7 @@ typedef struct {
     int64_t due;
     int64_t begun;
     int64_t ended;
-    durations_t latencies; /* of the prompts that were due in it */
+    durations_t latencies; /* of the prompts that reached an agent in it */
 } bucket_t;
 
 typedef struct {
@@ -143,10 +157,10 @@ static void count_turns(replay_t *replay, timeline_t *timeline, const player_t *
 {
     for (const sighting_t *turn = player->latest; turn; turn = turn->earlier) {
         if (turn->planned) {
-            bucket_t *due = bucket_at(timeline, turn->due_us);
-            due->due++;
-            add_duration(replay->arena, &due->latencies, turn->due_us, turn->began.time_us);
-            bucket_at(timeline, MAX(turn->began.time_us, turn->due_us))->begun++;
+            bucket_at(timeline, turn->due_us)->due++;
+            bucket_t *launched = bucket_at(timeline, MAX(turn->began.time_us, turn->due_us));
+            launched->begun++;
+            add_duration(replay->arena, &launched->latencies, turn->due_us, turn->began.time_us);
             bucket_at(timeline, MAX(turn->ended.time_us, turn->due_us))->ended +=
                 turn->ended.time_us != 0;
         }

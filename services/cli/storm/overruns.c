@@ -1,6 +1,7 @@
 /* A task holds its step's slot all through a turn, so more turns at once mean more slots taken.
  * Turns are compared exactly on each launcher's own clock, and again on the driver's, where each is
  * shortened by the error between the clocks. So an overrun that is found did happen. */
+#include "common/base/proto.h"
 #include "services/cli/storm/replay.h"
 
 #include <stdlib.h>
@@ -68,8 +69,28 @@ static void add_turns(replay_t *replay, edges_t *edges, player_t *player)
     }
 }
 
+/* Else a count of 0 would seem to say more than it does. */
+static void note_unreachable_limit(replay_t *replay)
+{
+    for (size_t i = 0; i < replay->trace->workflow_count; i++) {
+        const TraceWorkflow *workflow = replay->trace->workflows[i];
+        for (size_t step = 0; step < workflow->n_steps; step++) {
+            int limit = workflow->steps[step]->wip_limit;
+            if (limit >= replay->options.slots) {
+                PROTO_PUSH(replay->arena, replay->report, notes,
+                           arena_printf(replay->arena,
+                                        "With --slots %d, no overrun of a WIP limit of %d could "
+                                        "show.",
+                                        replay->options.slots, limit));
+                return;
+            }
+        }
+    }
+}
+
 void overruns_find(replay_t *replay)
 {
+    note_unreachable_limit(replay);
     edges_t edges = {0};
     for (size_t i = 0; i < replay->trace->plan_count; i++) {
         /* A task that was given up is archived, which frees its slot while its agent still runs. */

@@ -83,9 +83,9 @@ static void add_request(model_t *model, planned_request_t request)
     }
 }
 
-static bool has_failed(const model_t *model)
+bool rest_is_failure(rest_t rest)
 {
-    return model->rest == REST_TURN_FAILED || model->rest == REST_BASE_MISSING;
+    return rest == REST_TURN_FAILED || rest == REST_BASE_MISSING;
 }
 
 static void recover(model_t *model, int64_t at_ms, int repeats)
@@ -106,12 +106,12 @@ static void act(model_t *model, const TraceAction *action)
         return;
     }
     if (action->kind == TRACE_ACTION__KIND__RECOVER) {
-        if (has_failed(model)) {
+        if (rest_is_failure(model->rest)) {
             recover(model, action->at_ms, action->repeats);
         }
         return;
     }
-    while (has_failed(model)) {
+    while (rest_is_failure(model->rest)) {
         recover(model, action->at_ms, 0);
     }
     if (action->kind == TRACE_ACTION__KIND__MOVE) {

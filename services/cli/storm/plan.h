@@ -54,5 +54,6 @@ struct plan {
 
 /* Of a task that is checked. NULL if it would take more than MAX_SCRIPT_TURNS. */
 plan_t *plan_make(arena_t *arena, const TraceWorkflow *workflow, const TraceTask *task);
+bool rest_is_failure(rest_t rest);
 /* Where a task that names no step is placed. */
 int plan_inferred_step(const TraceWorkflow *workflow, bool starts_now);

@@ -84,7 +84,7 @@ static bool has_had_its_effects(const player_t *player)
         view->last_message_seq < player->awaited_seq) {
         return false;
     }
-    if (request->rest == REST_TURN_FAILED || request->rest == REST_BASE_MISSING) {
+    if (rest_is_failure(request->rest)) {
         return shows_new_failure(player);
     }
     bool stands_in_line = request->rest == REST_IDLE && view->step_number == request->step_after &&
@@ -106,12 +106,8 @@ static int64_t conclude_request(player_t *player)
     if (last && last->ended.time_us >= player->due_us && !view_is_busy(&player->view)) {
         measures_add(replay, PHASE_SETTLE, last->ended.time_us, player->view.rested_us);
     }
-    if (request->rest == REST_TURN_FAILED || request->rest == REST_BASE_MISSING) {
-        replay->report->outcomes->failures++;
-    } else if (player->view.step_number != request->step_after) {
-        verdict_find(player, STORM_FINDING__KIND__WRONG_STEP, "it came to rest in step %d, not %d",
-                     player->view.step_number, request->step_after);
-    }
+    replay->report->outcomes->failures += rest_is_failure(request->rest);
+    verdict_check_rest(player, request);
     return now_us;
 }
 
@@ -132,6 +128,10 @@ void player_advance(player_t *player)
         player_give_up(player);
     } else if (archived) {
         finish(player);
+    } else if (player->cut_short) {
+        verdict_find(player, STORM_FINDING__KIND__FAILED,
+                     "its turn was cancelled, which the trace does not ask for");
+        player_give_up(player);
     } else if (has_had_its_effects(player)) {
         int64_t earliest_us = conclude_request(player);
         if (player->request == &plan->requests[plan->request_count - 1]) {

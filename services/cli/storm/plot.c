@@ -17,7 +17,8 @@ enum {
     BOTTOM = HEIGHT - 26,
     TICKS = 5,
     MAX_LINES = 6, /* the style sheet has a colour for each */
-    MAX_DOTS = 40
+    MAX_DOTS = 40,
+    MOST_DUE_PER_LAUNCHED = 3
 };
 
 const char *html_escape(arena_t *arena, const char *text)
@@ -52,7 +53,7 @@ static double x_of(scale_t scale, double time_s)
 
 static double y_of(scale_t scale, double value)
 {
-    return BOTTOM - (BOTTOM - TOP) * value / scale.most_value;
+    return BOTTOM - (BOTTOM - TOP) * MIN(value / scale.most_value, 1);
 }
 
 static scale_t write_axes(buffer_t *page, double duration_s, double peak)
@@ -118,6 +119,10 @@ void plot_write(buffer_t *page, arena_t *arena, const StormReport *report, Storm
     if (count > MAX_LINES) {
         qsort((void *)lines, count, sizeof(StormSeries *), highest_first);
         count = MAX_LINES;
+    }
+    /* A burst is all due at once, which would flatten the launches. The legend keeps its peak. */
+    for (size_t i = 0; chart == STORM_SERIES__CHART__RATE && i < count; i++) {
+        peak = MIN(peak, MOST_DUE_PER_LAUNCHED * report_series_peak(lines[i]));
     }
     buffer_printf(page, "<svg viewBox=\"0 0 %d %d\" role=img aria-label=\"%s\">", WIDTH, HEIGHT,
                   title);

@@ -4,7 +4,6 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
-#include "proto/storm.pb-c.h"
 #include "services/cli/run/interrupt.h"
 #include "services/cli/storm/commands.h"
 #include "services/cli/storm/report.h"
@@ -107,12 +106,8 @@ static Problem *try_gateway(arena_t *arena, const instance_t *gateway)
 {
     client_t *client = client_new(gateway->url, gateway->token);
     StormLauncherList *list = NULL;
-    Problem *problem =
-        client_call(client, arena, "list_storm_launchers", PROTO_NEW(arena, empty), (void *)&list);
+    Problem *problem = stage_list_launchers(client, arena, &list);
     client_destroy(&client);
-    if (problem && problem->status == 403) {
-        problem->hint = "A replay creates a workspace, so it needs the operator's token.";
-    }
     return problem || list->n_launchers
                ? problem
                : problem_new(arena, 503, "no_launcher", "no launcher is running");
@@ -141,7 +136,8 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Neither Ctrl-C, a cancelled job nor a closed pipe may skip the cleaning up. */
+    /* Neither Ctrl-C, a cancelled job, a closed terminal nor a closed pipe may skip the cleaning
+     * up. */
     interrupt_catch();
     interrupt_catch_termination();
     signal(SIGPIPE, SIG_IGN);

@@ -23,10 +23,11 @@ typedef struct {
     char id[ID_TEXT_SIZE];
     int64_t revision;
     int64_t last_message_seq;
-    Task__State state;
+    Task__State state; /* `failed` also in a terminal step, where Slipway says `completed` */
     Task__WaitingFor waiting_for;
     int step_number;
     bool archived;
+    int64_t seen_us;
     int64_t rested_us; /* when it was first seen at rest after its latest turn */
     bool audited;      /* the final listing had it */
     FailureFacts__Cause cause;
@@ -64,7 +65,8 @@ typedef struct {
     replay_t *replay;
     const plan_t *plan;
     player_state_t state;
-    bool given_up; /* after a refusal, or a failure that was not planned */
+    bool given_up;  /* after a refusal, or a failure that was not planned */
+    bool cut_short; /* an agent was told to cancel a turn, and not by the driver */
     view_t view;
 
     const planned_request_t *request;
@@ -132,12 +134,17 @@ struct replay {
         bool audit_owed;
         bool auditing; /* the listing under way is the final one */
         bool audited;
+        int64_t audit_asked_us;
         bool lists_archived;
+        buffer_t cursor; /* of the page that is being asked for */
+        bool page_owed;
     } board;
 
     journal_t **journals;
     size_t journal_count;
     bool finding_launchers;
+    int64_t launchers_asked_us;
+    int64_t launchers_known_us; /* all that ran then are being followed */
     int64_t stray_prompts;
 
     durations_t phases[PHASE_COUNT];
@@ -191,6 +198,8 @@ void sighting_take(replay_t *replay, const observation_t *observation, instant_t
 /* A task counts once for each kind. */
 void verdict_find(player_t *player, StormFinding__Kind kind, const char *format, ...)
     PRINTF_LIKE(3);
+/* The task must still be as that request left it. */
+void verdict_check_rest(player_t *player, const planned_request_t *request);
 /* What shows only at the end. Without the whole evidence, absence proves nothing. */
 void verdict_conclude(replay_t *replay, bool evidence_is_whole);
 

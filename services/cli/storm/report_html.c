@@ -123,7 +123,7 @@ static void write_plots(buffer_t *page, arena_t *arena, const StormReport *repor
 {
     static const char *const TITLES[] = {
         [STORM_SERIES__CHART__RATE] = "Prompts a second",
-        [STORM_SERIES__CHART__LATENCY] = "Launch latency in milliseconds, by when it was due",
+        [STORM_SERIES__CHART__LATENCY] = "Launch latency in milliseconds, by when it launched",
         [STORM_SERIES__CHART__LOAD] = "The storm's load, as its agents saw it",
         [STORM_SERIES__CHART__QUEUES] = "Depth of Slipway's queues, in all workspaces",
     };

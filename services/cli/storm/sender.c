@@ -125,6 +125,9 @@ static bool took_effect_unanswered(const player_t *player)
 static void send_request(player_t *player)
 {
     replay_t *replay = player->replay;
+    if (player->attempts == 0 && !player->given_up && player->request->kind != REQUEST_CREATE) {
+        verdict_check_rest(player, player->request - 1);
+    }
     traffic_call_t call = request_describe(player);
     call.as_tool = replay->options.via_mcp;
     call.done = on_reply;

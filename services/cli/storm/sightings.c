@@ -114,8 +114,10 @@ static void take_end(player_t *player, const observation_t *observation, instant
     replay->report->outcomes->completed_turns += observation->end == TRACE_TURN__END__COMPLETED;
     if (observation->end == TRACE_TURN__END__CANCELLED) {
         replay->report->outcomes->cancelled_turns++;
-        if (player->request->kind == REQUEST_CANCEL) {
+        if (player->request->kind == REQUEST_CANCEL && player->attempts > 0) {
             measures_add(replay, PHASE_CANCEL, player->due_us, sighting->ended.time_us);
+        } else if (sighting->planned) {
+            player->cut_short = true;
         }
     }
 }

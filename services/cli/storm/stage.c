@@ -49,6 +49,16 @@ UpdateTaskRequest stage_pulse(stage_t *stage)
     return request;
 }
 
+Problem *stage_list_launchers(client_t *client, arena_t *arena, StormLauncherList **list)
+{
+    Problem *problem =
+        client_call(client, arena, "list_storm_launchers", PROTO_NEW(arena, empty), (void *)list);
+    if (problem && problem->status == 403) {
+        problem->hint = "A storm has a workspace of its own, so this needs the operator's token.";
+    }
+    return problem;
+}
+
 static Problem *add_workspace(stage_t *stage, int slots)
 {
     arena_t *arena = stage->arena;

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "proto/storm.pb-c.h"
 #include "services/cli/client/traffic.h"
 #include "services/cli/storm/trace.h"
 
@@ -25,9 +26,13 @@ const char *stage_task_title(arena_t *arena, int64_t number);
 /* The number in a name that one of those gave, or 0. */
 int64_t stage_number_in(const char *name);
 
+/* Fails unless the gateway answers, and takes the token for the operator's. */
+MUST_CHECK Problem *stage_list_launchers(client_t *client, arena_t *arena,
+                                         StormLauncherList **list);
 /* Even after a problem, a workspace may have been made. */
 MUST_CHECK Problem *stage_set_up(stage_t *stage, const trace_t *trace, int slots);
 /* The request for update_task that is the next sign of life. */
 UpdateTaskRequest stage_pulse(stage_t *stage);
-/* Its tasks, its folder on each running launcher, and then the workspace. */
+/* Its tasks, its folder on each running launcher, and then the workspace. It goes through
+ * the first gateway that answers. */
 MUST_CHECK Problem *stage_remove(const stage_t *stage);

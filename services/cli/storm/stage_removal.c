@@ -1,7 +1,6 @@
 #include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "proto/storm.pb-c.h"
 #include "services/cli/storm/stage.h"
 #include "services/cli/terminal/progress.h"
 
@@ -12,11 +11,13 @@
 enum {
     TASKS_IN_ROUND = 128,
     PATIENCE_MS = 60000,
-    RETRY_MS = 50
+    RETRY_MS = 50,
+    TRIAL_TIMEOUT_S = 5
 };
 
 typedef struct {
     const stage_t *stage;
+    client_t *client;
     arena_t *arena; /* of the current round */
     struct event_base *loop;
     traffic_t *traffic;
@@ -36,6 +37,13 @@ static bool is_gone(const Problem *problem)
 static bool is_patient(const removal_t *removal)
 {
     return clock_monotonic_ms() - removal->progress_ms < PATIENCE_MS;
+}
+
+static void wait_for_answers(const removal_t *removal)
+{
+    while (removal->unanswered > 0) {
+        event_base_loop(removal->loop, EVLOOP_ONCE);
+    }
 }
 
 static void on_deleted(void *context, const reply_t *reply)
@@ -62,9 +70,7 @@ static void delete_page(removal_t *removal, const TaskList *page)
         traffic_send(removal->traffic, &(traffic_call_t){"delete_task", &request,
                                                          .done = on_deleted, .context = removal});
     }
-    while (removal->unanswered > 0) {
-        event_base_loop(removal->loop, EVLOOP_ONCE);
-    }
+    wait_for_answers(removal);
     poll(NULL, 0, (int)removal->pause_ms);
     const char *text =
         arena_printf(removal->arena, "Cleaning up: %" PRId64 " tasks", removal->deleted_tasks);
@@ -84,8 +90,8 @@ static Problem *delete_tasks(removal_t *removal, bool archived)
         request.cursor = cursor;
         arena_reset(removal->arena);
         TaskList *page = NULL;
-        Problem *problem = client_call(removal->stage->client, removal->arena, "list_tasks",
-                                       &request, (void *)&page);
+        Problem *problem =
+            client_call(removal->client, removal->arena, "list_tasks", &request, (void *)&page);
         if (problem) {
             return problem;
         }
@@ -104,8 +110,7 @@ static Problem *delete_when_unused(removal_t *removal, const char *operation, co
     ObjectRequest request = OBJECT_REQUEST__INIT;
     request.id = id;
     for (int64_t pause_ms = RETRY_MS;; pause_ms = MIN(2 * pause_ms, 1000)) {
-        Problem *problem =
-            client_call(removal->stage->client, removal->arena, operation, &request, NULL);
+        Problem *problem = client_call(removal->client, removal->arena, operation, &request, NULL);
         if (is_gone(problem)) {
             removal->progress_ms = clock_monotonic_ms();
             return NULL;
@@ -123,8 +128,7 @@ static Problem *delete_when_unused(removal_t *removal, const char *operation, co
         list.workspace_id = removal->stage->workspace->id;
         list.limit = TASKS_IN_ROUND;
         TaskList *page = NULL;
-        if (!client_call(removal->stage->client, removal->arena, "list_tasks", &list,
-                         (void *)&page)) {
+        if (!client_call(removal->client, removal->arena, "list_tasks", &list, (void *)&page)) {
             delete_page(removal, page);
         }
     }
@@ -135,7 +139,7 @@ static Problem *delete_workflows(removal_t *removal)
     ListRequest request = LIST_REQUEST__INIT;
     request.workspace_id = removal->stage->workspace->id;
     call_t call = {.operation = "list_workflows", .request = &request};
-    Problem *problem = client_list(removal->stage->client, removal->arena, &call);
+    Problem *problem = client_list(removal->client, removal->arena, &call);
     const WorkflowList *list = call.result;
     for (size_t i = 0; !problem && i < list->n_workflows; i++) {
         if (!text_equal(list->workflows[i]->id, removal->stage->workspace->default_workflow_id)) {
@@ -147,10 +151,9 @@ static Problem *delete_workflows(removal_t *removal)
 
 static Problem *remove_folders(const removal_t *removal)
 {
-    client_t *client = removal->stage->client;
+    client_t *client = removal->client;
     StormLauncherList *list = NULL;
-    Problem *problem = client_call(client, removal->arena, "list_storm_launchers",
-                                   PROTO_NEW(removal->arena, empty), (void *)&list);
+    Problem *problem = stage_list_launchers(client, removal->arena, &list);
     for (size_t i = 0; !problem && i < list->n_launchers; i++) {
         StormFolderRequest request = STORM_FOLDER_REQUEST__INIT;
         request.id = removal->stage->workspace->id;
@@ -160,10 +163,41 @@ static Problem *remove_folders(const removal_t *removal)
     return problem;
 }
 
+static void on_tried(void *context, const reply_t *reply)
+{
+    removal_t *removal = context;
+    removal->unanswered--;
+    removal->problem = reply->problem ? proto_copy(removal->arena, reply->problem) : NULL;
+}
+
+/* It asks once, where a client would wait for the gateway to come back. */
+static bool gateway_answers(removal_t *removal)
+{
+    removal->unanswered = 1;
+    traffic_send(removal->traffic, &(traffic_call_t){"list_storm_launchers", &(Empty)EMPTY__INIT,
+                                                     .timeout_s = TRIAL_TIMEOUT_S, .done = on_tried,
+                                                     .context = removal});
+    wait_for_answers(removal);
+    return !removal->problem;
+}
+
+/* A test may have ended some. If none answers, the last one shows why. */
+static void choose_gateway(removal_t *removal)
+{
+    const instance_t *gateway = removal->stage->gateways;
+    const instance_t *last = gateway + removal->stage->gateway_count - 1;
+    removal->traffic = traffic_new(removal->loop, gateway, 1);
+    while (gateway < last && !gateway_answers(removal)) {
+        traffic_destroy(&removal->traffic);
+        removal->traffic = traffic_new(removal->loop, ++gateway, 1);
+    }
+    removal->client = client_new(gateway->url, gateway->token);
+}
+
 Problem *stage_remove(const stage_t *stage)
 {
     removal_t removal = {.stage = stage, .arena = arena_new(), .loop = event_base_new()};
-    removal.traffic = traffic_new(removal.loop, stage->gateways, 1);
+    choose_gateway(&removal);
     removal.began_ms = removal.progress_ms = clock_monotonic_ms();
     Problem *problem = delete_tasks(&removal, false);
     problem = problem ? problem : delete_tasks(&removal, true);
@@ -178,6 +212,7 @@ Problem *stage_remove(const stage_t *stage)
                                              stage->workspace->name, problem->detail);
     progress_clear();
     traffic_destroy(&removal.traffic);
+    client_destroy(&removal.client);
     event_base_free(removal.loop);
     arena_destroy(&removal.arena);
     return problem ? problem_with_hint(problem, "`slipway storm clean` tries again.") : NULL;

@@ -15,6 +15,11 @@ thresholds_t thresholds_from_flags(flags_t *flags)
     thresholds.min_rate = flag_number(flags, "--min-rate", -1, 0, 1e9);
     thresholds.max_failed = flag_integer(flags, "--max-failed", 0, 0, INT32_MAX);
     thresholds.tolerance = flag_number(flags, "--tolerance", 20, 0, 1e6) / 100;
+    invocation_t *invocation = flags->invocation;
+    if (invocation_value(invocation, "--tolerance") &&
+        !invocation_value(invocation, "--baseline")) {
+        flags->problem = usage_problem(invocation->arena, "--tolerance needs --baseline");
+    }
     return thresholds;
 }
 
@@ -29,13 +34,24 @@ static const StormPhase *launch_phase(const StormReport *report)
     return &NONE;
 }
 
+/* Of any kind but `failed`, which may be allowed. */
+static bool breaks_guarantee(const StormFaults *faults)
+{
+    return faults->lost || faults->doubled || faults->wrong_step || faults->wrong_branch ||
+           faults->wip_overrun || faults->stuck || faults->refused;
+}
+
 static const char *why_unfit(arena_t *arena, const StormReport *baseline, const StormReport *coming)
 {
-    if (!baseline->verdict || baseline->version != coming->version) {
+    if (!baseline->verdict || !baseline->faults || baseline->version != coming->version) {
         return "is not a report that `slipway storm replay --report` wrote";
     }
     if (baseline->verdict == STORM_REPORT__VERDICT__INCONCLUSIVE) {
         return "is of a replay that was inconclusive";
+    }
+    /* Its rate may count the wait for a stuck task, and would let any later replay pass. */
+    if (breaks_guarantee(baseline->faults)) {
+        return "is of a replay that found faults";
     }
     if (!text_equal(baseline->trace_digest, coming->trace_digest)) {
         return "is of another trace";
@@ -134,9 +150,7 @@ void thresholds_apply(arena_t *arena, const thresholds_t *thresholds, StormRepor
     add_notes(arena, report);
 
     const StormFaults *faults = report->faults;
-    bool failed = faults->lost || faults->doubled || faults->wrong_step || faults->wrong_branch ||
-                  faults->wip_overrun || faults->stuck || faults->refused ||
-                  faults->failed > thresholds->max_failed;
+    bool failed = breaks_guarantee(faults) || faults->failed > thresholds->max_failed;
     /* The figures of a replay that was cut short say nothing, but what it found stands. */
     bool whole = report->verdict != STORM_REPORT__VERDICT__INCONCLUSIVE;
     for (size_t i = 0; whole && i < report->n_checks; i++) {

@@ -74,6 +74,9 @@ static Problem *check_reference(arena_t *arena, const char *noun, int number, si
 
 static Problem *check_turns(arena_t *arena, const TraceTask *task)
 {
+    if (task->n_turns > MAX_SCRIPT_TURNS) {
+        return problem_invalid(arena, "turns", "a task has at most %d turns", MAX_SCRIPT_TURNS);
+    }
     for (size_t i = 0; i < task->n_turns; i++) {
         TraceTurn *turn = task->turns[i];
         turn->end = turn->end ? turn->end : TRACE_TURN__END__COMPLETED;

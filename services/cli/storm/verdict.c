@@ -33,6 +33,30 @@ void verdict_find(player_t *player, StormFinding__Kind kind, const char *format,
     PROTO_PUSH(arena, report, findings, finding);
 }
 
+void verdict_check_rest(player_t *player, const planned_request_t *request)
+{
+    const view_t *view = &player->view;
+    bool failed = view->state == TASK__STATE__FAILED;
+    if (request->rest == REST_AWAITS_CANCEL) {
+        return;
+    }
+    if (view->step_number != request->step_after) {
+        verdict_find(player, STORM_FINDING__KIND__WRONG_STEP, "it came to rest in step %d, not %d",
+                     view->step_number, request->step_after);
+    }
+    if (request->kind == REQUEST_ARCHIVE) {
+        if (!view->archived) {
+            verdict_find(player, STORM_FINDING__KIND__LOST,
+                         "its archiving was acknowledged, yet it is not archived");
+        }
+    } else if (failed && !rest_is_failure(request->rest)) {
+        verdict_find(player, STORM_FINDING__KIND__FAILED, "it failed after it had come to rest");
+    } else if (!failed && rest_is_failure(request->rest)) {
+        verdict_find(player, STORM_FINDING__KIND__LOST,
+                     "its failure is gone, though nobody recovered it");
+    }
+}
+
 static void judge_unfinished(player_t *player)
 {
     arena_t *arena = player->replay->scratch;
@@ -50,6 +74,9 @@ static void judge_unfinished(player_t *player)
         verdict_find(player, STORM_FINDING__KIND__LOST,
                      "agents got %zu of its %zu prompts, yet it is %s and shows no failure",
                      player->turns_begun, player->turns_asked, state);
+    } else if (!view_is_busy(view) && player->turns_ended < player->turns_begun) {
+        verdict_find(player, STORM_FINDING__KIND__FAILED,
+                     "its agent was ended amid a turn, yet it is %s and shows no failure", state);
     } else {
         verdict_find(player, STORM_FINDING__KIND__STUCK,
                      "it stays %s%s%s; its agents began %zu of %zu turns and ended %zu", state,
@@ -68,6 +95,8 @@ static void judge(player_t *player)
         judge_unfinished(player);
     } else if (view_is_busy(view)) {
         verdict_find(player, STORM_FINDING__KIND__STUCK, "its turns are over, yet it stays busy");
+    } else if (!player->given_up) {
+        verdict_check_rest(player, player->request);
     }
     arena_reset(player->replay->scratch);
 }
