@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { addCrowd } from '../support/crowd.js';
 import { Repository, useStack } from '../support/index.js';
 import { addWorkflow } from '../support/workflows.js';
 import {
@@ -213,4 +214,17 @@ test('the first load is under 100 kB', async (t) => {
   const bytes = await page.evaluate(countAppBytes);
 
   assert.ok(bytes > 0 && bytes < 100_000, `${bytes} bytes`);
+});
+
+test('a search goes on past more tasks than one request looks at', async (t) => {
+  await api.post('/workspaces', { name: 'crowded' });
+  const member = await api.asRole('member', 'crowded');
+  await member.post('/tasks', { title: 'the needle' });
+  await addCrowd(stack, await member.post('/tasks', { title: 'hay' }));
+
+  const page = await open(t, '/?search=needle', { token: member.token });
+
+  await card(page, 'the needle').waitFor();
+  await page.getByRole('searchbox').fill('hay');
+  await region(page, 'Backlog').getByText('30+', { exact: true }).waitFor();
 });

@@ -275,8 +275,8 @@ CREATE TABLE tasks (
 CREATE UNIQUE INDEX tasks_by_external_id ON tasks (workspace_id, external_id)
     WHERE external_id <> '';
 CREATE INDEX tasks_on_board ON tasks (workflow_step_id, id) WHERE archived_at IS NULL;
-CREATE INDEX tasks_archived ON tasks (workspace_id, id) WHERE archived_at IS NOT NULL;
-CREATE INDEX tasks_with_errors ON tasks (workspace_id, id) WHERE has_error;
+CREATE INDEX tasks_archived ON tasks (workflow_step_id, id) WHERE archived_at IS NOT NULL;
+CREATE INDEX tasks_with_errors ON tasks (workflow_step_id, id) WHERE has_error;
 CREATE INDEX tasks_to_wake ON tasks (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX tasks_on_launchers ON tasks (launcher_epoch) WHERE launcher_epoch <> 0;
 CREATE INDEX tasks_awaiting_launchers

@@ -54,6 +54,11 @@ static void print_controls(invocation_t *invocation, const void *result)
     }
 }
 
+static const char *at_least(bool is_lower_bound)
+{
+    return is_lower_bound ? "at least " : "";
+}
+
 static void print_rooted_tasks(arena_t *arena, const DrainStatus *status)
 {
     grid_t grid = {.arena = arena, .has_heading = true};
@@ -64,8 +69,9 @@ static void print_rooted_tasks(arena_t *arena, const DrainStatus *status)
                  task->has_repositories ? "checkouts" : "a folder", task->title);
     }
     grid_print(&grid);
-    if (status->open_tasks > (int64_t)status->n_tasks) {
-        output_line(arena, "and %" PRId64 " more; `slipway launcher tasks` lists them all.",
+    if (!text_empty(status->next_cursor)) {
+        output_line(arena, "and %s%" PRId64 " more; `slipway launcher tasks` lists them all.",
+                    at_least(status->open_is_lower_bound),
                     status->open_tasks - (int64_t)status->n_tasks);
     }
     output_line(arena, "Their turns still run there. Complete or archive each, or move it with "
@@ -76,17 +82,17 @@ static void print_drain(invocation_t *invocation, const void *result)
 {
     arena_t *arena = invocation->arena;
     const DrainStatus *status = result;
-    output_line(arena, "Launcher %s is %s. Live agents: %d. Open tasks on its disk: %" PRId64 ".",
+    output_line(arena, "Launcher %s is %s. Live agents: %d. Open tasks on its disk: %s%" PRId64 ".",
                 status->name, status->draining ? "draining" : "not draining", status->live_agents,
-                status->open_tasks);
+                at_least(status->open_is_lower_bound), status->open_tasks);
     if (status->n_tasks) {
         print_rooted_tasks(arena, status);
     }
     if (status->closed_tasks) {
         output_line(arena,
-                    "Completed or archived tasks with files there: %" PRId64
+                    "Completed or archived tasks with files there: %s%" PRId64
                     ". What they never pushed goes with the disk.",
-                    status->closed_tasks);
+                    at_least(status->closed_is_lower_bound), status->closed_tasks);
     }
     output_line(arena, "%s",
                 status->disk_can_go ? "Its disk can go." : "Its disk is still needed.");

@@ -24,7 +24,8 @@ static const tool_t TOOLS[] = {
      "Get a task: its state, step, branches and sessions. If it waits, waiting_for says on what. "
      "If it failed, status_summary.active_error has the cause and the recovery actions."},
     {"list_tasks", 0,
-     "List a workspace's tasks, newest first. Pass next_cursor back as cursor for the next page."},
+     "List a workspace's tasks, newest first. Pass next_cursor back as cursor for the next page. "
+     "Only a missing next_cursor means the end: a filtered page may be short, or empty."},
     {"get_task_conversation", 0,
      "Read a task's prompts, answers and tool calls, oldest first. Pass the last seq that you have "
      "as after to get only what is new."},

@@ -19,26 +19,43 @@ static const db_statement_t READ_RECORD = {.sql =
 
 #define IS_NAMED "(l.id = $1 OR l.name = $2)"
 /* A completed task is in another state while it has a prompt to run. */
-#define IS_OPEN "t.archived_at IS NULL AND t.state <> 'completed'"
+#define IS_OPEN "state <> 'completed'"
+#define IS_COMPLETED "state = 'completed'"
 #define HAS_REPOSITORIES "EXISTS (SELECT FROM task_repositories WHERE task_id" DB_IS("t.id") ")"
 
-/* These two read every task: an index by launcher would cost each launch, to serve a rare read. */
+/* An index by launcher would cost each launch, to serve a rare read. So these walk the steps that
+ * have any such task, and stop as soon as they have found enough. */
+#define ROOTED(standing, launcher, rest)                                                           \
+    "(SELECT workflow_step_id FROM task_tallies WHERE NOT archived AND " standing                  \
+    "  GROUP BY 1 HAVING sum(tasks) > 0) AS step (step_id),"                                       \
+    " LATERAL (SELECT * FROM tasks WHERE workflow_step_id = step_id AND archived_at IS NULL"       \
+    "             AND " standing " AND launcher_id = " launcher rest ") AS t"
+#define OPEN_TASKS "SELECT FROM " ROOTED(IS_OPEN, "l.id", " OFFSET 0")
+#define COMPLETED_TASKS "SELECT FROM " ROOTED(IS_COMPLETED, "l.id", " OFFSET 0")
+#define ARCHIVED_TASKS                                                                             \
+    "SELECT FROM tasks WHERE archived_at IS NOT NULL AND deleted_at IS NULL AND launcher_id = "    \
+    "l.id"
+#define COUNT_LIMIT "10000"
+#define COUNT_OF_TASKS(kind, tasks)                                                                \
+    "LATERAL (SELECT count(*) AS " kind "_tasks,"                                                  \
+    "                count(*) = " COUNT_LIMIT " AS " kind "_is_lower_bound"                        \
+    "           FROM (" tasks " LIMIT " COUNT_LIMIT ") AS found) AS " kind
+#define COUNT_OPEN COUNT_OF_TASKS("open", OPEN_TASKS)
+#define COUNT_CLOSED COUNT_OF_TASKS("closed", COMPLETED_TASKS " UNION ALL " ARCHIVED_TASKS)
+
 static const db_statement_t READ_DRAIN = {
-    .sql = "SELECT l.id AS launcher_id, l.name, l.used_slots AS live_agents, rooted.*,"
+    .sql = "SELECT l.id AS launcher_id, l.name, l.used_slots AS live_agents, open.*, closed.*,"
            "       EXISTS (SELECT FROM controls WHERE ended_at IS NULL AND launcher_id = l.id)"
            "           AS draining"
-           "  FROM launchers l, LATERAL ("
-           "       SELECT count(*) FILTER (WHERE " IS_OPEN ") AS open_tasks,"
-           "              count(*) FILTER (WHERE NOT (" IS_OPEN ")) AS closed_tasks"
-           "         FROM tasks t WHERE t.launcher_id = l.id AND t.deleted_at IS NULL) rooted"
-           " WHERE " IS_NAMED};
+           "  FROM launchers l, " COUNT_OPEN ", " COUNT_CLOSED " WHERE " IS_NAMED};
+
+#define NAMED_LAUNCHER "(SELECT id FROM launchers l WHERE " IS_NAMED " LIMIT 1)"
+#define NEXT_PAGE " AND id > coalesce($3::uuid, '" ID_BEFORE_ALL "') ORDER BY id LIMIT $4"
+#define NEXT_OF_EACH_STEP ROOTED(IS_OPEN, NAMED_LAUNCHER, NEXT_PAGE)
 
 static const db_statement_t READ_ROOTED_TASKS = {
     .sql = "SELECT t.id, t.workspace_id, t.title, t.state, " HAS_REPOSITORIES " AS has_repositories"
-           "  FROM tasks t"
-           " WHERE t.launcher_id = (SELECT id FROM launchers l WHERE " IS_NAMED " LIMIT 1)"
-           "   AND t.id > coalesce($3::uuid, '" ID_BEFORE_ALL "') AND " IS_OPEN
-           " ORDER BY t.id LIMIT $4"};
+           "  FROM " NEXT_OF_EACH_STEP " ORDER BY t.id LIMIT $4"};
 
 /* A page of rows, and what goes with each page. */
 typedef struct {

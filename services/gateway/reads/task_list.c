@@ -41,7 +41,6 @@ static db_query_t *add_filtered(read_t *read, const db_statement_t *statement)
     const call_t *call = read->call;
     const ListTasksRequest *request = call->request;
     db_query_t *query = read_add(read, statement);
-    db_bind_id(query, read->workspace_id);
     db_bind_ids(query, listing->step_ids, listing->step_count);
     db_bind_text(query, proto_enum_name(call->arena, &task__state__descriptor, request->state));
     db_bind_bool(query, request->has_error || !call_gave(call, "has_error"));
@@ -62,7 +61,9 @@ static void on_tasks(read_t *read)
     const ListTasksRequest *request = read->call->request;
     arena_t *arena = read->call->arena;
     TaskAggregate **tasks = task_fetch_take(read->tasks, arena);
-    list->total = read->rows ? db_integer(read->rows, 0, 0) : (int64_t)list->n_tasks;
+    int64_t counted = read->rows ? db_integer(read->rows, 0, 0) : (int64_t)list->n_tasks;
+    list->total_is_lower_bound = counted < 0;
+    list->total = counted < 0 ? (int64_t)list->n_tasks : counted;
     list->tasks = ARENA_ARRAY(arena, Task *, list->n_tasks);
     for (size_t i = 0; i < list->n_tasks; i++) {
         list->tasks[i] = task_view(arena, tasks[i]); /* the snapshot that listed it still has it */
@@ -73,13 +74,23 @@ static void on_tasks(read_t *read)
     call_succeed(read->call, list);
 }
 
+static void end_page(TaskList *list, arena_t *arena, const page_t *page, const db_query_t *rows)
+{
+    size_t count = page_count_by_size(page, rows, 1);
+    while (list->n_tasks < count && !db_integer(rows, list->n_tasks, 2)) {
+        list->n_tasks++;
+    }
+    bool scan_ended = list->n_tasks < count;
+    list->next_cursor = scan_ended ? db_text(rows, list->n_tasks, 0, arena)
+                                   : page_cursor(arena, PAGE_BY_ID, rows, count);
+}
+
 static void on_ids(read_t *read)
 {
     listing_t *listing = read->state;
     arena_t *arena = read->call->arena;
     TaskList *list = listing->list = PROTO_NEW(arena, task_list);
-    list->n_tasks = page_count_by_size(&listing->page, read->rows, 1);
-    list->next_cursor = page_cursor(arena, PAGE_BY_ID, read->rows, list->n_tasks);
+    end_page(list, arena, &listing->page, read->rows);
     const char **ids = ARENA_ARRAY(arena, const char *, list->n_tasks);
     for (size_t i = 0; i < list->n_tasks; i++) {
         ids[i] = db_text(read->rows, i, 0, arena);

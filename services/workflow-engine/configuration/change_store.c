@@ -85,14 +85,18 @@ typedef struct {
     .find_use = {.sql = "SELECT 1 WHERE EXISTS (" tasks ")"},                                      \
     .require_unused = {.sql = "SELECT require(NOT EXISTS (" tasks "), 'the tasks in use')"}
 
-#define TASKS_OF_WORKSPACE "SELECT FROM tasks WHERE workspace_id = $1::uuid"
+#define TASKS_OF_WORKFLOWS(condition)                                                              \
+    "SELECT FROM workflows w JOIN workflow_steps s ON s.workflow_id = w.id,"                       \
+    "            LATERAL (" ALL_TASKS_OF_STEP("s.id") ") AS t WHERE " condition
+#define TASKS_OF_WORKSPACE TASKS_OF_WORKFLOWS("w.workspace_id = $1::uuid")
 #define TASKS_OF_REPOSITORY "SELECT FROM task_repositories WHERE repository_id = $1::uuid"
 #define TASKS_OF_PROFILE                                                                           \
     "SELECT FROM tasks WHERE archived_at IS NULL AND deleted_at IS NULL"                           \
     " AND (agent_profile_id = $1::uuid"                                                            \
     "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid))"
-#define TASKS_OF_WORKFLOW "SELECT FROM tasks WHERE workflow_id = $1::uuid"
-#define TASKS_OF_STEP "SELECT FROM tasks WHERE workflow_step_id = $1::uuid AND deleted_at IS NULL"
+#define TASKS_OF_WORKFLOW TASKS_OF_WORKFLOWS("w.id = $1::uuid")
+#define TASKS_OF_STEP                                                                              \
+    "SELECT FROM (" ALL_TASKS_OF_STEP("$1::uuid") ") AS t WHERE deleted_at IS NULL"
 
 static const table_t TABLES[] = {
     {TABLE("workspaces", workspace), USED_BY(TASKS_OF_WORKSPACE)},

@@ -2,10 +2,12 @@
 
 #include "services/workflow-engine/store/tally_store.h"
 
+#define IS_IN_STEP " = ANY (ARRAY(SELECT id FROM (" ALL_TASKS_OF_STEP("$1::uuid") ") AS t))"
+
 /* A step's own prompt that no agent has seen would be composed for a step that did not ask. */
 static const db_statement_t DROP_AUTOMATIC_PROMPTS = {
     .sql = "DELETE FROM prompts WHERE origin = 'workflow' AND NOT granted AND NOT transcribed"
-           "   AND task_id IN (SELECT id FROM tasks WHERE workflow_step_id = $1::uuid)"};
+           "   AND task_id" IS_IN_STEP};
 
 /* As step_enter does, without a slot or an automatic start. $3 is the time. */
 static const db_statement_t MOVE_TASKS = {
@@ -22,8 +24,7 @@ static const db_statement_t MOVE_TASKS = {
         "           auto_start_deferred = false, session_chosen = false,"
         "           prompted_in_step = false, step_signalled = false, requested_step_id = NULL,"
         "           \"check\" = '', checking_at = NULL"
-        "     WHERE workflow_step_id = $1::uuid"
-        " RETURNING id, event_count)"
+        "     WHERE id" IS_IN_STEP " RETURNING id, event_count)"
         " INSERT INTO history (task_id, seq, created_at, kind, cause, actor, from_step_name,"
         "                      to_step_name, detail, request_key)"
         " SELECT id, event_count, $3, 'moved', 'step_deleted', $4::text, $5::text, $6::text, '', ''"

@@ -44,6 +44,7 @@ function Board({ workflow }: { workflow: Workflow }) {
   const create = can('create_task') ? () => setCreating(true) : undefined;
   const previewId = query.get('preview');
   const totals = workflow.steps.map((step) => pages[step.id]?.total);
+  const isEmpty = workflow.steps.every(({ id }) => pages[id]?.total === 0 && !pages[id].scanning);
   const isHeld = Object.values(pages).some((page) =>
     page?.tasks.some((task) => task.waiting_for === 'paused'),
   );
@@ -75,7 +76,7 @@ function Board({ workflow }: { workflow: Workflow }) {
       ) : (
         <Columns feed={feed} pages={pages} filtered={filtered} />
       )}
-      {totals.every((total) => total === 0) && <NoTasks filtered={filtered} onCreate={create} />}
+      {isEmpty && <NoTasks filtered={filtered} onCreate={create} />}
       {creating && (
         <CreateDialog
           workflow={workflow}

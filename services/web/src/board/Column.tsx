@@ -13,7 +13,7 @@ interface HeadingProps {
 }
 
 export function StepHeading({ step, page, filtered }: HeadingProps) {
-  const { total = 0, queued = 0 } = page ?? {};
+  const { total = 0, queued = 0, isLowerBound } = page ?? {};
   const limited = step.wip_limit > 0 && !filtered;
   const admitted = Math.max(total - queued, 0);
   return (
@@ -28,7 +28,10 @@ export function StepHeading({ step, page, filtered }: HeadingProps) {
           {admitted} / {step.wip_limit}
         </span>
       ) : (
-        <span class="count">{total.toLocaleString('en')}</span>
+        <span class="count">
+          {total.toLocaleString('en')}
+          {isLowerBound && '+'}
+        </span>
       )}
       {limited && queued > 0 && <span class="count">+{queued.toLocaleString('en')} queued</span>}
     </>
@@ -40,7 +43,13 @@ interface PagerProps {
   onTurnPage: (trail: string[]) => void;
 }
 
-function Pager({ page: { trail, nextCursor, total }, onTurnPage }: PagerProps) {
+function Pager({
+  page: { trail, nextCursor, total, isLowerBound, scanning },
+  onTurnPage,
+}: PagerProps) {
+  if (scanning) {
+    return <div class="pager muted">Looking through older tasks…</div>;
+  }
   if (trail.length === 0 && !nextCursor) {
     return null;
   }
@@ -55,6 +64,7 @@ function Pager({ page: { trail, nextCursor, total }, onTurnPage }: PagerProps) {
       </Button>
       <span class="muted">
         {trail.length + 1} of {Math.max(Math.ceil(total / PAGE_SIZE), trail.length + 1)}
+        {isLowerBound && '+'}
       </span>
       <Button
         look="quiet"

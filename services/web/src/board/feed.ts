@@ -1,6 +1,6 @@
 // Keeps the board's columns current. An event only says which columns to read again, so filters,
 // counts and places in line are always the server's, and a storm costs a few small reads a second.
-import type { Problem, Step, Task, Workflow } from '@schema';
+import type { Problem, Step, Task, TaskList, Workflow } from '@schema';
 
 import { type Request, call, problemOf } from '../api/client';
 import { watch } from '../api/events';
@@ -19,6 +19,10 @@ export type Filters = Pick<
 export interface ColumnPage {
   tasks: Task[];
   total: number;
+  /** More tasks may match than `total` says. */
+  isLowerBound?: boolean;
+  /** Older tasks are still being looked through. */
+  scanning?: boolean;
   /** How many of the step's tasks wait for a WIP slot. */
   queued: number;
   /** The cursors that led to this page: none for the newest. */
@@ -31,6 +35,23 @@ export interface BoardState {
   problem?: Problem;
 }
 
+/** The page with the tasks of one more answer. Every earlier page was full. */
+function pageWith(list: TaskList, page: ColumnPage): ColumnPage {
+  const tasks = [...page.tasks, ...list.tasks];
+  const seen = page.trail.length * PAGE_SIZE + tasks.length;
+  const uncounted = list.total_is_lower_bound;
+  const hasAll = !uncounted && page.trail.length === 0 && seen >= list.total;
+  const nextCursor = hasAll ? undefined : list.next_cursor;
+  return {
+    ...page,
+    tasks,
+    nextCursor,
+    total: uncounted ? seen : list.total,
+    isLowerBound: uncounted && Boolean(nextCursor),
+    scanning: Boolean(nextCursor) && tasks.length < PAGE_SIZE,
+  };
+}
+
 export class BoardFeed extends Store<BoardState> {
   readonly steps: Step[];
   readonly #stale = new Set<Step>();
@@ -40,6 +61,8 @@ export class BoardFeed extends Store<BoardState> {
   #filters: Filters = {};
   #reading?: AbortController;
   #rest = 0;
+  /** Whether the user waits for the read under way, and so is shown its matches as they are found. */
+  #awaited = false;
   #stopped = false;
 
   constructor(
@@ -77,6 +100,7 @@ export class BoardFeed extends Store<BoardState> {
   /** Reads every column now, which is for what the user did rather than for events. */
   refresh(): void {
     this.#interrupt();
+    this.#awaited = true;
     this.#markStale(this.steps);
   }
 
@@ -104,7 +128,10 @@ export class BoardFeed extends Store<BoardState> {
     }
     // Until a read has landed, its column may hold the task without our knowing.
     const mayHold = (page?: ColumnPage) =>
-      !page || page.total > page.tasks.length || page.tasks.some(({ id }) => id === task.id);
+      !page ||
+      page.isLowerBound ||
+      page.total > page.tasks.length ||
+      page.tasks.some(({ id }) => id === task.id);
     const unsure = event === 'reset' || this.#reading;
     this.#markStale(
       this.steps.filter(
@@ -125,47 +152,54 @@ export class BoardFeed extends Store<BoardState> {
     const steps = [...this.#stale];
     this.#stale.clear();
     const beganMs = performance.now();
-    const outcome = await Promise.all(
-      steps.map(async (step) => [step.id, await this.#readColumn(step, signal)] as const),
-    ).then(
-      (pages) => ({ pages: Object.fromEntries(pages), problem: undefined }),
-      (error) => ({ pages: {}, problem: problemOf(error) }),
-    );
+    const found: BoardState['pages'] = {};
+    const readColumn = async (step: Step) => {
+      for await (const page of this.#readColumn(step, signal)) {
+        found[step.id] = page;
+        // Columns change together, so that no task is shown in two of them.
+        if (this.#awaited && !signal.aborted && steps.every(({ id }) => found[id])) {
+          this.set({ pages: { ...this.value.pages, ...found } });
+        }
+      }
+    };
+    const outcomes = await Promise.allSettled(steps.map(readColumn));
     if (signal.aborted) {
       return;
     }
-    this.set({ pages: { ...this.value.pages, ...outcome.pages }, problem: outcome.problem });
+    const failure = outcomes.find((outcome) => outcome.status === 'rejected');
+    const problem = failure && problemOf(failure.reason);
+    this.#awaited = false;
+    this.set({ pages: { ...this.value.pages, ...(!problem && found) }, problem });
     // The slower the answers, the longer the rest: a busy server is asked less.
     const restMs = Math.max(LEAST_REST_MS, 2 * (performance.now() - beganMs));
     const resume = () => {
       this.#reading = undefined;
-      this.#markStale(outcome.problem ? steps : []);
+      this.#markStale(problem ? steps : []);
     };
-    this.#rest = setTimeout(resume, outcome.problem ? RETRY_MS : Math.min(restMs, RETRY_MS));
+    this.#rest = setTimeout(resume, problem ? RETRY_MS : Math.min(restMs, RETRY_MS));
   }
 
   /** A step that was deleted is empty until the catalog drops it, and holds up no other. */
-  async #readColumn(step: Step, signal: AbortSignal): Promise<ColumnPage> {
+  async *#readColumn(step: Step, signal: AbortSignal): AsyncGenerator<ColumnPage> {
     try {
-      return await this.#readPage(step, signal);
+      yield* this.#readPage(step, signal);
     } catch (error) {
       if (problemOf(error).status !== 404) {
         throw error;
       }
       this.#doubt(step.id);
-      return { tasks: [], total: 0, queued: 0, trail: [] };
+      yield { tasks: [], total: 0, queued: 0, trail: [] };
     }
   }
 
-  async #readPage(step: Step, signal: AbortSignal): Promise<ColumnPage> {
+  /** A request looks through only so many tasks, so a page of rare matches may take several. */
+  async *#readPage(step: Step, signal: AbortSignal): AsyncGenerator<ColumnPage> {
     const trail = this.#trails.get(step) ?? [];
     const scope = { workflow_step_id: step.id, brief: true };
-    const [list, line] = await Promise.all([
-      call(
-        'list_tasks',
-        { ...scope, ...this.#filters, limit: PAGE_SIZE, cursor: trail.at(-1) },
-        signal,
-      ),
+    const read = (limit: number, cursor?: string): Promise<TaskList> =>
+      call('list_tasks', { ...scope, ...this.#filters, limit, cursor }, signal);
+    const [first, line] = await Promise.all([
+      read(PAGE_SIZE, trail.at(-1)),
       step.wip_limit > 0
         ? call(
             'list_tasks',
@@ -174,12 +208,11 @@ export class BoardFeed extends Store<BoardState> {
           )
         : undefined,
     ]);
-    return {
-      tasks: list.tasks,
-      total: list.total,
-      queued: line?.total ?? 0,
-      trail,
-      nextCursor: list.next_cursor,
-    };
+    let page = pageWith(first, { tasks: [], total: 0, queued: line?.total ?? 0, trail });
+    yield page;
+    while (page.scanning) {
+      page = pageWith(await read(PAGE_SIZE - page.tasks.length, page.nextCursor), page);
+      yield page;
+    }
   }
 }

@@ -120,12 +120,13 @@ export function Launchers() {
 
 function Verdict({ drain }: { drain: DrainStatus }) {
   const { disk_can_go: canGo, live_agents: agents, open_tasks: open, closed_tasks: closed } = drain;
+  const atLeast = (isLowerBound: boolean) => (isLowerBound ? 'at least ' : '');
   const sentences = [
     !drain.draining && 'It is not draining, so it may get new tasks.',
-    `It has ${count(agents, 'live agent')} and ${count(open, 'open task')}.`,
+    `It has ${count(agents, 'live agent')} and ${atLeast(drain.open_is_lower_bound)}${count(open, 'open task')}.`,
     drain.draining && agents === 0 && !canGo && 'The machine may restart, if it keeps its disk.',
     closed > 0 &&
-      `Its disk also has ${count(closed, 'completed or archived task')}: work that was never pushed goes with it.`,
+      `Its disk also has ${atLeast(drain.closed_is_lower_bound)}${count(closed, 'completed or archived task')}: work that was never pushed goes with it.`,
   ];
   return (
     <div class={`callout tone-${canGo ? 'done' : 'attention'}`}>
