@@ -1,5 +1,6 @@
 // The program behind `tests/bench/run live`: what launchers, live agents and their output cost.
 import assert from 'node:assert/strict';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 
@@ -8,7 +9,7 @@ import { PlainStack } from '../support/plain-stack.js';
 import { childrenOf } from '../support/processes.js';
 import { SERVICES } from '../support/stack.js';
 import { waitFor } from '../support/wait.js';
-import { ownCpuMs, pssMb, sum, treeCpuMs } from './accounting.js';
+import { machineCpuMs, ownCpuMs, pssMb, sum, treeCpuMs } from './accounting.js';
 import { percentile } from './measure.js';
 
 const DEFAULTS = { launchers: 100, agents: 5000, streaming: 500, rate: 20, seconds: 10 };
@@ -90,14 +91,46 @@ function measureSilentAgents({ agents, seconds }) {
   });
 }
 
+/** The delay of each chunk, in all and on either side of the engine's decision to store it. */
 function delaysMs(streams, fromMs, toMs) {
   const chunks = streams.flatMap(({ events }) =>
     events.filter(({ data }) => data.kind === 'agent'),
   );
   return chunks.flatMap(({ data, arrivedMs }) => {
     const sentTimesMs = data.text.match(/\d+/g).map((timeUs) => timeUs / 1000);
-    return sentTimesMs.filter((ms) => ms >= fromMs && ms < toMs).map((ms) => arrivedMs - ms);
+    const decidedMs = Date.parse(data.created_at);
+    return sentTimesMs
+      .filter((ms) => ms >= fromMs && ms < toMs)
+      .map((ms) => ({
+        chunk_to_client: arrivedMs - ms,
+        chunk_to_engine: decidedMs - ms,
+        engine_to_client: arrivedMs - decidedMs,
+      }));
   });
+}
+
+function percentilesOf(delays) {
+  const entries = Object.keys(delays[0]).flatMap((leg) => {
+    const times = delays.map((delay) => delay[leg]);
+    return [50, 99].map((rank) => [`${leg}_p${rank}_ms`, percentile(times, rank / 100)]);
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The result gives what may have delayed chunks since, though it is no part of Slipway. */
+function watchDriver() {
+  const stalls = monitorEventLoopDelay({ resolution: 2 });
+  stalls.enable();
+  const [beganMs, machineMs, usage] = [performance.now(), machineCpuMs(), process.cpuUsage()];
+  return () => {
+    stalls.disable();
+    const elapsedMs = performance.now() - beganMs;
+    return {
+      busy_cores: (machineCpuMs() - machineMs) / elapsedMs,
+      driver_cores: sum(Object.values(process.cpuUsage(usage))) / 1000 / elapsedMs,
+      driver_longest_stall_ms: stalls.max / 1e6,
+    };
+  };
 }
 
 function measureStreaming({ streaming, rate, seconds }) {
@@ -107,8 +140,10 @@ function measureStreaming({ streaming, rate, seconds }) {
       Number((await stack.rows("SELECT pg_total_relation_size('transcript') AS size"))[0].size);
     const bytesBefore = await storedBytes();
     const fromMs = Date.now();
+    const endWatch = watchDriver();
     const figures = await observe(stack, seconds);
     const toMs = Date.now();
+    const driver = endWatch();
     const bytes = (await storedBytes()) - bytesBefore;
     const hasCaughtUp = ({ events }) => events.at(-1).data.text?.match(/\d+ $/) / 1000 >= toMs;
     await waitFor('every chunk of that time', () => streams.every(hasCaughtUp), SLOW);
@@ -117,8 +152,8 @@ function measureStreaming({ streaming, rate, seconds }) {
     const output = rounded({
       chunks_per_s: (delays.length * 1000) / (toMs - fromMs),
       stored_bytes_per_chunk: bytes / delays.length,
-      chunk_to_client_p50_ms: percentile(delays, 0.5),
-      chunk_to_client_p99_ms: percentile(delays, 0.99),
+      ...percentilesOf(delays),
+      ...driver,
     });
     return { [`${streaming}_streaming_agents`]: { ...figures, ...output } };
   });

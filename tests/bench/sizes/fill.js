@@ -64,9 +64,8 @@ async function addOriginals(instance, catalog) {
   const makers = kindsOf(instance, catalog).flatMap(([count, make]) => Array(count).fill(make));
   // A stride that shares no factor with a hundred mixes the kinds.
   const mixed = makers.map((_, i) => makers[(i * 37) % ORIGINALS]);
-  for (const [i, make] of mixed.entries()) {
-    await make(`Fix ${COMMON_TEXT} bug ${i}\n${SENTENCE.repeat(1 + (i % 7))}`);
-  }
+  const textOf = (i) => `Fix ${COMMON_TEXT} bug ${i}\n${SENTENCE.repeat(1 + (i % 7))}`;
+  await Promise.all(mixed.map((make, i) => make(textOf(i))));
   const busy = `SELECT FROM tasks WHERE launcher_epoch <> 0 OR wake_at < now() + interval '1 min'`;
   await waitFor('the tasks to rest', async () => (await instance.stack.rows(busy)).length === 0);
 }
