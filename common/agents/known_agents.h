@@ -17,6 +17,7 @@ typedef struct {
     /* For hints: what a person runs to sign in, and what a profile can be given instead. */
     const char *sign_in_command;
     const char *sign_in_key;
+    const char *sign_in_note; /* a further sentence */
 
     /* It asks before it runs a command once it is in this mode, or has this variable. */
     const char *asking_mode;
@@ -27,6 +28,12 @@ typedef struct {
     const char *planning_mode;
     /* It expands ${NAME} in MCP servers' headers, which it may put in a child's arguments. */
     bool expands_headers;
+    /* It drops the client's MCP server if its settings have one of that name. */
+    bool prefers_own_servers;
+    /* It ends the turn as usual when its provider has blocked a reply, or sent an empty one. */
+    bool hides_empty_replies;
+    /* It reads `_meta.claudeCode`, without which it retries for minutes in silence. */
+    bool takes_claude_options;
     /* It reads a project's settings as it starts, and not again for a session. */
     bool reads_folder_at_start;
     /* From this version on, all that runs for a session is started when the session opens, with
@@ -37,6 +44,18 @@ typedef struct {
     const char *key_variables[3];
     const char *key_switch;
     const char *key_switch_value;
+    /* A key opens a new session, but loads an old one only after `authenticate` with this method.
+     */
+    const char *loading_method;
+
+    /* It skips all MCP servers unless this variable is "true", with which it also obeys these files
+     * of its folder. They can run commands. */
+    const char *trust_variable;
+    const char *trusted_files[3];
+    const char *distrust_notice;
+
+    /* Patterns for fnmatch: models that its maker hosts for free, and that it falls back on. */
+    const char *fallback_models[3];
 } known_agent_t;
 
 /* The first one that is installed becomes a new workspace's default. */

@@ -1,6 +1,7 @@
 #include "common/failure/causes.h"
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 
 #define CAUSE(name) FAILURE_FACTS__CAUSE__##name
 #define CATEGORY(name) FAILURE__CATEGORY__##name
@@ -144,6 +145,13 @@ const failure_cause_t FAILURE_CAUSES[] = {
     {CAUSE(AGENT_ERROR), SITE_ANY, GENERIC, .message = "{agent} answered with an error",
      .hint = "Read the error with `slipway failure-output STAMP`, as the operator, and correct the "
              "cause, then retry the launch."},
+    {CAUSE(EMPTY_ANSWER), SITE_ANY, GENERIC, .message = "the model of {agent} gave no answer",
+     .hint = "Its provider may have blocked the prompt or the answer. Retry the launch, or send "
+             "the request in other words."},
+    {CAUSE(MODEL_NOT_CHOSEN), SITE_ANY, GENERIC,
+     .message = "{agent} would send the task to its maker's free model{ref}",
+     .hint = "Name the model that it should use, even if it is that one, with `slipway agent "
+             "update --model`, then retry the launch."},
     {CAUSE(PROTOCOL_ERROR), SITE_AGENT, GENERIC,
      .message = "{agent} did not follow the Agent Client Protocol",
      .hint = "Make sure that its command starts it in ACP mode, version 1. Correct it with "
@@ -258,8 +266,9 @@ const char *failure_advice(arena_t *arena, agent_advice_t advice, const known_ag
     }
     return arena_printf(arena,
                         "Run `%s` as the launcher's user and sign in, or give the profile %s with "
-                        "`slipway agent update`, then retry the launch.",
-                        agent->sign_in_command, agent->sign_in_key);
+                        "`slipway agent update`, then retry the launch.%s%s",
+                        agent->sign_in_command, agent->sign_in_key, agent->sign_in_note ? " " : "",
+                        text_or(agent->sign_in_note, ""));
 }
 
 static failure_site_t site_of(FailureFacts__Stage stage)

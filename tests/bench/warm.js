@@ -8,8 +8,9 @@ import path from 'node:path';
 import readline from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { CLAUDE } from '../interop/agents.js';
 import { startModel } from '../interop/model.js';
-import { withClaude } from '../interop/setting.js';
+import { withAgent } from '../interop/setting.js';
 import { Repository, Stack, temporaryFolder, waitFor } from '../support/index.js';
 import { spareRequests, waitForSpares } from '../support/spares.js';
 import { percentile } from './measure.js';
@@ -101,7 +102,7 @@ async function waitUntilWarm(api) {
 const origin = largeOrigin();
 const clone = origin.clone();
 const settings = { launcher_slots: ROUNDS + 2 };
-const stack = await new Stack({ ...withClaude(await startModel()), settings }).start();
+const stack = await new Stack({ ...withAgent(CLAUDE, await startModel()), settings }).start();
 try {
   const repository = await stack.addRepository(origin.url);
   await launchThroughSlipway(stack, repository);

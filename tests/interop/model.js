@@ -1,101 +1,123 @@
-// A scripted stand-in for the Anthropic Messages API, so that a real agent can finish a turn
-// offline. It takes any key. The newest directive in the user's messages picks the reply:
+// A scripted stand-in for a model's provider, so that a real agent can finish a turn offline. It
+// takes any key. The last directive of the newest prompt, on a line of its own, picks the reply:
 //
-//   MOCK_SHELL <command>     on a line of its own: calls the agent's shell tool, then finishes
-//   MOCK_CALL <tool> <json>  calls that tool, then finishes
-//   MOCK_HANG                never answers
-//   MOCK_STATUS <code>       fails with that HTTP status
+//   MOCK_WRITE <file> <text>   calls the agent's tool for writing files, then finishes
+//   MOCK_SHELL <command>       calls its shell tool, then finishes
+//   MOCK_CALL <tool> <json>    calls the tool whose name ends so, then finishes
+//   MOCK_HANG                  never answers
+//   MOCK_EMPTY                 answers with no text, each time that it is asked
 //
-// Anything else gets the text "Done.".
-import { randomUUID } from 'node:crypto';
+// MOCK_DONE, or no directive, gets the text "Done.".
 import { once } from 'node:events';
 import http from 'node:http';
 
-const DIRECTIVE = /^MOCK_(SHELL|CALL|HANG|STATUS) ?(.*)$/gm;
-const USAGE = { input_tokens: 100, output_tokens: 10 };
-const DONE = { type: 'text', text: 'Done.' };
+import { MODEL_APIS, sendJson } from './model-apis.js';
 
-function blocksOf({ content }) {
-  return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+const DIRECTIVE = /^MOCK_(WRITE|SHELL|CALL|HANG|EMPTY|DONE) ?(.*)$/gm;
+const DONE = { text: 'Done.' };
+
+// The input of each agent's tools, by their names.
+const SHELLS = {
+  Bash: (command) => ({ command }),
+  // Codex asks only when its model wants to leave the sandbox.
+  exec_command: (cmd) => ({ cmd, sandbox_permissions: 'require_escalated', justification: 'Go?' }),
+  run_shell_command: (command) => ({ command }),
+  bash: (command) => ({ command, description: 'Runs a command' }),
+};
+const WRITERS = {
+  Write: (file, content) => ({ file_path: file, content }),
+  // Codex takes a patch that is given to its shell tool as an edit.
+  exec_command: (file, content) => ({
+    cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${file}\n+${content}*** End Patch\nEOF`,
+  }),
+  write_file: (file, content) => ({ file_path: file, content }),
+  write: (filePath, content) => ({ filePath, content }),
+};
+
+function textsOf(value) {
+  if (typeof value === 'string') {
+    return [value];
+  }
+  if (Array.isArray(value)) {
+    return value.flatMap(textsOf);
+  }
+  return textsOf(value.text ?? value.parts ?? (value.role && value.content) ?? []);
 }
 
-/** The newest directive, unless a tool's result or a later prompt has followed it. */
-function openDirective(messages) {
-  const sinceReply = messages.slice(messages.findLastIndex((one) => one.role === 'assistant') + 1);
-  const texts = sinceReply.flatMap(blocksOf).map((block) => block.text ?? '');
+/** None once the model has replied to the prompt, as it does with a tool call. */
+function openDirective(api, history) {
+  const texts = textsOf(history.slice(history.findLastIndex(api.isReply) + 1));
   const [, name, argument] = [...texts.join('\n').matchAll(DIRECTIVE)].at(-1) ?? [];
   return { name, argument };
 }
 
-function sendJson(response, status, value) {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+function callOneOf(inputs, tools, ...args) {
+  const tool = tools.find(({ name }) => Object.hasOwn(inputs, name));
+  return tool ? { tool, input: inputs[tool.name](...args) } : { text: 'I have no such tool.' };
 }
 
-function sendError(response, status, message) {
-  sendJson(response, status, { type: 'error', error: { type: 'mock_error', message } });
-}
-
-function sendBlock(response, request, block) {
-  const isTool = block.type === 'tool_use';
-  const stop = { stop_reason: isTool ? 'tool_use' : 'end_turn' };
-  const id = `msg_${randomUUID()}`;
-  const message = { id, type: 'message', role: 'assistant', model: request.model, usage: USAGE };
-  if (!request.stream) {
-    sendJson(response, 200, { ...message, content: [block], ...stop });
-    return;
+function chooseReply({ name, argument = '' }, tools) {
+  const [, first, rest] = argument.match(/(\S*) ?(.*)/);
+  if (name === 'WRITE') {
+    return callOneOf(WRITERS, tools, first, `${rest}\n`);
   }
-  const empty = isTool ? { ...block, input: {} } : { ...block, text: '' };
-  const delta = isTool
-    ? { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }
-    : { type: 'text_delta', text: block.text };
-  const events = [
-    { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
-    { type: 'content_block_start', index: 0, content_block: empty },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
-    { type: 'message_delta', delta: stop, usage: USAGE },
-    { type: 'message_stop' },
-  ];
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  response.end(
-    events.map((one) => `event: ${one.type}\ndata: ${JSON.stringify(one)}\n\n`).join(''),
-  );
-}
-
-function answer(request, response, conversations) {
-  // Side requests, such as naming the session, offer no tools.
-  if (!request.tools?.length) {
-    sendBlock(response, request, DONE);
-    return;
-  }
-  conversations.push(JSON.stringify(request.messages));
-  const { name, argument } = openDirective(request.messages);
   if (name === 'SHELL') {
-    const call = { id: `toolu_${randomUUID()}`, name: 'Bash', input: { command: argument } };
-    sendBlock(response, request, { type: 'tool_use', ...call });
-  } else if (name === 'CALL') {
-    const [, tool, json] = argument.match(/(\S+) (.*)/);
-    const call = { id: `toolu_${randomUUID()}`, name: tool, input: JSON.parse(json) };
-    sendBlock(response, request, { type: 'tool_use', ...call });
-  } else if (name === 'STATUS') {
-    sendError(response, Number(argument), 'scripted failure');
-  } else if (name !== 'HANG') {
-    sendBlock(response, request, DONE);
+    return callOneOf(SHELLS, tools, argument);
+  }
+  if (name === 'CALL') {
+    const tool = tools.find((one) => one.name.endsWith(first));
+    return tool ? { tool, input: JSON.parse(rest) } : { text: 'I have no such tool.' };
+  }
+  return name === 'EMPTY' ? { text: '' } : DONE;
+}
+
+function sendError(response, code, message) {
+  sendJson(response, code, { type: 'error', error: { type: 'mock_error', code, message } });
+}
+
+class Model {
+  url;
+  /** The messages of each request so far, as JSON text. */
+  conversations = [];
+  /** The whole of the latest, with its instructions. */
+  lastRequest;
+  /** While it is set, every prompt fails with this HTTP status. */
+  outage;
+
+  async answer(request, response) {
+    const [path] = request.url.split('?');
+    const api = MODEL_APIS.find((one) => one.path.test(path));
+    const text = Buffer.concat(await request.toArray()).toString();
+    if (!api || request.method !== 'POST') {
+      sendError(response, 404, 'the stand-in has no such route');
+      return;
+    }
+    const body = JSON.parse(text);
+    const tools = api.tools(body);
+    // Side requests, such as naming the session, offer no tools.
+    if (tools.length === 0) {
+      api.send(response, DONE, body, path);
+      return;
+    }
+    this.lastRequest = text;
+    this.conversations.push(JSON.stringify(api.history(body)));
+    const directive = openDirective(api, api.history(body));
+    if (this.outage) {
+      sendError(response, this.outage, this.outage === 401 ? api.refusedKey : 'scripted failure');
+    } else if (directive.name !== 'HANG') {
+      api.send(response, chooseReply(directive, tools), body, path);
+    }
   }
 }
 
-/** Resolves to {url, conversations}: the messages of each request so far, as JSON text. */
 export async function startModel() {
-  const conversations = [];
-  const server = http.createServer(async (request, response) => {
-    const body = Buffer.concat(await request.toArray()).toString();
-    if (request.method === 'POST' && /\/messages(\?|$)/.test(request.url)) {
-      answer(JSON.parse(body), response, conversations);
-    } else {
-      sendError(response, 404, 'the stand-in has no such route');
-    }
+  const model = new Model();
+  const server = http.createServer((request, response) => {
+    // An agent that is stopped may leave in the middle of a request.
+    model.answer(request, response).catch((error) => response.destroy(error));
   });
   server.on('connection', (socket) => socket.unref());
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return { url: `http://127.0.0.1:${server.address().port}`, conversations };
+  model.url = `http://127.0.0.1:${server.address().port}`;
+  return model;
 }

@@ -15,6 +15,10 @@ export class FakeAgent {
     this.folder = temporaryFolder('agent');
     this.env = { FAKE_AGENT_DIR: this.folder };
     this.configure(behaviour);
+    if (behaviour.named) {
+      this.command[0] = path.join(this.folder, behaviour.named);
+      fs.symlinkSync(process.execPath, this.command[0]);
+    }
   }
 
   /** Replaces the behaviour of the processes that start from now on. */

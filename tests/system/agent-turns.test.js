@@ -1,10 +1,9 @@
 // An agent that behaves: its transcript, settings, permissions, idleness and resumption.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 
-import { isAlive, program, temporaryFolder, useStack, waitFor } from '../support/index.js';
+import { isAlive, program, useStack, waitFor } from '../support/index.js';
 
 const stack = await useStack({ env: { SHARED_WITH_AGENT: 'given', KEPT_FROM_AGENT: 'withheld' } });
 const { api } = stack;
@@ -27,15 +26,6 @@ function waitUntilDormant(task) {
 
 async function texts(task, kind) {
   return (await api.messages(task.id, kind)).map((message) => message.text);
-}
-
-/** The fake agent under the name of a built-in one. */
-async function addAgentNamed(name, behaviour) {
-  const agent = await stack.addAgent(behaviour);
-  const link = path.join(temporaryFolder('named'), name);
-  fs.symlinkSync(agent.command[0], link);
-  await api.patch(`/agent-profiles/${agent.id}`, { command: [link, agent.command[1]] });
-  return agent;
 }
 
 test('the transcript has thoughts, tool calls, plans, text and usage, in order', async () => {
@@ -130,9 +120,9 @@ test('a live agent takes changed settings, and returns to its own when they go',
 
 test('a built-in agent is put in its asking mode, unless its profile allows', async () => {
   const modes = ['auto', 'default'];
-  const asking = await addAgentNamed('claude-agent-acp', { modes });
+  const asking = await stack.addAgent({ named: 'claude-agent-acp', modes });
   const profile = { permissions: 'allow' };
-  const allowed = await addAgentNamed('claude-agent-acp', { modes, profile });
+  const allowed = await stack.addAgent({ named: 'claude-agent-acp', modes, profile });
   await Promise.all([finishTurn(asking, 'hello'), finishTurn(allowed, 'hello')]);
   assert.equal(asking.prompts()[0].mode, 'default');
   assert.equal(allowed.prompts()[0].mode, 'auto');

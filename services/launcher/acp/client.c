@@ -59,7 +59,9 @@ static void take_update(client_t *client, const json_t *parameters)
     if (client->conversation) {
         json_t *update = json_object_get(parameters, "update");
         options_take_update(&client->options, update);
-        updates_take(&client->updates, update);
+        if (!setbacks_take_update(client, update)) {
+            updates_take(&client->updates, update);
+        }
     }
 }
 
@@ -69,6 +71,8 @@ static void take_call(client_t *client, const char *method, json_t *id, const js
         take_update(client, parameters);
     } else if (id && text_equal(method, "session/request_permission")) {
         permissions_take_request(client, id, parameters);
+    } else if (!id && text_equal(method, "_claude/sdkMessage")) {
+        setbacks_take_claude_retry(client, json_object_get(parameters, "message"));
     } else if (id) {
         send_message(client, json_pack("{sO s{si ss}}", "id", id, "error", "code", METHOD_NOT_FOUND,
                                        "message", "Method not found"));
@@ -145,7 +149,9 @@ static void on_prompt_reply(client_t *client, json_t *result, const json_t *erro
                     "the reply to the prompt has no stop reason");
     } else {
         updates_end_turn(&client->updates, result);
-        client->spec.events->on_turn_ended(client->spec.context, stop_reason);
+        if (!text_equal(stop_reason, "end_turn") || !setbacks_fail_turn(client)) {
+            client->spec.events->on_turn_ended(client->spec.context, stop_reason);
+        }
     }
 }
 
@@ -154,6 +160,7 @@ static void prompt(driver_t *driver, const char *text)
     client_t *client = (client_t *)driver;
     client->in_turn = true;
     updates_begin_turn(&client->updates);
+    setbacks_begin_turn(client, text);
     json_t *parameters = json_pack("{ss s[{ss ss}]}", "sessionId", client->conversation, "prompt",
                                    "type", "text", "text", text);
     client_request(client, "session/prompt", parameters, on_prompt_reply);
@@ -201,6 +208,7 @@ static void destroy(driver_t **driver)
     pipes_destroy(&client->pipes);
     options_free(&client->options);
     updates_free(&client->updates);
+    setbacks_free(&client->setbacks);
     json_decref(client->permissions);
     arena_t *arena = client->arena;
     arena_destroy(&arena);
@@ -215,7 +223,7 @@ static void take_spec(client_t *client, const driver_spec_t *spec)
     client->updates.transcript = spec->transcript;
     if (known) {
         client->spec.environment = environment_copy(client->arena, &spec->environment);
-        known_agent_equip(known, profile, client->arena, &client->spec.environment);
+        known_agent_equip(known, profile, spec->folder, client->arena, &client->spec.environment);
     }
 }
 

@@ -4,10 +4,9 @@
 #include "services/launcher/acp/acp.h"
 #include "services/launcher/acp/known_agents.h"
 #include "services/launcher/acp/pipes.h"
+#include "services/launcher/acp/setbacks.h"
 #include "services/launcher/acp/updates.h"
 #include "services/launcher/acp/wire.h"
-
-typedef struct client client_t;
 
 /* Exactly one of `result` and `error` is set. */
 typedef void reply_fn(client_t *client, json_t *result, const json_t *error);
@@ -37,6 +36,7 @@ struct client {
     bool can_resume;
     bool can_load;
     bool can_use_http_tools;
+    bool has_tried_sign_in;
     const char *conversation;
     bool conversation_lost;
     bool conversation_is_new;
@@ -44,6 +44,7 @@ struct client {
 
     options_t options;
     updates_t updates;
+    setbacks_t setbacks;
     json_t *permissions; /* the id of each open request, by the id of its message */
 };
 
@@ -62,7 +63,8 @@ void handshake_continue(client_t *client);
 /* The `mcpServers` of a session: Slipway's own, with this execution's token. */
 json_t *own_tools_servers(const client_t *client);
 /* Whether a permission request is certainly about one of that server's tools. */
-bool own_tools_include(const json_t *tool_call);
+bool own_tools_include(const client_t *client, arena_t *arena, const json_t *request,
+                       const ToolCall *call);
 
 /* Leads to on_ready. */
 void options_apply(client_t *client, const AgentSettings *settings);

@@ -12,7 +12,7 @@ enum {
 static const struct {
     FailureFacts__Cause cause;
     int64_t http_status;
-    const char *phrases[8];
+    const char *phrases[12];
 } SIGNS[] = {
     {FAILURE_FACTS__CAUSE__QUOTA_EXHAUSTED,
      402,
@@ -24,12 +24,16 @@ static const struct {
     {FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED,
      401,
      {"authentication required", "authentication_error", "invalid api key", "invalid x-api-key",
-      "unauthorized", "not logged in", "API Error: 401"}},
-    {FAILURE_FACTS__CAUSE__PERMISSION_DENIED, 403, {"permission_error", "API Error: 403"}},
+      "unauthorized", "not logged in", "API Error: 401", "incorrect api key", "api key not valid",
+      "api key is missing"}},
+    {FAILURE_FACTS__CAUSE__PERMISSION_DENIED,
+     403,
+     {"permission_error", "API Error: 403", "status 403"}},
     {FAILURE_FACTS__CAUSE__TRANSPORT_UNAVAILABLE,
      503,
      {"ECONNREFUSED", "ECONNRESET", "ENOTFOUND ", "EAI_AGAIN", "connection error", "fetch failed",
-      "unable to connect"}},
+      "unable to connect", "cannot connect to api", "error sending request", "stream disconnected",
+      "service unavailable"}},
 };
 
 static FailureFacts__Cause cause_of(int64_t code, const char *text)
@@ -48,6 +52,11 @@ static FailureFacts__Cause cause_of(int64_t code, const char *text)
         }
     }
     return FAILURE_FACTS__CAUSE__AGENT_ERROR;
+}
+
+FailureFacts__Cause error_cause_of_words(const char *words)
+{
+    return cause_of(0, words);
 }
 
 FailureFacts__Cause error_cause(const json_t *error)

@@ -32,22 +32,56 @@ static void on_created(client_t *client, json_t *result, const json_t *error)
     }
 }
 
+static void on_signed_in(client_t *client, UNUSED json_t *result, const json_t *error)
+{
+    if (error) {
+        client_fail_with_error(client, error, NULL);
+    } else {
+        client->can_load = true;
+        open_session(client);
+    }
+}
+
+static void on_trial_session(client_t *client, UNUSED json_t *result, const json_t *error)
+{
+    if (error) {
+        client_fail_with_error(client, error, NULL);
+    } else {
+        client_request(client, "authenticate",
+                       json_pack("{ss}", "methodId", client->known->loading_method), on_signed_in);
+    }
+}
+
+/* `authenticate` erases a stored sign-in of another kind. There is none if a new session opens
+ * where the old one did not. */
+static void try_signing_in(client_t *client)
+{
+    client->has_tried_sign_in = true;
+    client_request(client, "session/new",
+                   json_pack("{ss s[]}", "cwd", client->spec.folder, "mcpServers"),
+                   on_trial_session);
+}
+
 static void on_reopened(client_t *client, json_t *result, const json_t *error)
 {
     if (!error) {
         on_opened(client, client->spec.start->conversation, result);
         return;
     }
-    /* A lapsed sign-in or an outage passes, and must not cost the conversation. */
-    if (error_cause(error) == FAILURE_FACTS__CAUSE__AGENT_ERROR) {
+    FailureFacts__Cause cause = error_cause(error);
+    if (cause == FAILURE_FACTS__CAUSE__AGENT_ERROR) {
         open_session(client);
+    } else if (cause == FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED && client->known &&
+               client->known->loading_method && !client->has_tried_sign_in) {
+        try_signing_in(client);
     } else {
+        /* A lapsed sign-in or an outage passes, and must not cost the conversation. */
         client_fail_with_error(client, error, NULL);
     }
 }
 
 /* Claude's adapter, when nothing stands between it and the launcher. */
-static bool takes_claude_options(const client_t *client, const json_t *initialized)
+static bool takes_session_variables(const client_t *client, const json_t *initialized)
 {
     const known_agent_t *known = known_agent_by_command(client->spec.start->profile);
     const char *version = wire_text(json_object_get(initialized, "agentInfo"), "version");
@@ -60,7 +94,7 @@ static bool could_be_spare(const client_t *client, const json_t *initialized)
     const json_t *extensions =
         json_object_get(json_object_get(initialized, "agentCapabilities"), "_meta");
     return (wire_has(json_object_get(extensions, "slipway"), "sessionEnvironment") ||
-            takes_claude_options(client, initialized)) &&
+            takes_session_variables(client, initialized)) &&
            !command_reads_folder(client->spec.start->profile);
 }
 
@@ -73,19 +107,25 @@ static json_t *session_environment(const client_t *client)
         json_object_set_new(variables, NAMES[i],
                             json_string(environment_get(&client->spec.environment, NAMES[i])));
     }
-    return client->known && client->known->session_environment_version
-               ? json_pack("{s{s{so}}}", "claudeCode", "options", "env", variables)
-               : json_pack("{s{so}}", "slipway", "env", variables);
+    return variables;
+}
+
+/* The `_meta` of a session, or NULL. */
+static json_t *session_extensions(const client_t *client)
+{
+    json_t *variables = client->born_spare ? session_environment(client) : NULL;
+    if (client->known && client->known->takes_claude_options) {
+        return json_pack("{s{s[{ss ss}] s{so*}}}", "claudeCode", "emitRawSDKMessages", "type",
+                         "system", "subtype", "api_retry", "options", "env", variables);
+    }
+    return variables ? json_pack("{s{so}}", "slipway", "env", variables) : NULL;
 }
 
 static void open_session(client_t *client)
 {
     const char *earlier = client->spec.start->conversation;
-    json_t *parameters =
-        json_pack("{ss so}", "cwd", client->spec.folder, "mcpServers", own_tools_servers(client));
-    if (client->born_spare) {
-        json_object_set_new(parameters, "_meta", session_environment(client));
-    }
+    json_t *parameters = json_pack("{ss so so*}", "cwd", client->spec.folder, "mcpServers",
+                                   own_tools_servers(client), "_meta", session_extensions(client));
     if (text_empty(earlier) || !(client->can_resume || client->can_load)) {
         client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
         client->conversation_lost = !text_empty(earlier);

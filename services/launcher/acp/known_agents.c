@@ -2,8 +2,11 @@
 
 #include "common/base/text.h"
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 /* Programs that run the agent that one of their arguments names. */
 static const char *const RUNNERS[] = {"bun", "bunx", "env", "node", "npm", "npx", "pnpm", "yarn"};
@@ -95,15 +98,40 @@ static void set_default(arena_t *arena, environment_t *environment, const char *
     }
 }
 
-void known_agent_equip(const known_agent_t *agent, const AgentProfile *profile, arena_t *arena,
-                       environment_t *environment)
+static bool has_nothing_to_trust(const known_agent_t *agent, const char *folder, arena_t *arena)
 {
-    if (agent->asking_variable && profile->permissions != AGENT_PROFILE__PERMISSIONS__ALLOW) {
+    for (const char *const *name = agent->trusted_files; *name; name++) {
+        struct stat status;
+        if (lstat(arena_printf(arena, "%s/%s", folder, *name), &status) == 0 || errno != ENOENT) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void known_agent_equip(const known_agent_t *agent, const AgentProfile *profile, const char *folder,
+                       arena_t *arena, environment_t *environment)
+{
+    bool must_ask = profile->permissions != AGENT_PROFILE__PERMISSIONS__ALLOW;
+    if (agent->asking_variable && must_ask) {
         set_default(arena, environment, agent->asking_variable, agent->asking_value);
+    }
+    if (agent->trust_variable && (!must_ask || has_nothing_to_trust(agent, folder, arena))) {
+        set_default(arena, environment, agent->trust_variable, "true");
     }
     for (const char *const *variable = agent->key_variables; *variable; variable++) {
         if (!text_empty(environment_get(environment, *variable))) {
             set_default(arena, environment, agent->key_switch, agent->key_switch_value);
         }
     }
+}
+
+bool known_agent_falls_back_on(const known_agent_t *agent, const char *model)
+{
+    for (const char *const *pattern = agent->fallback_models; *pattern; pattern++) {
+        if (fnmatch(*pattern, model, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

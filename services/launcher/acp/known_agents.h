@@ -14,6 +14,8 @@ const known_agent_t *known_agent_by_command(const AgentProfile *profile);
  */
 bool command_reads_folder(const AgentProfile *profile);
 
-/* Adds the variables that the agent needs. It replaces none that is set. */
-void known_agent_equip(const known_agent_t *agent, const AgentProfile *profile, arena_t *arena,
-                       environment_t *environment);
+/* Adds the variables that the agent needs in that folder. It replaces none that is set. */
+void known_agent_equip(const known_agent_t *agent, const AgentProfile *profile, const char *folder,
+                       arena_t *arena, environment_t *environment);
+
+bool known_agent_falls_back_on(const known_agent_t *agent, const char *model);

@@ -181,6 +181,30 @@ static void request_change(client_t *client, const char *name, const char *value
     client_request(client, method, parameters, on_applied);
 }
 
+/* A task's code goes to a free, hosted model only if somebody has named that model. */
+static bool refuse_fallback_model(client_t *client)
+{
+    const options_t *options = &client->options;
+    if (!client->known || *wire_text(options->applied, MODEL) ||
+        !known_agent_falls_back_on(client->known, current_value(options, MODEL))) {
+        return false;
+    }
+    /* It offers others once it has a key. */
+    FailureFacts facts = FAILURE_FACTS__INIT;
+    facts.cause = FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED;
+    const json_t *models = json_object_get(find_option(options, MODEL), "options");
+    for (size_t i = 0; i < json_array_size(models); i++) {
+        const char *model = wire_text(json_array_get(models, i), "value");
+        if (!known_agent_falls_back_on(client->known, model)) {
+            facts.cause = FAILURE_FACTS__CAUSE__MODEL_NOT_CHOSEN;
+            facts.ref = current_value(options, MODEL);
+        }
+    }
+    client->spec.events->on_failed(client->spec.context, &facts,
+                                   "no model is named, and the agent's own is a free one");
+    return true;
+}
+
 static void apply_next(client_t *client)
 {
     const options_t *options = &client->options;
@@ -194,6 +218,9 @@ static void apply_next(client_t *client)
             request_change(client, name, target);
             return;
         }
+    }
+    if (refuse_fallback_model(client)) {
+        return;
     }
     bool lost = client->conversation_lost;
     client->conversation_lost = false;
@@ -218,6 +245,11 @@ void options_apply(client_t *client, const AgentSettings *settings)
 {
     options_t *options = &client->options;
     client->driver.stage = FAILURE_FACTS__STAGE__CONFIGURE;
+    const known_agent_t *known = client->known;
+    if (known && known->trust_variable &&
+        !environment_get(&client->spec.environment, known->trust_variable)) {
+        say(client, known->distrust_notice);
+    }
     /* The model goes first, because it decides which other values there are. */
     want(options, MODEL, settings->model);
     want(options, MODE, choose_mode(client, settings));

@@ -3,6 +3,20 @@
 #include "common/base/text.h"
 #include "services/launcher/acp/client.h"
 
+enum {
+    NAME_SUFFIX_BYTES = 8
+};
+
+/* Where a file of settings could take the plain name, it ends with the random part of an id. */
+static const char *server_name(const client_t *client, arena_t *arena)
+{
+    const char *id = text_or(client->spec.session_id, "");
+    if (!client->known || !client->known->prefers_own_servers || strlen(id) < NAME_SUFFIX_BYTES) {
+        return MCP_SERVER_NAME;
+    }
+    return arena_printf(arena, MCP_SERVER_NAME "_%s", id + strlen(id) - NAME_SUFFIX_BYTES);
+}
+
 json_t *own_tools_servers(const client_t *client)
 {
     const host_t *host = client->spec.host;
@@ -11,24 +25,35 @@ json_t *own_tools_servers(const client_t *client)
     if (text_empty(token)) {
         return json_array();
     }
+    const char *name = server_name(client, client->arena);
     if (client->can_use_http_tools) {
         bool by_name = client->known && client->known->expands_headers;
-        return json_pack("[{ss ss ss+ s[{ss ss+}]}]", "type", "http", "name", MCP_SERVER_NAME,
-                         "url", url, MCP_PATH, "headers", "name", "Authorization", "value",
-                         "Bearer ", by_name ? "${SLIPWAY_TOKEN}" : token);
+        return json_pack("[{ss ss ss+ s[{ss ss+}]}]", "type", "http", "name", name, "url", url,
+                         MCP_PATH, "headers", "name", "Authorization", "value", "Bearer ",
+                         by_name ? "${SLIPWAY_TOKEN}" : token);
     }
     /* Some agents give a server no variables but these. */
-    return json_pack("[{ss ss s[s] s[{ss ss} {ss ss}]}]", "name", MCP_SERVER_NAME, "command",
-                     host->cli_path, "args", "mcp", "env", "name", "SLIPWAY_URL", "value", url,
-                     "name", "SLIPWAY_TOKEN", "value", token);
+    return json_pack("[{ss ss s[s] s[{ss ss} {ss ss}]}]", "name", name, "command", host->cli_path,
+                     "args", "mcp", "env", "name", "SLIPWAY_URL", "value", url, "name",
+                     "SLIPWAY_TOKEN", "value", token);
 }
 
-/* A title proves nothing, since a model or a repository can choose it. Claude names the tool's
- * server, and calls it "dynamic" if it came from the client and not from a file of settings. */
-bool own_tools_include(const json_t *tool_call)
+/* A title proves nothing, since a model or a repository can choose it. These fields are written by
+ * the agent's program. */
+bool own_tools_include(const client_t *client, arena_t *arena, const json_t *request,
+                       const ToolCall *call)
 {
-    const json_t *about = json_object_get(json_object_get(tool_call, "_meta"), "claudeCode");
-    const json_t *server = json_object_get(about, "mcpServer");
-    return text_equal(wire_text(server, "name"), MCP_SERVER_NAME) &&
-           text_equal(wire_text(server, "source"), "dynamic");
+    const char *name = server_name(client, arena);
+    /* Codex names the server first in the input of the call that it asks about. */
+    if (wire_has(json_object_get(request, "_meta"), "is_mcp_tool_approval")) {
+        return text_starts_with(call->input, arena_printf(arena, "{\"server\":\"%s\",", name));
+    }
+    const json_t *about = json_object_get(json_object_get(request, "toolCall"), "_meta");
+    /* Gemini lets the client's server replace any other of its name. */
+    const json_t *gemini = json_object_get(json_object_get(about, "gemini-cli"), "mcp");
+    /* Claude calls a server "dynamic" if it came from the client and not from a file. */
+    const json_t *claude = json_object_get(json_object_get(about, "claudeCode"), "mcpServer");
+    return text_equal(wire_text(gemini, "server_name"), name) ||
+           (text_equal(wire_text(claude, "name"), name) &&
+            text_equal(wire_text(claude, "source"), "dynamic"));
 }

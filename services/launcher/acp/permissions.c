@@ -76,7 +76,7 @@ void permissions_take_request(client_t *client, json_t *request_id, const json_t
                                           json_object_get(parameters, "toolCall"));
     entry.text = text_or(entry.tool_call->title, "The agent asks for permission.");
     read_options(arena, &entry, json_object_get(parameters, "options"));
-    bool is_own = own_tools_include(json_object_get(parameters, "toolCall"));
+    bool is_own = own_tools_include(client, arena, parameters, entry.tool_call);
     if (client->in_turn && is_own && *allowing_option(&entry)) {
         /* The agent's token allows these anyway, and the transcript shows the call itself. */
         select_option(client, request_id, allowing_option(&entry));

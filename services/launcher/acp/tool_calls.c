@@ -13,14 +13,22 @@ enum {
     MAX_BODY_BYTES = 64 * 1024,
 };
 
+/* Codex sends what a command prints only in pieces, which make the output when the call ends. */
+typedef struct {
+    buffer_t start;
+    size_t whole_size;
+} printed_t;
+
 typedef struct {
     arena_t *arena;
     const char *message_id;
     ToolCall *known; /* without its output, and without its input once it has finished */
+    printed_t printed;
 } call_t;
 
 static void free_call(void **call)
 {
+    buffer_free(&((call_t *)*call)->printed.start);
     arena_t *arena = ((call_t *)*call)->arena;
     arena_destroy(&arena);
 }
@@ -84,7 +92,7 @@ static const char *id_of(arena_t *arena, const json_t *update)
     return text_cut(arena, wire_text(update, "toolCallId"), MAX_ID_BYTES);
 }
 
-static const call_t *find(const tool_calls_t *calls, arena_t *arena, const json_t *update)
+static call_t *find(const tool_calls_t *calls, arena_t *arena, const json_t *update)
 {
     return calls->by_id ? zhashx_lookup(calls->by_id, id_of(arena, update)) : NULL;
 }
@@ -103,15 +111,33 @@ ToolCall *tool_calls_describe(const tool_calls_t *calls, arena_t *arena, const j
     return call;
 }
 
-static void remember(tool_calls_t *calls, const char *id, const char *message_id, ToolCall state)
+static bool has_finished(const ToolCall *call)
+{
+    return text_equal(call->status, "completed") || text_equal(call->status, "failed");
+}
+
+static void gather_printed(printed_t *printed, arena_t *arena, const json_t *update)
+{
+    const json_t *extensions = json_object_get(update, "_meta");
+    const char *piece = wire_text(json_object_get(extensions, "terminal_output_delta"), "data");
+    if (*piece && printed->whole_size < MAX_BODY_BYTES) {
+        buffer_append_text(&printed->start,
+                           text_cut(arena, piece, MAX_BODY_BYTES - printed->whole_size));
+    }
+    printed->whole_size += strlen(piece);
+}
+
+/* Takes `printed`. */
+static void remember(tool_calls_t *calls, const char *id, const char *message_id, ToolCall state,
+                     printed_t printed)
 {
     state.output = "";
-    if (text_equal(state.status, "completed") || text_equal(state.status, "failed")) {
+    if (has_finished(&state)) {
         state.input = "";
     }
     arena_t *arena = arena_new();
     call_t *call = ARENA_NEW(arena, call_t);
-    *call = (call_t){arena, arena_text(arena, message_id), proto_copy(arena, &state)};
+    *call = (call_t){arena, arena_text(arena, message_id), proto_copy(arena, &state), printed};
     if (calls->by_id && zhashx_size(calls->by_id) >= MAX_REMEMBERED_CALLS) {
         tool_calls_forget(calls);
     }
@@ -125,8 +151,16 @@ static void remember(tool_calls_t *calls, const char *id, const char *message_id
 void tool_calls_update(tool_calls_t *calls, transcript_t *transcript, const json_t *update)
 {
     arena_t *arena = arena_new();
-    const call_t *earlier = find(calls, arena, update);
-    const ToolCall *state = tool_calls_describe(calls, arena, update);
+    call_t *earlier = find(calls, arena, update);
+    ToolCall *state = tool_calls_describe(calls, arena, update);
+    printed_t first = {0};
+    printed_t *printed = earlier ? &earlier->printed : &first;
+    gather_printed(printed, arena, update);
+    if (printed->whole_size && has_finished(state)) {
+        state->output =
+            transcript_mark_cut(arena, buffer_finish(&printed->start, arena), printed->whole_size);
+        printed->whole_size = 0;
+    }
     ToolCall news = *state;
     if (earlier && text_equal(news.input, earlier->known->input)) {
         news.input = "";
@@ -138,7 +172,9 @@ void tool_calls_update(tool_calls_t *calls, transcript_t *transcript, const json
     entry.tool_call = &news;
     if (!earlier || !text_empty(state->output) || !proto_equal(state, earlier->known)) {
         transcript_add(transcript, &entry);
-        remember(calls, id_of(arena, update), entry.id, *state);
+        printed_t moved = *printed;
+        *printed = (printed_t){0};
+        remember(calls, id_of(arena, update), entry.id, *state, moved);
     }
     arena_destroy(&arena);
 }

@@ -148,9 +148,13 @@ void transcript_end_turn(transcript_t *transcript)
 const char *transcript_abridge(arena_t *arena, const char *text, size_t max_bytes)
 {
     size_t size = strlen(text);
-    if (size <= max_bytes) {
-        return text;
-    }
-    const char *start = text_cut(arena, text, max_bytes);
-    return arena_printf(arena, "%s\n[%zu more bytes are left out]", start, size - strlen(start));
+    return size <= max_bytes ? text
+                             : transcript_mark_cut(arena, text_cut(arena, text, max_bytes), size);
+}
+
+const char *transcript_mark_cut(arena_t *arena, const char *start, size_t whole_size)
+{
+    size_t missing = whole_size - strlen(start);
+    return missing ? arena_printf(arena, "%s\n[%zu more bytes are left out]", start, missing)
+                   : arena_text(arena, start);
 }

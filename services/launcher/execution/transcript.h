@@ -50,3 +50,5 @@ void transcript_flush(transcript_t *transcript);
 
 /* The text, or its start followed by a line that says how much is left out. */
 const char *transcript_abridge(arena_t *arena, const char *text, size_t max_bytes);
+/* The same, for a text of `whole_size` bytes of which only the start was kept. */
+const char *transcript_mark_cut(arena_t *arena, const char *start, size_t whole_size);

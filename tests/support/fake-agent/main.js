@@ -16,6 +16,7 @@ const {
   ignoreEndOfInput = false,
   sessionEnvironment = false,
   signIn,
+  signInToLoad = false,
   agentInfo,
 } = JSON.parse(fs.readFileSync(sharedFile('behaviour.json'), 'utf8'));
 
@@ -24,6 +25,7 @@ const chosen = { mode: modes[0], model: models[0] };
 const canResume = resume === 'resume' || resume === 'both';
 const canLoad = resume === 'load' || resume === 'both';
 let turn;
+let isAuthenticated = false;
 
 function refusal(code, message) {
   return { error: { code, message } };
@@ -85,6 +87,10 @@ const METHODS = {
     return { result: { protocolVersion: 1, agentInfo, agentCapabilities, authMethods: [] } };
   },
   'auth/status': () => signIn && { result: { state: signIn } },
+  authenticate() {
+    isAuthenticated = true;
+    return { result: {} };
+  },
   'session/new'() {
     const sessionId = randomUUID();
     fs.writeFileSync(sharedFile(`${sessionId}.session`), '');
@@ -92,6 +98,9 @@ const METHODS = {
   },
   'session/resume': ({ sessionId }) => canResume && reopen(sessionId),
   'session/load'({ sessionId }, script) {
+    if (signInToLoad && !isAuthenticated) {
+      return refusal(-32000, 'Authentication required');
+    }
     if (canLoad) {
       script.chunk('user_message_chunk', 'replayed question');
       script.chunk('agent_message_chunk', 'replayed answer');

@@ -125,7 +125,8 @@ static void a_known_agent_gets_its_own_hints(void **state)
     FailureFacts *install = FACTS(COMMAND_NOT_FOUND, SPAWN);
     assert_null(strstr(failure_describe(*state, sign_in, &CONTEXT)->hint, "codex"));
     sign_in->known_agent = install->known_agent = "codex";
-    assert_non_null(strstr(failure_describe(*state, sign_in, &CONTEXT)->hint, "`codex login`"));
+    assert_non_null(
+        strstr(failure_describe(*state, sign_in, &CONTEXT)->hint, "`codex-acp cli login`"));
     assert_non_null(strstr(failure_describe(*state, install, &CONTEXT)->hint, "/codex-acp`"));
 }
 

@@ -148,6 +148,34 @@ static void a_tool_call_is_one_message_whose_output_is_abridged(void **state)
     assert_true(text_ends_with(call->output, "0\n[4464 more bytes are left out]"));
 }
 
+static void print_piece(recorder_t *recorder, const char *id, const char *piece, const char *status)
+{
+    update(recorder, "tool_call_update",
+           arena_printf(
+               recorder->arena,
+               "'toolCallId':'%s','status':'%s','_meta':{'terminal_output_delta':{'data':'%s'}}",
+               id, status, piece));
+}
+
+static void output_that_comes_in_pieces_is_joined_and_abridged(void **state)
+{
+    recorder_t *recorder = new_recorder(*state);
+    const char *large = arena_printf(*state, "%040000d", 0);
+    print_piece(recorder, "short", "one ", "pending");
+    print_piece(recorder, "long", large, "in_progress");
+    print_piece(recorder, "unfinished", "lost", "in_progress");
+    print_piece(recorder, "short", "two ", "in_progress");
+    print_piece(recorder, "long", large, "in_progress");
+    print_piece(recorder, "short", "three", "completed");
+    print_piece(recorder, "long", "end", "failed");
+
+    const Report__Output *output = finish(recorder);
+    assert_int_equal(output->n_entries, 6);
+    assert_string_equal(output->entries[4]->tool_call->output, "one two three");
+    assert_string_equal(output->entries[5]->tool_call->output + 65536,
+                        "\n[14467 more bytes are left out]");
+}
+
 static void a_plan_is_written_once_for_each_version(void **state)
 {
     const char *plan = "'entries':[{'content':'Read','status':'completed'},{'content':'Fix'}]";
@@ -184,6 +212,12 @@ static void errors_get_their_cause_from_code_and_words(void **state)
         {"{'code':401}", FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED},
         {"{'code':429,'message':'Quota exceeded'}", FAILURE_FACTS__CAUSE__QUOTA_EXHAUSTED},
         {"{'code':-32603,'data':{'type':'rate_limit_error'}}", FAILURE_FACTS__CAUSE__RATE_LIMITED},
+        {"{'code':400,'message':'API key not valid.'}",
+         FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED},
+        {"{'code':-32603,'message':'Incorrect API key provided'}",
+         FAILURE_FACTS__CAUSE__AUTHENTICATION_REQUIRED},
+        {"{'code':-32603,'message':'Cannot connect to API'}",
+         FAILURE_FACTS__CAUSE__TRANSPORT_UNAVAILABLE},
         {"{'code':-32603,'message':'NotFoundError'}", FAILURE_FACTS__CAUSE__AGENT_ERROR},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
@@ -202,6 +236,7 @@ int main(void)
         ARENA_TEST(long_text_is_split_between_characters),
         ARENA_TEST(a_notice_is_no_answer_but_a_silent_reply_is),
         ARENA_TEST(a_tool_call_is_one_message_whose_output_is_abridged),
+        ARENA_TEST(output_that_comes_in_pieces_is_joined_and_abridged),
         ARENA_TEST(a_plan_is_written_once_for_each_version),
         ARENA_TEST(a_turn_costs_what_it_added_to_the_total),
         ARENA_TEST(errors_get_their_cause_from_code_and_words),

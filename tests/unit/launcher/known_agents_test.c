@@ -52,11 +52,11 @@ static void codex_is_told_to_use_a_key_only_if_it_has_one(void **state)
     const known_agent_t *codex = known_agent_by_name("codex-acp");
     AgentProfile profile = AGENT_PROFILE__INIT;
     environment_t environment = environment_base(*state);
-    known_agent_equip(codex, &profile, *state, &environment);
+    known_agent_equip(codex, &profile, "/", *state, &environment);
     assert_null(environment_get(&environment, "DEFAULT_AUTH_REQUEST"));
 
     environment_set(*state, &environment, "OPENAI_API_KEY", "dummy");
-    known_agent_equip(codex, &profile, *state, &environment);
+    known_agent_equip(codex, &profile, "/", *state, &environment);
     assert_non_null(environment_get(&environment, "DEFAULT_AUTH_REQUEST"));
 }
 
@@ -66,11 +66,11 @@ static void opencode_is_made_to_ask_unless_its_profile_allows(void **state)
     AgentProfile profile = AGENT_PROFILE__INIT;
     profile.permissions = AGENT_PROFILE__PERMISSIONS__ALLOW;
     environment_t environment = environment_base(*state);
-    known_agent_equip(opencode, &profile, *state, &environment);
+    known_agent_equip(opencode, &profile, "/", *state, &environment);
     assert_null(environment_get(&environment, "OPENCODE_PERMISSION"));
 
     profile.permissions = AGENT_PROFILE__PERMISSIONS__ASK;
-    known_agent_equip(opencode, &profile, *state, &environment);
+    known_agent_equip(opencode, &profile, "/", *state, &environment);
     assert_non_null(environment_get(&environment, "OPENCODE_PERMISSION"));
 }
 

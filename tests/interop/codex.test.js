@@ -1,0 +1,4 @@
+import { CODEX } from './agents.js';
+import { testScenarios } from './scenarios.js';
+
+await testScenarios(CODEX);

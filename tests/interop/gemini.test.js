@@ -1,0 +1,4 @@
+import { GEMINI } from './agents.js';
+import { testScenarios } from './scenarios.js';
+
+await testScenarios(GEMINI);

@@ -1,0 +1,4 @@
+import { OPENCODE } from './agents.js';
+import { testScenarios } from './scenarios.js';
+
+await testScenarios(OPENCODE);
