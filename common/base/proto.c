@@ -126,6 +126,12 @@ void proto_oneof_set(void *message, void *member)
     }
 }
 
+void *proto_field_named(const void *message, const char *name)
+{
+    return proto_field(message,
+                       protobuf_c_message_descriptor_get_field_by_name(type_of(message), name));
+}
+
 const char *proto_text(const void *message, const char *name)
 {
     const ProtobufCFieldDescriptor *field =

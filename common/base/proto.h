@@ -32,6 +32,8 @@ void *proto_unpack(arena_t *arena, const ProtobufCMessageDescriptor *type,
 
 /* Where the field's value is; for a repeated field, where the pointer to its items is. */
 void *proto_field(const void *message, const ProtobufCFieldDescriptor *field);
+/* The same by name, for a field that the message is known to have. */
+void *proto_field_named(const void *message, const char *name);
 /* Where a repeated field's count is. */
 size_t *proto_field_count(const void *message, const ProtobufCFieldDescriptor *field);
 /* The size of the field's value, or of each of its items. */

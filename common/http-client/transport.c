@@ -1,16 +1,13 @@
 #include "common/http-client/transport.h"
 
 #include "common/base/text.h"
-#include "common/service/alarm.h"
+#include "common/http-client/multi.h"
 
 #include <assert.h>
-#include <curl/curl.h>
 #include <stdlib.h>
 
 struct transport {
-    struct event_base *loop;
-    CURLM *multi;
-    alarm_t *timer;
+    multi_t *multi;
 };
 
 struct transfer {
@@ -31,8 +28,9 @@ static const char *header_of(arena_t *arena, const transfer_t *transfer, const c
     return found && !text_has_control(header->value) ? arena_text(arena, header->value) : "";
 }
 
-static void finish(transfer_t *transfer, CURLcode result)
+static void finish(UNUSED void *transport, void *ended, CURLcode result)
 {
+    transfer_t *transfer = ended;
     arena_t *arena = arena_new();
     http_reply_t reply = {
         .error = curl_easy_strerror(result),
@@ -57,70 +55,10 @@ static void finish(transfer_t *transfer, CURLcode result)
     arena_destroy(&arena);
 }
 
-static void advance(transport_t *transport, curl_socket_t socket, int readiness)
-{
-    int left = 0;
-    curl_multi_socket_action(transport->multi, socket, readiness, &left);
-    for (const CURLMsg *news = NULL; (news = curl_multi_info_read(transport->multi, &left));) {
-        char *transfer = NULL;
-        curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &transfer);
-        finish((transfer_t *)transfer, news->data.result);
-    }
-}
-
-static void on_ready(evutil_socket_t socket, short events, void *transport)
-{
-    advance(transport, socket,
-            (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
-}
-
-static void on_timer(void *transport)
-{
-    advance(transport, CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int watch_socket(UNUSED CURL *easy, curl_socket_t socket, int wanted, void *context,
-                        void *old_watch)
-{
-    transport_t *transport = context;
-    struct event *watch = NULL;
-    if (old_watch) {
-        event_free(old_watch);
-    }
-    if (wanted != CURL_POLL_REMOVE) {
-        int events =
-            (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
-        watch =
-            event_new(transport->loop, socket, (short)(events | EV_PERSIST), on_ready, transport);
-        event_add(watch, NULL);
-    }
-    curl_multi_assign(transport->multi, socket, watch);
-    return 0;
-}
-
-static int set_timer(UNUSED CURLM *multi, long delay_ms, void *context)
-{
-    transport_t *transport = context;
-    if (delay_ms < 0) {
-        alarm_stop(transport->timer);
-    } else {
-        alarm_after(transport->timer, delay_ms);
-    }
-    return 0;
-}
-
 transport_t *transport_new(struct event_base *loop)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     transport_t *transport = memory_new(sizeof *transport);
-    transport->loop = loop;
-    transport->timer = alarm_new(loop, on_timer, transport);
-    transport->multi = curl_multi_init();
-    assert(transport->multi);
-    curl_multi_setopt(transport->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(transport->multi, CURLMOPT_SOCKETDATA, transport);
-    curl_multi_setopt(transport->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(transport->multi, CURLMOPT_TIMERDATA, transport);
+    transport->multi = multi_new(loop, (multi_handlers_t){.on_ended = finish});
     return transport;
 }
 
@@ -130,9 +68,7 @@ void transport_destroy(transport_t **transport)
     if (!self) {
         return;
     }
-    curl_multi_cleanup(self->multi);
-    curl_global_cleanup();
-    alarm_destroy(&self->timer);
+    multi_destroy(&self->multi);
     free(self);
     *transport = NULL;
 }
@@ -176,7 +112,7 @@ transfer_t *transfer_start(transport_t *transport, const http_request_t *request
     if (request->body) {
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body);
     }
-    curl_multi_add_handle(transport->multi, easy);
+    curl_multi_add_handle(multi_handle(transport->multi), easy);
     return transfer;
 }
 
@@ -186,7 +122,7 @@ void transfer_cancel(transfer_t **transfer)
     if (!self) {
         return;
     }
-    curl_multi_remove_handle(self->transport->multi, self->easy);
+    curl_multi_remove_handle(multi_handle(self->transport->multi), self->easy);
     curl_easy_cleanup(self->easy);
     curl_slist_free_all(self->headers);
     buffer_free(&self->body);

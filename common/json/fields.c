@@ -3,14 +3,10 @@
 #include "common/base/buffer.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
+#include "common/base/spelling.h"
 #include "common/base/text.h"
 
 #include <string.h>
-#include <strings.h>
-
-enum {
-    MAX_COMPARED_BYTES = 64
-};
 
 bool field_is_map(const ProtobufCFieldDescriptor *field)
 {
@@ -73,36 +69,12 @@ bool field_present(const void *message, const ProtobufCFieldDescriptor *field)
     return filled || field_always_written(field);
 }
 
-static size_t least(size_t left, size_t right)
-{
-    return left < right ? left : right;
-}
-
-/* Levenshtein's distance, ignoring letter case. */
-static size_t edit_distance(const char *typed, const char *known)
-{
-    size_t typed_size = strnlen(typed, MAX_COMPARED_BYTES);
-    size_t row[MAX_COMPARED_BYTES + 1];
-    for (size_t i = 0; i <= typed_size; i++) {
-        row[i] = i;
-    }
-    for (; *known; known++) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i <= typed_size; i++) {
-            size_t replaced = diagonal + (strncasecmp(&typed[i - 1], known, 1) != 0);
-            diagonal = row[i];
-            row[i] = least(replaced, least(row[i], row[i - 1]) + 1);
-        }
-    }
-    return row[typed_size];
-}
-
 static const char *nearest_name(const char *typed, const char *const *names, size_t count)
 {
     const char *nearest = NULL;
     size_t nearest_distance = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        size_t distance = edit_distance(typed, names[i]);
+        size_t distance = spelling_distance(typed, names[i]);
         bool related = distance <= strlen(names[i]) / 3 + 1 || (*typed && strstr(names[i], typed));
         if (related && distance < nearest_distance) {
             nearest = names[i];

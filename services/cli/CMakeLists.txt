@@ -1,4 +1,4 @@
-slipway_library(slipway_cli SUBFOLDERS * LINKS slipway_api slipway_bus slipway_failure slipway_json slipway_service slipway_base PkgConfig::curl m)
+slipway_library(slipway_cli SUBFOLDERS * LINKS slipway_api slipway_bus slipway_failure slipway_http_client slipway_json slipway_service slipway_base PkgConfig::curl m)
 
 add_executable(slipway main.c)
 target_link_libraries(slipway PRIVATE slipway_cli)

@@ -24,6 +24,20 @@ test('a row gets its own branch at the default, on which the agent can commit', 
   assert.deepEqual(origin.branches(), ['trunk']);
 });
 
+test('tags come with a branch, and one that clashes with a deleted tag stops no launch', async () => {
+  const origin = Repository.origin();
+  const repository = await stack.addRepository(origin.url);
+  origin.git('tag', 'release');
+  const first = await checkouts.run({ repository });
+  assert.equal(first.checkout.git('tag'), 'release');
+  origin.git('tag', '--delete', 'release');
+  origin.git('tag', 'release/2', origin.commitTo('main', { 'next.txt': 'next\n' }));
+
+  const { row } = await checkouts.run({ repository });
+
+  assert.equal(row.start_commit, origin.head());
+});
+
 test('an empty repository, a missing base and a dangling default are different failures', async () => {
   const origin = Repository.origin();
   origin.commitTo('x/refs/heads/ghost', {});

@@ -154,12 +154,6 @@ Problem *client_post(client_t *client, arena_t *arena, post_t *post)
     return problem;
 }
 
-static void *field_named(void *message, const char *name)
-{
-    const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;
-    return proto_field(message, protobuf_c_message_descriptor_get_field_by_name(type, name));
-}
-
 /* A list's items are its first field. Returns how many the list now has. */
 static size_t append_page(arena_t *arena, void *list, void *page)
 {
@@ -169,7 +163,7 @@ static size_t append_page(arena_t *arena, void *list, void *page)
     for (size_t i = 0; list != page && i < *proto_field_count(page, field); i++) {
         ARENA_PUSH(arena, *items, *count, (*(void ***)proto_field(page, field))[i]);
     }
-    *(const char **)field_named(list, "next_cursor") = proto_text(page, "next_cursor");
+    *(const char **)proto_field_named(list, "next_cursor") = proto_text(page, "next_cursor");
     return *count;
 }
 
@@ -177,8 +171,8 @@ Problem *client_list(client_t *client, arena_t *arena, call_t *call)
 {
     call_t page = *call;
     page.request = proto_copy_shallow(arena, call->request);
-    int32_t *page_limit = field_named(page.request, "limit");
-    const char **cursor = field_named(page.request, "cursor");
+    int32_t *page_limit = proto_field_named(page.request, "limit");
+    const char **cursor = proto_field_named(page.request, "cursor");
     int64_t wanted = *page_limit != 0 ? *page_limit : INT64_MAX;
     int64_t count = 0;
     call->result = NULL;

@@ -4,8 +4,8 @@
 #include "common/base/clock.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/http-client/multi.h"
 #include "common/json/transcoder.h"
-#include "common/service/alarm.h"
 #include "services/cli/client/skim.h"
 #include "services/cli/client/transfer.h"
 
@@ -34,9 +34,7 @@ typedef struct exchange {
 } exchange_t;
 
 struct traffic {
-    struct event_base *loop;
-    CURLM *multi;
-    alarm_t *timeout;
+    multi_t *multi;
     client_t **gateways;
     int64_t *shunned_until_ms; /* for each gateway */
     size_t gateway_count;
@@ -76,8 +74,10 @@ static bool skim_result(arena_t *arena, const traffic_call_t *call, const char *
     return understood;
 }
 
-static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
+static void finish(void *context, void *ended, CURLcode outcome)
 {
+    traffic_t *traffic = context;
+    exchange_t *exchange = ended;
     arena_t *arena = exchange->arena;
     const traffic_call_t *call = &exchange->call;
     void *result = proto_new(arena, operation_named(call->operation)->result);
@@ -93,7 +93,7 @@ static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
     }
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(exchange->handle, CURLINFO_RETRY_AFTER, &retry_after_s);
-    curl_multi_remove_handle(traffic->multi, exchange->handle);
+    curl_multi_remove_handle(multi_handle(traffic->multi), exchange->handle);
     if (exchange == traffic->stream) {
         traffic->stream = NULL;
     }
@@ -105,8 +105,9 @@ static void finish(traffic_t *traffic, exchange_t *exchange, CURLcode outcome)
     LIST_INSERT_HEAD(&traffic->spare, exchange, link);
 }
 
-static void deliver_events(exchange_t *stream)
+static void deliver_events(void *context)
 {
+    exchange_t *stream = ((traffic_t *)context)->stream;
     if (!stream || stream->body.size == 0 || transfer_status(stream->handle) != 200) {
         return;
     }
@@ -119,74 +120,17 @@ static void deliver_events(exchange_t *stream)
     buffer_consume(&stream->body, offset);
 }
 
-static void act(traffic_t *traffic, curl_socket_t socket, int readiness)
-{
-    int count = 0;
-    curl_multi_socket_action(traffic->multi, socket, readiness, &count);
-    deliver_events(traffic->stream);
-    for (const CURLMsg *message; (message = curl_multi_info_read(traffic->multi, &count));) {
-        char *exchange = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &exchange);
-        finish(traffic, (exchange_t *)exchange, message->data.result);
-    }
-}
-
-static void on_ready(evutil_socket_t socket, short what, void *context)
-{
-    act(context, socket,
-        (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
-}
-
-static void on_timeout(void *context)
-{
-    act(context, CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int watch_socket(UNUSED CURL *handle, curl_socket_t socket, int what, void *context,
-                        void *earlier)
-{
-    traffic_t *traffic = context;
-    if (earlier) {
-        event_free(earlier);
-    }
-    if (what != CURL_POLL_REMOVE) {
-        int wanted = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
-        struct event *watch =
-            event_new(traffic->loop, socket, (short)(wanted | EV_PERSIST), on_ready, traffic);
-        event_add(watch, NULL);
-        curl_multi_assign(traffic->multi, socket, watch);
-    }
-    return 0;
-}
-
-static int set_timeout(UNUSED CURLM *multi, long delay_ms, void *context)
-{
-    const traffic_t *traffic = context;
-    if (delay_ms < 0) {
-        alarm_stop(traffic->timeout);
-    } else {
-        alarm_after(traffic->timeout, delay_ms);
-    }
-    return 0;
-}
-
 traffic_t *traffic_new(struct event_base *loop, const instance_t *gateways, size_t count)
 {
     traffic_t *traffic = memory_new(sizeof *traffic);
-    traffic->loop = loop;
     traffic->gateways = (client_t **)memory_new(count * sizeof(client_t *));
     traffic->shunned_until_ms = memory_new(count * sizeof *traffic->shunned_until_ms);
     traffic->gateway_count = count;
     for (size_t i = 0; i < count; i++) {
         traffic->gateways[i] = client_new(gateways[i].url, gateways[i].token);
     }
-    traffic->timeout = alarm_new(loop, on_timeout, traffic);
-    traffic->multi = curl_multi_init();
-    curl_multi_setopt(traffic->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
-    curl_multi_setopt(traffic->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(traffic->multi, CURLMOPT_SOCKETDATA, traffic);
-    curl_multi_setopt(traffic->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
-    curl_multi_setopt(traffic->multi, CURLMOPT_TIMERDATA, traffic);
+    traffic->multi = multi_new(loop, (multi_handlers_t){deliver_events, finish, traffic});
+    curl_multi_setopt(multi_handle(traffic->multi), CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
     return traffic;
 }
 
@@ -194,7 +138,7 @@ static void free_exchanges(traffic_t *traffic, exchange_t *exchange)
 {
     while (exchange) {
         exchange_t *next = LIST_NEXT(exchange, link);
-        curl_multi_remove_handle(traffic->multi, exchange->handle);
+        curl_multi_remove_handle(multi_handle(traffic->multi), exchange->handle);
         curl_easy_cleanup(exchange->handle);
         buffer_free(&exchange->body);
         arena_destroy(&exchange->arena);
@@ -211,8 +155,7 @@ void traffic_destroy(traffic_t **traffic)
     }
     free_exchanges(self, LIST_FIRST(&self->active));
     free_exchanges(self, LIST_FIRST(&self->spare));
-    curl_multi_cleanup(self->multi);
-    alarm_destroy(&self->timeout);
+    multi_destroy(&self->multi);
     for (size_t i = 0; i < self->gateway_count; i++) {
         client_destroy(&self->gateways[i]);
     }
@@ -284,5 +227,5 @@ void traffic_send(traffic_t *traffic, const traffic_call_t *call)
     }
     curl_easy_setopt(exchange->handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(exchange->handle, CURLOPT_PRIVATE, exchange);
-    curl_multi_add_handle(traffic->multi, exchange->handle);
+    curl_multi_add_handle(multi_handle(traffic->multi), exchange->handle);
 }

@@ -173,9 +173,7 @@ void transfer_prepare(const client_t *client, arena_t *arena, const call_t *call
     transfer_aim(client, handle, url.bytes, body);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, operation->method);
     if (operation->raw_body) {
-        const ProtobufCBinaryData *file =
-            proto_field(call->request, protobuf_c_message_descriptor_get_field_by_name(
-                                           operation->request, operation->raw_body));
+        const ProtobufCBinaryData *file = proto_field_named(call->request, operation->raw_body);
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, (long)file->len);
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, file->data);
     } else if (operation_has_body(operation)) {

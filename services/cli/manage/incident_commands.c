@@ -65,9 +65,7 @@ static void print_incidents(invocation_t *invocation, const void *result)
 static Problem *resolve_incident(invocation_t *invocation, call_t *call)
 {
     arena_t *arena = invocation->arena;
-    const ProtobufCMessageDescriptor *type = ((const ProtobufCMessage *)call->request)->descriptor;
-    const char **id =
-        proto_field(call->request, protobuf_c_message_descriptor_get_field_by_name(type, "id"));
+    const char **id = proto_field_named(call->request, "id");
     if (id_valid(*id) || strlen(*id) < LEAST_ID_LENGTH) {
         return NULL;
     }

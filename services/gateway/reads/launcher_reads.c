@@ -28,43 +28,28 @@ static const db_statement_t READ_JOIN_TOKENS = {
     .sql = "SELECT t.*, join_token_state(t) AS state FROM join_tokens t"
            " WHERE " AFTER_CURSOR " ORDER BY id LIMIT $2"};
 
-static void read_page(read_t *read, const db_statement_t *statement, read_step_fn *next)
+static void on_page(read_t *read)
+{
+    call_succeed(read->call, page_list(read->call, read->state, PAGE_BY_ID, read->rows));
+}
+
+static void read_page(read_t *read, const db_statement_t *statement)
 {
     page_t *page = read->state = ARENA_NEW(read->call->arena, page_t);
     if (page_read(read->call, PAGE_BY_ID, DEFAULT_PAGE_ITEMS, page)) {
         read->rows = read_add(read, statement);
         db_bind_id(read->rows, page->after_id);
         page_bind_limit(page, read->rows);
-        read_submit(read, next);
+        read_submit(read, on_page);
     }
-}
-
-static void on_launchers(read_t *read)
-{
-    arena_t *arena = read->call->arena;
-    LauncherList *list = PROTO_NEW(arena, launcher_list);
-    list->launchers = db_rows(read->rows, arena, &launcher__descriptor);
-    list->n_launchers = page_count(read->state, read->rows);
-    list->next_cursor = page_cursor(arena, PAGE_BY_ID, read->rows, list->n_launchers);
-    call_succeed(read->call, list);
 }
 
 void read_launchers(read_t *read)
 {
-    read_page(read, &READ_LAUNCHERS, on_launchers);
-}
-
-static void on_join_tokens(read_t *read)
-{
-    arena_t *arena = read->call->arena;
-    JoinTokenList *list = PROTO_NEW(arena, join_token_list);
-    list->join_tokens = db_rows(read->rows, arena, &join_token__descriptor);
-    list->n_join_tokens = page_count(read->state, read->rows);
-    list->next_cursor = page_cursor(arena, PAGE_BY_ID, read->rows, list->n_join_tokens);
-    call_succeed(read->call, list);
+    read_page(read, &READ_LAUNCHERS);
 }
 
 void read_join_tokens(read_t *read)
 {
-    read_page(read, &READ_JOIN_TOKENS, on_join_tokens);
+    read_page(read, &READ_JOIN_TOKENS);
 }

@@ -114,12 +114,21 @@ void remote_track(job_t *job, const clone_t *clone, const char *ref, const char 
     }
 }
 
+#define FETCH                                                                                      \
+    "fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"
+
 static outcome_t run_fetch(const visit_t *visit, const char *pruning, const char *url,
                            const char *refspec)
 {
-    return signed_in_run(visit->job, visit->clone, visit->plan, &visit->clone->place,
-                         WORDS("fetch", "--quiet", pruning, "--no-write-fetch-head",
-                               "--no-recurse-submodules", "--update-shallow", "--", url, refspec));
+    const place_t *place = &visit->clone->place;
+    outcome_t outcome = signed_in_run(visit->job, visit->clone, visit->plan, place,
+                                      WORDS(FETCH, pruning, "--", url, refspec));
+    /* A new tag a/b clashes with a tag a that the remote has deleted, or that an agent has made. */
+    if (!outcome.succeeded && job_ok(visit->job) && strstr(outcome.messages, "refs/tags/")) {
+        outcome = signed_in_run(visit->job, visit->clone, visit->plan, place,
+                                WORDS(FETCH, pruning, "--no-tags", "--", url, refspec));
+    }
+    return outcome;
 }
 
 /* A user's partial clone cannot send the files of old commits, but its origin can. */

@@ -11,15 +11,9 @@
 #include <string.h>
 #include <strings.h>
 
-static void *field_named(void *object, const char *name)
-{
-    const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)object)->descriptor;
-    return proto_field(object, protobuf_c_message_descriptor_get_field_by_name(type, name));
-}
-
 static void set_text(void *object, const char *name, const char *text)
 {
-    *(const char **)field_named(object, name) = text;
+    *(const char **)proto_field_named(object, name) = text;
 }
 
 static const void *find_by_id(const edit_t *edit, const object_kind_t *kind, const char *id)
@@ -173,7 +167,7 @@ Problem *objects_create(edit_t *edit, const object_kind_t *kind, const void *req
     if (*workspace_id) {
         set_text(object, "workspace_id", workspace_id);
     }
-    *(int64_t *)field_named(object, "created_at") = edit->basis->now_us;
+    *(int64_t *)proto_field_named(object, "created_at") = edit->basis->now_us;
     edit_copy_fields(edit, object, request, false);
     problem = complete(edit, kind, object, NULL);
     if (problem) {

@@ -1,9 +1,9 @@
 // It must work without the catalog, which cannot be read while PostgreSQL is down.
 import './styles';
 
-import { Icon } from '../ui/Icon';
 import { Link } from '../ui/Link';
 import { Empty, Loading, ProblemNote } from '../ui/Note';
+import { SectionNav } from '../ui/SectionNav';
 import { useTitle } from '../ui/hooks';
 import { pollNow } from '../ui/polling';
 import { Controls } from './Controls';
@@ -65,22 +65,12 @@ export function OperationsPage({ section, item }: { section: string; item: strin
   const outage = (item || current !== SECTIONS[0]) && outageOf(feed);
   return (
     <main class="settings operations">
-      <nav aria-label="Operations">
-        <Link href="/" class="button quiet">
-          <Icon name="back" />
-          Board
-        </Link>
-        {SECTIONS.map(({ path, name }) => (
-          <Link
-            key={path}
-            href={`/operations/${path}`}
-            class="button quiet"
-            aria-current={path === current.path && 'page'}
-          >
-            {name}
-          </Link>
-        ))}
-      </nav>
+      <SectionNav
+        label="Operations"
+        root="/operations"
+        sections={SECTIONS}
+        currentPath={current.path}
+      />
       <div key={`${current.path}/${item}`} class="page wide" tabIndex={0}>
         {outage && (
           <div class="callout tone-failed" role="alert">

@@ -1,6 +1,5 @@
 import { useCatalog } from '../state/catalog';
-import { Icon } from '../ui/Icon';
-import { Link } from '../ui/Link';
+import { SectionNav } from '../ui/SectionNav';
 import { useTitle } from '../ui/hooks';
 import { PluginViews } from './PluginViews';
 import { Profiles } from './Profiles';
@@ -23,22 +22,7 @@ export function SettingsPage({ section }: { section: string }) {
   useTitle(current.name);
   return (
     <main class="settings">
-      <nav aria-label="Settings">
-        <Link href="/" class="button quiet">
-          <Icon name="back" />
-          Board
-        </Link>
-        {offered.map(({ path, name }) => (
-          <Link
-            key={path}
-            href={`/settings/${path}`}
-            class="button quiet"
-            aria-current={path === current.path && 'page'}
-          >
-            {name}
-          </Link>
-        ))}
-      </nav>
+      <SectionNav label="Settings" root="/settings" sections={offered} currentPath={current.path} />
       <div class="page" tabIndex={0}>
         <current.Content />
       </div>
