@@ -8,12 +8,14 @@
 /* A block of the exact size for each allocation lets the sanitizer see overruns. */
 enum {
     FIRST_BLOCK_BYTES = 0,
+    SECOND_BLOCK_BYTES = 0,
     LARGEST_BLOCK_BYTES = 0,
     PADDING_MASK = 0
 };
 #else
 enum {
     FIRST_BLOCK_BYTES = 960,
+    SECOND_BLOCK_BYTES = 3840,
     LARGEST_BLOCK_BYTES = 60 * 1024,
     PADDING_MASK = 7
 };
@@ -32,25 +34,46 @@ typedef struct {
     char bytes[];
 } allocation_t;
 
+/* Its first block follows it, so a small arena costs one allocation. */
 struct arena {
     block_t *newest;
     size_t next_block_bytes;
+    size_t used;
 };
+
+static block_t *first_block(arena_t *arena)
+{
+    return (block_t *)(arena + 1);
+}
+
+arena_t *arena_new_sized(size_t first_bytes)
+{
+    size_t capacity = first_bytes < LARGEST_BLOCK_BYTES ? first_bytes : LARGEST_BLOCK_BYTES;
+    arena_t *arena = memory_resize(NULL, sizeof *arena + sizeof(block_t) + capacity);
+    *arena = (arena_t){.newest = first_block(arena), .next_block_bytes = SECOND_BLOCK_BYTES};
+    *arena->newest = (block_t){.capacity = capacity};
+    return arena;
+}
 
 arena_t *arena_new(void)
 {
-    arena_t *arena = memory_new(sizeof *arena);
-    arena->next_block_bytes = FIRST_BLOCK_BYTES;
-    return arena;
+    return arena_new_sized(FIRST_BLOCK_BYTES);
 }
 
 void arena_reset(arena_t *arena)
 {
-    while (arena->newest) {
+    while (arena->newest != first_block(arena)) {
         block_t *block = arena->newest;
         arena->newest = block->previous;
         free(block);
     }
+    arena->newest->used = 0;
+    arena->used = 0;
+}
+
+size_t arena_used(const arena_t *arena)
+{
+    return arena->used;
 }
 
 void arena_destroy(arena_t **arena)
@@ -74,22 +97,29 @@ static block_t *add_block(arena_t *arena, size_t needed)
     return block;
 }
 
-void *arena_alloc(arena_t *arena, size_t size)
+static void *reserve(arena_t *arena, size_t size)
 {
     size_t needed = sizeof(allocation_t) + ((size + PADDING_MASK) & ~(size_t)PADDING_MASK);
     block_t *block = arena->newest;
-    if (!block || block->capacity - block->used < needed) {
+    if (block->capacity - block->used < needed) {
         block = add_block(arena, needed);
     }
     allocation_t *allocation = (allocation_t *)(block->bytes + block->used);
     block->used += needed;
+    arena->used += needed;
     allocation->size = size;
-    return memset(allocation->bytes, 0, size);
+    return allocation->bytes;
+}
+
+void *arena_alloc(arena_t *arena, size_t size)
+{
+    return memset(reserve(arena, size), 0, size);
 }
 
 void *arena_copy(arena_t *arena, const void *bytes, size_t size)
 {
-    void *copy = arena_alloc(arena, size + 1);
+    char *copy = reserve(arena, size + 1);
+    copy[size] = '\0';
     return size ? memcpy(copy, bytes, size) : copy;
 }
 

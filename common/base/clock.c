@@ -37,22 +37,28 @@ double clock_seconds_since(int64_t began_us)
 
 const char *clock_format(arena_t *arena, int64_t time_us)
 {
-    enum {
-        CAPACITY = 48
-    };
-    time_t seconds = time_us / MICROSECONDS_PER_SECOND;
+    time_t second = time_us / MICROSECONDS_PER_SECOND;
     int fraction_us = (int)(time_us % MICROSECONDS_PER_SECOND);
     if (fraction_us < 0) {
         fraction_us += MICROSECONDS_PER_SECOND;
-        seconds--;
+        second--;
     }
-    struct tm parts = {0};
-    gmtime_r(&seconds, &parts);
-    char *text = arena_alloc(arena, CAPACITY);
-    size_t size = (size_t)snprintf(text, CAPACITY, "%04d", parts.tm_year + 1900);
-    size += strftime(text + size, CAPACITY - size, "-%m-%dT%H:%M:%S", &parts);
-    snprintf(text + size, CAPACITY - size, ".%06dZ", fraction_us);
-    return text;
+    /* Log lines and replies mostly ask for the same second. */
+    static _Thread_local char text[48];
+    static _Thread_local size_t size;
+    static _Thread_local time_t known_second;
+    if (!size || second != known_second) {
+        struct tm parts = {0};
+        gmtime_r(&second, &parts);
+        size = (size_t)snprintf(text, sizeof text, "%04d", parts.tm_year + 1900);
+        size += strftime(text + size, sizeof text - size, "-%m-%dT%H:%M:%S.000000Z", &parts);
+        known_second = second;
+    }
+    char *copy = arena_copy(arena, text, size);
+    for (char *digit = copy + size - 1; fraction_us; fraction_us /= 10) {
+        *--digit = (char)('0' + fraction_us % 10);
+    }
+    return copy;
 }
 
 bool clock_parse(const char *text, int64_t *time_us)

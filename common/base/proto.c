@@ -20,8 +20,7 @@ void *proto_new(arena_t *arena, const ProtobufCMessageDescriptor *type)
 
 void *proto_copy_shallow(arena_t *arena, const void *message)
 {
-    size_t size = type_of(message)->sizeof_message;
-    return memcpy(arena_alloc(arena, size), message, size);
+    return arena_copy(arena, message, type_of(message)->sizeof_message);
 }
 
 void *proto_copy_map(arena_t *arena, const void *entries, size_t count,
@@ -91,6 +90,36 @@ bool proto_field_selected(const void *message, const ProtobufCFieldDescriptor *f
 {
     const uint32_t *selected = oneof_case(message, field);
     return !selected || *selected == field->id;
+}
+
+static bool has_value(const ProtobufCFieldDescriptor *field, const void *value)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_STRING:
+        return !text_empty(*(const char *const *)value);
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return *(void *const *)value != NULL;
+    case PROTOBUF_C_TYPE_BYTES:
+        return ((const ProtobufCBinaryData *)value)->len > 0;
+    case PROTOBUF_C_TYPE_ENUM:
+        return *(const int *)value != 0 &&
+               protobuf_c_enum_descriptor_get_value(field->descriptor, *(const int *)value);
+    case PROTOBUF_C_TYPE_BOOL:
+    case PROTOBUF_C_TYPE_INT32:
+        return *(const int32_t *)value != 0;
+    case PROTOBUF_C_TYPE_INT64:
+        return *(const int64_t *)value != 0;
+    default:
+        return true;
+    }
+}
+
+bool proto_field_is_set(const void *message, const ProtobufCFieldDescriptor *field)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        return *proto_field_count(message, field) > 0;
+    }
+    return proto_field_selected(message, field) && has_value(field, proto_field(message, field));
 }
 
 void proto_field_select(void *message, const ProtobufCFieldDescriptor *field)
@@ -199,7 +228,9 @@ static bool values_equal(const ProtobufCFieldDescriptor *field, const void *left
         return one->len == other->len && (!one->len || !memcmp(one->data, other->data, one->len));
     }
     default:
-        return memcmp(left, right, proto_item_size(field)) == 0;
+        return proto_item_size(field) == sizeof(int64_t)
+                   ? memcmp(left, right, sizeof(int64_t)) == 0
+                   : memcmp(left, right, sizeof(int32_t)) == 0;
     }
 }
 

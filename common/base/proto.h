@@ -41,6 +41,8 @@ size_t proto_item_size(const ProtobufCFieldDescriptor *field);
 /* False only for a member of a oneof that holds another. */
 bool proto_field_selected(const void *message, const ProtobufCFieldDescriptor *field);
 void proto_field_select(void *message, const ProtobufCFieldDescriptor *field);
+/* Whether it is other than zero, empty or absent. */
+bool proto_field_is_set(const void *message, const ProtobufCFieldDescriptor *field);
 /* The message that the first oneof holds, or NULL. */
 void *proto_oneof_message(const void *message);
 /* Puts `member` in the oneof field of its type. */

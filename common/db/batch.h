@@ -17,7 +17,8 @@ struct db_query {
     int *formats;
     size_t count;
     bool single_row;
-    bool preparing; /* the next result is that of preparing the statement */
+    uint64_t bound_columns; /* a bit for each column of the rows that is a parameter */
+    bool preparing;         /* the next result is that of preparing the statement */
     PGresult *result;
 };
 

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     const db_statement_t *statement;
     bool single_row;
+    uint64_t bound_columns;
     char name[24];
     bool on_server; /* or on its way there */
 } prepared_t;
@@ -61,13 +62,15 @@ static prepared_t *prepared_for(pipeline_t *pipeline, const db_query_t *query)
 {
     for (size_t i = 0; i < pipeline->prepared_count; i++) {
         prepared_t *known = pipeline->prepared[i];
-        if (known->statement == query->statement && known->single_row == query->single_row) {
+        if (known->statement == query->statement && known->single_row == query->single_row &&
+            known->bound_columns == query->bound_columns) {
             return known;
         }
     }
     prepared_t *prepared = ARENA_NEW(pipeline->arena, prepared_t);
     prepared->statement = query->statement;
     prepared->single_row = query->single_row;
+    prepared->bound_columns = query->bound_columns;
     snprintf(prepared->name, sizeof prepared->name, "s%zu", pipeline->prepared_count);
     ARENA_PUSH(pipeline->arena, pipeline->prepared, pipeline->prepared_count, prepared);
     return prepared;

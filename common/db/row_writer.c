@@ -25,6 +25,9 @@ typedef struct {
     const db_statement_t *statement;
     size_t count;
     column_t columns[MAX_COLUMNS];
+    /* A bit for each column in which this process has ever written a value. PostgreSQL pays for
+     * each parameter, in every statement and every row, so the others are sent as constants. */
+    uint64_t in_use;
 } layout_t;
 
 static bool names_include(const char *names, const char *name)
@@ -90,7 +93,7 @@ static const char *type_name(wire_type_t type)
 }
 
 /* Worked out once for each statement, since every batch needs it. */
-static const layout_t *layout_of(const db_statement_t *statement)
+static layout_t *layout_of(const db_statement_t *statement)
 {
     static layout_t known[MAX_STATEMENTS];
     layout_t *layout = known;
@@ -122,6 +125,22 @@ static const char *replace(arena_t *arena, const char *sql, const char *mark, co
     return buffer_finish(&filled, arena);
 }
 
+static const char *empty_constant(wire_type_t type)
+{
+    switch (type) {
+    case WIRE_BOOL:
+        return "false";
+    case WIRE_BIGINT:
+    case WIRE_INTEGER:
+        return "0";
+    case WIRE_TEXT:
+    case WIRE_BYTEA:
+        return "''";
+    default:
+        return "NULL";
+    }
+}
+
 const char *db_query_sql(const db_query_t *query)
 {
     const db_statement_t *statement = query->statement;
@@ -133,13 +152,19 @@ const char *db_query_sql(const db_query_t *query)
     buffer_t arrays = {0};
     buffer_t names = {0};
     buffer_t assignments = {0};
+    size_t parameter = 0;
     for (size_t i = 0; i < layout->count; i++) {
         const char *name = layout->columns[i].field->name;
         const char *comma = i ? ", " : "";
-        /* In a select list, arrays unnest in step without each being stored first. */
-        buffer_printf(&arrays,
-                      query->single_row ? "%s$%zu::%s AS \"%s\"" : "%sunnest($%zu::%s[]) AS \"%s\"",
-                      comma, i + 1, type_name(layout->columns[i].type), name);
+        wire_type_t type = layout->columns[i].type;
+        if (!(query->bound_columns >> i & 1)) {
+            buffer_printf(&arrays, "%s%s::%s", comma, empty_constant(type), type_name(type));
+        } else {
+            /* In a select list, arrays unnest in step without each being stored first. */
+            buffer_printf(&arrays, query->single_row ? "%s$%zu::%s" : "%sunnest($%zu::%s[])", comma,
+                          ++parameter, type_name(type));
+        }
+        buffer_printf(&arrays, " AS \"%s\"", name);
         buffer_printf(&names, "%s\"%s\"", comma, name);
         if (!text_equal(name, "id") && !text_equal(name, "task_id")) {
             buffer_printf(&assignments, "%s\"%s\" = r.\"%s\"", assignments.size ? ", " : "", name,
@@ -216,18 +241,33 @@ static void bind_item(db_query_t *query, const buffer_t *item)
     }
 }
 
+static bool has_value(const void *const *rows, size_t count, const ProtobufCFieldDescriptor *field)
+{
+    for (size_t row = 0; row < count; row++) {
+        if (proto_field_is_set(rows[row], field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, const void *rows,
                         size_t count)
 {
     if (count == 0) {
         return NULL;
     }
-    const layout_t *layout = layout_of(statement);
+    layout_t *layout = layout_of(statement);
     db_query_t *query = db_add(batch, statement);
     query->single_row = count == 1;
     buffer_t wire = {0};
-    for (const column_t *column = layout->columns; column < layout->columns + layout->count;
-         column++) {
+    for (size_t i = 0; i < layout->count; i++) {
+        const column_t *column = &layout->columns[i];
+        /* The first always goes, since it says how many rows there are. */
+        if (i > 0 && !(layout->in_use >> i & 1) && !has_value(rows, count, column->field)) {
+            continue;
+        }
+        layout->in_use |= UINT64_C(1) << i;
         buffer_truncate(&wire, 0);
         if (!query->single_row) {
             wire_put_array(&wire, column->type, count);
@@ -241,6 +281,7 @@ db_query_t *db_add_rows(db_batch_t *batch, const db_statement_t *statement, cons
             db_bind_bytes(query, wire.bytes, wire.size);
         }
     }
+    query->bound_columns = layout->in_use;
     buffer_free(&wire);
     return query;
 }

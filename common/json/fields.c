@@ -37,36 +37,10 @@ bool field_always_written(const ProtobufCFieldDescriptor *field)
     }
 }
 
-static bool has_value(const ProtobufCFieldDescriptor *field, const void *value)
-{
-    switch (field->type) {
-    case PROTOBUF_C_TYPE_STRING:
-        return !text_empty(*(const char *const *)value);
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return *(void *const *)value != NULL;
-    case PROTOBUF_C_TYPE_BYTES:
-        return ((const ProtobufCBinaryData *)value)->len > 0;
-    case PROTOBUF_C_TYPE_ENUM:
-        return *(const int *)value != 0 &&
-               protobuf_c_enum_descriptor_get_value(field->descriptor, *(const int *)value);
-    case PROTOBUF_C_TYPE_INT32:
-        return *(const int32_t *)value != 0;
-    case PROTOBUF_C_TYPE_INT64:
-        return *(const int64_t *)value != 0;
-    default:
-        return true;
-    }
-}
-
 bool field_present(const void *message, const ProtobufCFieldDescriptor *field)
 {
-    if (!proto_field_selected(message, field)) {
-        return false;
-    }
-    bool filled = field->label == PROTOBUF_C_LABEL_REPEATED
-                      ? *proto_field_count(message, field) > 0
-                      : has_value(field, proto_field(message, field));
-    return filled || field_always_written(field);
+    return proto_field_selected(message, field) &&
+           (proto_field_is_set(message, field) || field_always_written(field));
 }
 
 static const char *nearest_name(const char *typed, const char *const *names, size_t count)

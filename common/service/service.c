@@ -119,7 +119,13 @@ void service_run(service_t *service, service_stop_fn *on_stop, void *context)
     event_add(terminate, NULL);
     alarm_t *log_alarm = alarm_new(service->loop, flush_log, NULL);
     log_hold_task_lines(remind_of_log, log_alarm);
-    event_base_dispatch(service->loop);
+    while (event_base_loop(service->loop, EVLOOP_ONCE) == 0 &&
+           !event_base_got_exit(service->loop)) {
+        int64_t pause_us = service->pause_us ? service->pause_us() : 0;
+        if (pause_us) {
+            usleep((useconds_t)pause_us);
+        }
+    }
     log_hold_task_lines(NULL, NULL);
     alarm_destroy(&log_alarm);
     event_free(interrupt);

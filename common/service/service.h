@@ -13,6 +13,8 @@ typedef struct {
     settings_t settings;
     struct event_base *loop;
     arena_t *arena; /* lives as long as the process */
+    /* If set, how long to let events gather after each turn of the loop. */
+    int64_t (*pause_us)(void);
     bool stopping;
     bool hurried; /* by SIGINT or a second signal: work in progress gets no more time */
 } service_t;

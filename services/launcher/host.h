@@ -2,6 +2,7 @@
 #pragma once
 
 #include "services/launcher/environment.h"
+#include "services/launcher/execution/runway.h"
 #include "services/launcher/git/workbench.h"
 #include "services/launcher/lease.h"
 #include "services/launcher/terminal/screens.h"
@@ -14,6 +15,7 @@ typedef struct {
     workbenches_t *workbenches;
     bus_t *bus;
     lease_t *lease;
+    runway_t *runway;
     screens_t *screens;
     spare_agents_t *spare_agents;
     const char *cli_path;      /* `slipway`, which bridges MCP for agents that lack HTTP */

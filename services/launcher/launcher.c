@@ -239,6 +239,7 @@ int launcher_run(service_t *service)
     host->lease =
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
+    host->runway = runway_new(service->loop);
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
     host->spare_agents = spare_agents_new(host);
     launcher.spares = spares_new(host, launcher.roster);
@@ -261,6 +262,7 @@ int launcher_run(service_t *service)
     spares_destroy(&launcher.spares);
     spare_agents_destroy(&host->spare_agents);
     roster_destroy(&launcher.roster);
+    runway_destroy(&host->runway);
     screens_destroy(&host->screens);
     workbenches_destroy(&host->workbenches);
     errands_destroy(&launcher.errands);

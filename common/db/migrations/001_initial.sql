@@ -214,61 +214,63 @@ ALTER TABLE replicas ALTER vitals SET STORAGE MAIN;
 
 -- Tasks
 
+-- Indexed columns come first, since each update finds every one by walking the row from its start.
+-- Pages are left half empty, since a batch updates all of a page's rows at once.
 CREATE TABLE tasks (
     id                  uuid PRIMARY KEY,
     workspace_id        uuid NOT NULL,
-    workflow_id         uuid NOT NULL,
     workflow_step_id    uuid NOT NULL,
+    launcher_epoch      bigint NOT NULL,
+    entered_step_at     timestamptz NOT NULL,
+    priority            integer NOT NULL,
+    admitted            boolean NOT NULL,
+    has_error           boolean NOT NULL,
+    pullable            boolean NOT NULL,
+    launcher_id         uuid,
+    awaited_profile_id  uuid,
+    queued_at           timestamptz,
+    wake_at             timestamptz,
+    archived_at         timestamptz,
+    obstacle            text COLLATE "C" NOT NULL,
+    external_id         text COLLATE "C" NOT NULL,
+    workflow_id         uuid NOT NULL,
     agent_profile_id    uuid,
     created_at          timestamptz NOT NULL,
     version             bigint NOT NULL,
     revision            bigint NOT NULL,
     updated_at          timestamptz NOT NULL,
-    queued_at           timestamptz,
-    wake_at             timestamptz,
     completed_at        timestamptz,
-    archived_at         timestamptz,
     deleted_at          timestamptz,
-    entered_step_at     timestamptz NOT NULL,
     requested_step_id   uuid,
     primary_session_id  uuid,
-    launcher_id         uuid,
-    launcher_epoch      bigint NOT NULL,
     plan_revision       bigint NOT NULL,
     checking_at         timestamptz,
     stranded_at         timestamptz,
     proposed_row_id     uuid,
-    awaited_profile_id  uuid,
     message_count       bigint NOT NULL,
     event_count         bigint NOT NULL,
     failure_count       bigint NOT NULL,
-    priority            integer NOT NULL,
     automatic_starts    integer NOT NULL,
     checkout_generation integer NOT NULL,
-    admitted            boolean NOT NULL,
     enter_deferred      boolean NOT NULL,
     auto_start_deferred boolean NOT NULL,
     step_signalled      boolean NOT NULL,
     arrangement_owed    boolean NOT NULL,
     checkouts_released  boolean NOT NULL,
-    has_error           boolean NOT NULL,
     session_chosen      boolean NOT NULL,
     prompted_in_step    boolean NOT NULL,
-    pullable            boolean NOT NULL,
     restored            boolean NOT NULL,
     state               text COLLATE "C" NOT NULL,
     waiting_for         text COLLATE "C" NOT NULL,
-    obstacle            text COLLATE "C" NOT NULL,
     title               text NOT NULL,
     description         text NOT NULL,
-    external_id         text COLLATE "C" NOT NULL,
     created_by          text NOT NULL,
     handoff             text NOT NULL,
     "check"             text NOT NULL,
     proposed_base       text NOT NULL,
     missing_labels      jsonb,
     visits              jsonb
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 45);
 
 -- Every entry of an index is written again whenever any indexed column changes. Output, and a
 -- prompt's grant, change none; most of these indexes hold only the few tasks that they are about.
@@ -349,7 +351,7 @@ CREATE TABLE sessions (
     config_options    jsonb,
     permissions       jsonb,
     PRIMARY KEY (task_id, id)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 45);
 
 -- A session's latest launch is on the session's own row.
 CREATE TABLE past_launches (
@@ -383,7 +385,7 @@ CREATE TABLE prompts (
     author           text NOT NULL,
     text             text NOT NULL,
     PRIMARY KEY (task_id, id)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 45);
 
 -- Append-only, so a streamed answer costs the same for each chunk however long it grows.
 CREATE TABLE transcript (

@@ -13,6 +13,8 @@ enum {
     MAX_CHUNKS_LEFT_BEHIND = 17,
     MAX_UNWRITTEN_BYTES = 64 << 20,
     LAST_WORDS_BYTES = 4096,
+    /* The pipe holds a child's errors until then, so a short life costs no watching. */
+    WATCH_ERRORS_AFTER_US = 250 * 1000,
 };
 
 typedef struct {
@@ -149,6 +151,14 @@ static void on_errors(UNUSED evutil_socket_t descriptor, UNUSED short what, void
     read_errors(pipes);
 }
 
+static void watch_errors(evutil_socket_t descriptor, UNUSED short what, void *context)
+{
+    pipes_t *pipes = context;
+    struct event *event = &pipes->errors.event;
+    event_assign(event, event_get_base(event), descriptor, EV_READ | EV_PERSIST, on_errors, pipes);
+    event_add(event, NULL);
+}
+
 /* False if the child no longer reads. */
 static bool write_some(pipes_t *pipes)
 {
@@ -232,16 +242,11 @@ static void on_ended(void *context, process_end_t end)
 }
 
 static void open_stream(pipes_t *pipes, stream_t *stream, struct event_base *loop, int descriptor,
-                        event_callback_fn on_ready)
+                        short awaited, event_callback_fn on_ready)
 {
-    bool is_input = stream == &pipes->input;
     stream->descriptor = descriptor;
     fcntl(descriptor, F_SETFL, O_NONBLOCK);
-    event_assign(&stream->event, loop, descriptor, is_input ? EV_WRITE : EV_READ | EV_PERSIST,
-                 on_ready, pipes);
-    if (!is_input) {
-        event_add(&stream->event, NULL);
-    }
+    event_assign(&stream->event, loop, descriptor, awaited, on_ready, pipes);
 }
 
 /* Pipes, not a socket pair: a socket also wakes its reader whenever its writes are consumed. */
@@ -277,9 +282,12 @@ pipes_t *pipes_start(struct event_base *loop, guardian_t *guardian, process_spec
     for (size_t i = 0; i < COUNT_OF(spec.descriptors); i++) {
         close(spec.descriptors[i]);
     }
-    open_stream(pipes, &pipes->input, loop, ends[STDIN_FILENO][1], on_input);
-    open_stream(pipes, &pipes->output, loop, ends[STDOUT_FILENO][0], on_output);
-    open_stream(pipes, &pipes->errors, loop, ends[STDERR_FILENO][0], on_errors);
+    open_stream(pipes, &pipes->input, loop, ends[STDIN_FILENO][1], EV_WRITE, on_input);
+    open_stream(pipes, &pipes->output, loop, ends[STDOUT_FILENO][0], EV_READ | EV_PERSIST,
+                on_output);
+    open_stream(pipes, &pipes->errors, loop, ends[STDERR_FILENO][0], 0, watch_errors);
+    event_add(&pipes->output.event, NULL);
+    event_add(&pipes->errors.event, &(struct timeval){.tv_usec = WATCH_ERRORS_AFTER_US});
     return pipes;
 }
 

@@ -25,6 +25,7 @@ static void finish(execution_t *execution, const char *last_words)
     if (execution->driver) {
         execution->driver->type->destroy(&execution->driver);
     }
+    workbench_release(execution->host->workbenches, &execution->claim);
     alarm_stop(execution->deadline);
     execution->state = EXECUTION_ENDED;
     log_task(execution->outbox.task_id, execution->outbox.stamp, "execution ended");
@@ -65,6 +66,7 @@ void ending_begin(execution_t *execution, stop_t how)
         return;
     }
     execution->state = EXECUTION_ENDING;
+    runway_leave(execution->host->runway, &execution->runway_place);
     queue_leave(&execution->ticket);
     if (execution->preparation) {
         preparation_abandon(&execution->preparation);

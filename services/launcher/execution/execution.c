@@ -67,6 +67,24 @@ static void on_prepared(void *context, const prepared_t *prepared)
     }
 }
 
+static void prepare(void *context)
+{
+    execution_t *execution = context;
+    const Workbench *workbench = execution->start->workbench;
+    queue_enter(QUEUE_CHECKOUTS, &execution->ticket);
+    execution->claim = workbench_claim(execution->host->workbenches, execution->arena,
+                                       execution->outbox.task_id, workbench);
+    starting_take_spare(execution);
+    preparation_handlers_t handlers = {
+        .on_progress = on_progress,
+        .on_folder = starting_can_be_early(execution) ? starting_on_folder : NULL,
+        .on_prepared = on_prepared,
+        .context = execution,
+    };
+    execution->preparation = workbench_prepare(execution->host->workbenches,
+                                               execution->outbox.task_id, workbench, handlers);
+}
+
 void execution_start(execution_t *execution, const Order__Start *start)
 {
     arena_t *arena = execution->arena;
@@ -80,16 +98,11 @@ void execution_start(execution_t *execution, const Order__Start *start)
                     "this launcher does not know this kind of agent");
         return;
     }
-    queue_enter(QUEUE_CHECKOUTS, &execution->ticket);
-    starting_take_spare(execution);
-    preparation_handlers_t handlers = {
-        .on_progress = on_progress,
-        .on_folder = starting_can_be_early(execution) ? starting_on_folder : NULL,
-        .on_prepared = on_prepared,
-        .context = execution,
-    };
-    execution->preparation = workbench_prepare(execution->host->workbenches,
-                                               execution->outbox.task_id, own->workbench, handlers);
+    if (runway_enter(execution->host->runway, &execution->runway_place, prepare, execution)) {
+        prepare(execution);
+    } else {
+        queue_enter(QUEUE_STARTING_AGENTS, &execution->ticket);
+    }
 }
 
 void execution_take_acknowledgement(execution_t *execution, int64_t number)
@@ -167,6 +180,7 @@ void execution_destroy(execution_t **execution)
         self->driver->type->destroy(&self->driver);
     }
     queue_leave(&self->ticket);
+    runway_leave(self->host->runway, &self->runway_place);
     alarm_destroy(&self->deadline);
     outbox_discard(&self->outbox);
     transcript_free(&self->transcript);

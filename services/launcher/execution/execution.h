@@ -45,6 +45,8 @@ typedef struct execution {
     transcript_t transcript;
 
     const Order__Start *start;
+    runway_place_t runway_place;
+    const char *claim;
     preparation_t *preparation;
     const char *folder;
     checkout_watch_t checkouts;

@@ -60,6 +60,7 @@ void turns_on_ready(void *context, const char *conversation, bool conversation_l
 {
     execution_t *execution = context;
     execution->state = EXECUTION_READY;
+    runway_leave(execution->host->runway, &execution->runway_place);
     queue_leave(&execution->ticket);
     execution->nonce = id_random_number();
     alarm_stop(execution->deadline);

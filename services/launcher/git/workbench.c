@@ -8,10 +8,10 @@
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/preparing.h"
+#include "services/launcher/git/private_folders.h"
 #include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/spare_checkouts.h"
-#include "services/launcher/git/spare_folder.h"
 
 struct workbenches {
     yard_t yard;
@@ -20,7 +20,7 @@ struct workbenches {
     preparation_t *first_ready;
     preparation_t *last_ready;
     alarm_t *announce;
-    spare_folder_t *spare_folder;
+    private_folders_t *private_folders;
 };
 
 struct preparation {
@@ -56,7 +56,7 @@ workbenches_t *workbenches_new(const service_t *service, guardian_t *guardian)
     char *resolved = realpath(given, NULL);
     workbenches->root = resolved ? resolved : memory_copy_text(given);
     workbenches->announce = alarm_new(service->loop, announce_ready, workbenches);
-    workbenches->spare_folder = spare_folder_new(service->loop, workbenches->root);
+    workbenches->private_folders = private_folders_new();
     workbenches->yard = (yard_t){
         .service = service,
         .guardian = guardian,
@@ -87,7 +87,7 @@ void workbenches_destroy(workbenches_t **workbenches)
     zhashx_destroy(&self->yard.lanes);
     zhashx_destroy(&self->yard.clones);
     alarm_destroy(&self->announce);
-    spare_folder_destroy(&self->spare_folder);
+    private_folders_destroy(&self->private_folders);
     free(self->root);
     free(self);
     *workbenches = NULL;
@@ -163,7 +163,7 @@ static preparation_t *prepare_empty_folder(workbenches_t *workbenches, const cha
     size_t size = strlen(workbenches->root) + sizeof TASK_FOLDER_FORMAT + 2 * (size_t)ID_TEXT_SIZE;
     preparation_t *preparation = memory_new(sizeof *preparation + size);
     snprintf(preparation->folder, size, TASK_FOLDER_FORMAT, workbenches->root, task_id, generation);
-    if (!spare_folder_place(workbenches->spare_folder, preparation->folder)) {
+    if (!private_folders_provide(workbenches->private_folders, preparation->folder)) {
         free(preparation);
         return NULL;
     }
@@ -197,6 +197,26 @@ preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id
     }
     preparation->handlers = handlers;
     return preparation;
+}
+
+const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
+                            const Workbench *workbench)
+{
+    if (workbench->n_checkouts || !id_valid(task_id)) {
+        return NULL;
+    }
+    const char *path =
+        arena_printf(arena, TASK_FOLDER_FORMAT, workbenches->root, task_id, workbench->generation);
+    private_folders_claim(workbenches->private_folders, path);
+    return path;
+}
+
+void workbench_release(workbenches_t *workbenches, const char **claim)
+{
+    if (*claim) {
+        private_folders_release(workbenches->private_folders, *claim);
+        *claim = NULL;
+    }
 }
 
 void preparation_abandon(preparation_t **preparation)

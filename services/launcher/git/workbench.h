@@ -38,6 +38,12 @@ typedef struct {
     void *context;
 } preparation_handlers_t;
 
+/* Each execution holds a claim, from before it prepares until its agent is gone. NULL needs none.
+ */
+const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
+                            const Workbench *workbench);
+void workbench_release(workbenches_t *workbenches, const char **claim);
+
 /* Makes, restores or reuses each checkout, and runs the set-up command in those that are new. */
 preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id,
                                  const Workbench *workbench, preparation_handlers_t handlers);

@@ -14,6 +14,8 @@
 #include "services/workflow-engine/engine.h"
 #include "services/workflow-engine/store/task_finder.h"
 
+typedef struct item item_t;
+
 /* A task in the batch. */
 typedef struct {
     const char *task_id;
@@ -23,17 +25,18 @@ typedef struct {
     bool changed;
     bool purge;
     bool left_line; /* this engine's line no longer has it */
+    const item_t *last_report;
 } subject_t;
 
 /* An input in the batch. */
-typedef struct {
+struct item {
     letter_t *letter;
     subject_t *subject;
     input_t input;
     const char *workspace_id; /* of a creation that has an external id */
     bool has_receipt;
     const outcome_t *outcome; /* NULL if the input must wait for the next batch */
-} item_t;
+};
 
 /* Keys to look up, and the item that each belongs to. */
 typedef struct {

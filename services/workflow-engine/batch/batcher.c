@@ -7,24 +7,17 @@
 #include "common/service/metrics.h"
 #include "common/service/quota.h"
 #include "services/workflow-engine/batch/batch.h"
+#include "services/workflow-engine/batch/pacer.h"
 #include "services/workflow-engine/line/reclaiming.h"
 #include "services/workflow-engine/line/waiting_line.h"
 #include "services/workflow-engine/store/catalog_store.h"
 #include "services/workflow-engine/store/line_store.h"
 #include "services/workflow-engine/sweeper.h"
 
-#include <sys/param.h>
-
 enum {
     MAX_BATCH_INPUTS = 512,
     MAX_BATCH_BYTES = 16 << 20,
     MAX_CONFLICTS_IN_A_ROW = 8,
-    /* A commit costs PostgreSQL about as much as ten more inputs in it do. In a storm, spacing
-     * commits a little gives the processor back to the launches; a quiet engine never waits. */
-    CROWDED_BATCH_TASKS = 3,
-    CROWDED_INTERVAL_MS = 2,
-    /* Engines split a storm, so each waits longer to keep its batches as large. */
-    MAX_CROWDED_INTERVAL_MS = 8,
     GUARD_MS = 1000,
 };
 
@@ -34,7 +27,7 @@ struct batcher {
     task_cache_t *cache;
     alarm_t *start;
     bool busy;
-    alarm_t *rest;
+    pacer_t pacer;
     batch_t *batch;
 
     arena_t *catalog_arena;
@@ -121,12 +114,14 @@ static void finish(batcher_t *batcher, db_outcome_t outcome)
     if (outcome == DB_OK) {
         batch_measure(batcher->batch);
         batch_publish(batcher->batch, batcher->cache);
+        pacer_note_commit(&batcher->pacer, batcher->batch);
         batcher_add_chores(batcher, INPUT_ADMISSION, batcher->batch->admissible);
         return_letters(batcher, false);
     } else {
         on_failure(batcher, outcome);
     }
     batch_destroy(&batcher->batch);
+    task_cache_tidy(batcher->cache);
     batcher->busy = false;
     batcher_serve_line(batcher);
 }
@@ -194,7 +189,7 @@ static batch_t *gather(batcher_t *batcher)
     while (!inbox_is_empty(batcher->inbox) && batch->item_count < limit &&
            bytes < MAX_BATCH_BYTES) {
         letter_t *letter = inbox_take(batcher->inbox);
-        bytes += letter->packed.len;
+        bytes += letter_bytes(letter);
         batch_add(batch, letter, batcher->cache);
     }
     if (!batcher->suspects) {
@@ -207,7 +202,7 @@ static batch_t *gather(batcher_t *batcher)
 static void start(void *context)
 {
     batcher_t *batcher = context;
-    if (batcher->busy || alarm_is_set(batcher->rest)) {
+    if (batcher->busy || pacer_is_resting(&batcher->pacer)) {
         return;
     }
     if (!batcher->catalog_is_current) {
@@ -220,10 +215,7 @@ static void start(void *context)
         return;
     }
     batcher->busy = true;
-    if (batcher->batch->subject_count >= CROWDED_BATCH_TASKS) {
-        alarm_after(batcher->rest, MIN(CROWDED_INTERVAL_MS * batcher->engine->engine_count,
-                                       MAX_CROWDED_INTERVAL_MS));
-    }
+    pacer_note_start(&batcher->pacer);
     db_batch_t *statements = batch_read(batcher->batch);
     if (statements) {
         db_submit(batcher->engine->db, &statements, on_read, batcher);
@@ -240,7 +232,7 @@ batcher_t *batcher_new(engine_t *engine)
     batcher->inbox = inbox_new();
     batcher->cache = task_cache_new();
     batcher->start = alarm_new(engine->service->loop, start, batcher);
-    batcher->rest = alarm_new(engine->service->loop, start, batcher);
+    batcher->pacer = pacer_new(engine, start, batcher);
     batcher->catalog_arena = arena_new();
     return batcher;
 }
@@ -255,7 +247,7 @@ void batcher_destroy(batcher_t **batcher)
     inbox_destroy(&self->inbox);
     task_cache_destroy(&self->cache);
     alarm_destroy(&self->start);
-    alarm_destroy(&self->rest);
+    pacer_free(&self->pacer);
     arena_destroy(&self->catalog_arena);
     free(self);
     *batcher = NULL;
@@ -282,6 +274,7 @@ void batcher_add_report(batcher_t *batcher, const char *peer, const Report *repo
 {
     letter_t *letter = letter_new(INPUT_REPORT, report->task_id, peer, report);
     letter->frees_slot = report->kind_case == REPORT__KIND_ENDED;
+    pacer_note_report(&batcher->pacer, report);
     post(batcher, letter, "");
 }
 

@@ -188,6 +188,9 @@ static void decide_item(batch_t *batch, item_t *item)
     count_task(batch, item->outcome->task, +1);
     subject->current = item->outcome->task;
     subject->purge = subject->purge || item->outcome->purge;
+    if (item->outcome->acknowledgement) {
+        subject->last_report = item;
+    }
     if (item->input.command) {
         note_request(batch, item);
     }

@@ -1,9 +1,9 @@
 #include "services/workflow-engine/batch/inbox.h"
 
+#include "common/base/proto.h"
 #include "common/service/quota.h"
 #include "common/service/table.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,26 +44,21 @@ void letter_address(letter_t *letter, const char *task_id)
 {
     /* One spelling for each task, since this is its key in the batch and the cache. */
     bool valid = id_valid(task_id);
-    for (size_t i = 0; i < ID_TEXT_SIZE; i++) {
-        letter->task_id[i] = (char)(valid ? tolower((unsigned char)task_id[i]) : '\0');
+    for (size_t i = 0; i < ID_TEXT_SIZE - 1; i++) {
+        /* That bit is set in digits and dashes already. */
+        letter->task_id[i] = (char)(valid ? task_id[i] | ('a' ^ 'A') : '\0');
     }
 }
 
 letter_t *letter_new(input_kind_t kind, const char *task_id, const char *peer, const void *message)
 {
-    size_t peer_size = strlen(peer) + 1;
-    size_t packed_size = message ? protobuf_c_message_get_packed_size(message) : 0;
-    letter_t *letter = memory_resize(NULL, sizeof *letter + peer_size + packed_size);
-    char *tail = (char *)(letter + 1);
-    *letter = (letter_t){
-        .kind = kind,
-        .peer = memcpy(tail, peer, peer_size),
-        .packed = {.len = packed_size, .data = (uint8_t *)tail + peer_size},
-    };
+    arena_t *arena = arena_new();
+    letter_t *letter = ARENA_NEW(arena, letter_t);
+    letter->arena = arena;
+    letter->kind = kind;
+    letter->peer = arena_text(arena, peer);
+    letter->message = message ? proto_copy(arena, message) : NULL;
     letter_address(letter, task_id);
-    if (message) {
-        protobuf_c_message_pack(message, letter->packed.data);
-    }
     return letter;
 }
 
@@ -71,9 +66,15 @@ void letter_destroy(letter_t **letter)
 {
     if (*letter) {
         queue_leave(&(*letter)->ticket);
-        free(*letter);
+        arena_t *arena = (*letter)->arena;
+        arena_destroy(&arena);
         *letter = NULL;
     }
+}
+
+size_t letter_bytes(const letter_t *letter)
+{
+    return arena_used(letter->arena);
 }
 
 inbox_t *inbox_new(void)
@@ -137,13 +138,13 @@ static bool post_fact(inbox_t *inbox, letter_t *letter)
     }
     TAILQ_INSERT_TAIL(&inbox->facts, letter, siblings);
     inbox->fact_count++;
-    inbox->fact_bytes += letter->packed.len;
+    inbox->fact_bytes += letter_bytes(letter);
     return true;
 }
 
 static bool post_command(inbox_t *inbox, letter_t *letter, const char *share)
 {
-    if (!quota_take(inbox->commands, share, quota_weight(letter->packed.len))) {
+    if (!quota_take(inbox->commands, share, quota_weight(letter_bytes(letter)))) {
         return false;
     }
     tray_t *tray = zhashx_lookup(inbox->trays_by_share, share);
@@ -198,7 +199,7 @@ static letter_t *take_from_next_tray(inbox_t *inbox)
     tray_t *tray = TAILQ_FIRST(&inbox->rotation);
     letter_t *letter = take_first(&tray->letters);
     if (tray->share) {
-        quota_give_back(inbox->commands, tray->share, quota_weight(letter->packed.len));
+        quota_give_back(inbox->commands, tray->share, quota_weight(letter_bytes(letter)));
     } else {
         zhashx_delete(inbox->waiting_chores, chore_key(letter).text);
     }
@@ -222,7 +223,7 @@ letter_t *inbox_take(inbox_t *inbox)
     if (inbox->fact_count && (inbox->fact_is_next || !has_trays)) {
         letter_t *letter = take_first(&inbox->facts);
         inbox->fact_count--;
-        inbox->fact_bytes -= letter->packed.len;
+        inbox->fact_bytes -= letter_bytes(letter);
         inbox->fact_is_next = false;
         return letter;
     }

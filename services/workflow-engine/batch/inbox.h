@@ -23,7 +23,8 @@ typedef struct letter {
     /* A task from the line that another engine put there, so any cached copy is old. */
     bool adopted;
     const char *peer;
-    ProtobufCBinaryData packed; /* the Command, Report or PullRequestLookup */
+    const void *message; /* the Command, Report or PullRequestLookup */
+    arena_t *arena;      /* holds all of it */
 } letter_t;
 
 typedef struct inbox inbox_t;
@@ -31,6 +32,7 @@ typedef struct inbox inbox_t;
 /* `message` may be NULL. */
 letter_t *letter_new(input_kind_t kind, const char *task_id, const char *peer, const void *message);
 void letter_destroy(letter_t **letter);
+size_t letter_bytes(const letter_t *letter);
 void letter_address(letter_t *letter, const char *task_id);
 
 inbox_t *inbox_new(void);

@@ -1,5 +1,4 @@
 /* Gathering a batch's inputs, and reading what deciding them needs. */
-#include "common/base/proto.h"
 #include "common/base/text.h"
 #include "services/workflow-engine/batch/batch.h"
 #include "services/workflow-engine/line/waiting_line.h"
@@ -50,7 +49,7 @@ static TaskAggregate *trusted_copy(batch_t *batch, const item_t *item, const tas
         (batch->guarded && letter->kind == INPUT_LAUNCHER_SLOT)) {
         return NULL;
     }
-    TaskAggregate *copy = task_cache_get(cache, batch->arena, letter->task_id);
+    TaskAggregate *copy = task_cache_get(cache, letter->task_id);
     bool started_elsewhere = copy && item->input.report && !copy->record->launcher_epoch;
     return started_elsewhere ? NULL : copy;
 }
@@ -128,13 +127,12 @@ void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
     input->kind = letter->kind;
     input->step_id = letter->step_id;
     if (letter->kind == INPUT_COMMAND) {
-        input->command = proto_unpack(batch->arena, &command__descriptor, letter->packed);
+        input->command = letter->message;
     } else if (letter->kind == INPUT_REPORT) {
-        input->report = proto_unpack(batch->arena, &report__descriptor, letter->packed);
+        input->report = letter->message;
         input->reporter = letter->peer;
     } else if (letter->kind == INPUT_PULL_REQUESTS) {
-        input->lookup =
-            proto_unpack(batch->arena, &pull_request_lookup__descriptor, letter->packed);
+        input->lookup = letter->message;
     }
     const Command *command = input->command;
     bool creates = command && command->request_case == COMMAND__REQUEST_CREATE_TASK;

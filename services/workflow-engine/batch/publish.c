@@ -11,6 +11,19 @@
 
 #include <sys/param.h>
 
+/* Acknowledgements are cumulative, so of one execution's only the highest need be sent. */
+static bool is_acknowledged_later(const item_t *item)
+{
+    const item_t *last = item->subject->last_report;
+    const Acknowledgement *own = item->outcome->acknowledgement;
+    const Acknowledgement *later = last->outcome->acknowledgement;
+    return last != item && later->number >= own->number &&
+           later->stamp->execution_number == own->stamp->execution_number &&
+           later->stamp->launcher_epoch == own->stamp->launcher_epoch &&
+           text_equal(later->stamp->session_id, own->stamp->session_id) &&
+           text_equal(last->letter->peer, item->letter->peer);
+}
+
 static void publish_outcome(const batch_t *batch, const item_t *item)
 {
     const engine_t *engine = batch->engine;
@@ -25,7 +38,7 @@ static void publish_outcome(const batch_t *batch, const item_t *item)
     if (outcome->n_deliveries) {
         engine_announce_deliveries(engine, outcome->n_deliveries);
     }
-    if (outcome->acknowledgement) {
+    if (outcome->acknowledgement && !is_acknowledged_later(item)) {
         bus_send(engine->launchers, item->letter->peer, outcome->acknowledgement);
     }
     narrate(batch->arena, item->subject->task_id, &item->input, outcome);

@@ -6,7 +6,8 @@
 
 static bool refers_to(const char *reference, const char *id, const char *name)
 {
-    return strcasecmp(reference, id) == 0 || text_equal(reference, name);
+    return text_equal(reference, id) || text_equal(reference, name) ||
+           strcasecmp(reference, id) == 0;
 }
 
 bool actor_reaches_workspace(const Actor *actor, const char *workspace_id)

@@ -72,6 +72,16 @@ preparation_t *workbench_prepare(UNUSED workbenches_t *workbenches, UNUSED const
     return preparation;
 }
 
+const char *workbench_claim(UNUSED workbenches_t *workbenches, UNUSED arena_t *arena,
+                            UNUSED const char *task_id, UNUSED const Workbench *workbench)
+{
+    return NULL;
+}
+
+void workbench_release(UNUSED workbenches_t *workbenches, UNUSED const char **claim)
+{
+}
+
 void preparation_abandon(preparation_t **preparation)
 {
     (*preparation)->abandoned = true;

@@ -1,0 +1,109 @@
+#include "services/workflow-engine/batch/pacer.h"
+
+#include "common/base/clock.h"
+#include "services/workflow-engine/roster.h"
+
+#include <sys/param.h>
+
+enum {
+    CROWDED_BATCH_TASKS = 3,
+    CROWDED_INTERVAL_US = 2000,
+    /* Engines split a storm, so each waits longer to keep its batches as large. */
+    MAX_CROWDED_INTERVAL_US = 8000,
+    REST_PER_TASK_US = 250,
+    LONGEST_REST_US = 25000,
+    START_TIMES_PER_REST = 4,
+    /* One part of the slots waits for the next commit, one for this one, and one works. */
+    PARTS_OF_SLOTS = 3,
+};
+
+pacer_t pacer_new(const engine_t *engine, alarm_fn *resume, void *context)
+{
+    return (pacer_t){.engine = engine, .rest = alarm_new(engine->service->loop, resume, context)};
+}
+
+void pacer_free(pacer_t *pacer)
+{
+    alarm_destroy(&pacer->rest);
+}
+
+bool pacer_is_resting(const pacer_t *pacer)
+{
+    return alarm_is_set(pacer->rest);
+}
+
+void pacer_note_start(pacer_t *pacer)
+{
+    pacer->began_us = clock_monotonic_us();
+    pacer->held_slots = 0;
+}
+
+static bool launchers_would_run_dry(const pacer_t *pacer)
+{
+    size_t count = 0;
+    LauncherRecord *const *launchers = roster_launchers(pacer->engine->roster, &count);
+    int64_t held = pacer->held_slots * PARTS_OF_SLOTS * MAX(pacer->engine->engine_count, 1);
+    int64_t slots = 0;
+    for (size_t i = 0; i < count && slots <= held; i++) {
+        slots += launchers[i]->slots;
+    }
+    return held && held >= slots;
+}
+
+/* Tasks that only gained output do not count: someone may be watching them. */
+static int64_t count_advanced_tasks(const batch_t *batch)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < batch->subject_count; i++) {
+        const subject_t *subject = batch->subjects[i];
+        count += subject->changed && (!subject->stored || subject->stored->record->revision !=
+                                                              subject->current->record->revision);
+    }
+    return count;
+}
+
+static void note_start_times(pacer_t *pacer, const batch_t *batch)
+{
+    int64_t total_us = 0;
+    int64_t count = 0;
+    for (size_t i = 0; i < batch->item_count; i++) {
+        const outcome_t *outcome = batch->items[i]->outcome;
+        for (size_t j = 0; outcome && j < outcome->n_phases; j++) {
+            if (outcome->phases[j]->phase == LAUNCH_PHASE__KIND__AGENT_START) {
+                total_us += outcome->phases[j]->duration_us;
+                count++;
+            }
+        }
+    }
+    if (count) {
+        pacer->start_time_us = total_us / count;
+    }
+}
+
+void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
+{
+    note_start_times(pacer, batch);
+    if (batch->subject_count < CROWDED_BATCH_TASKS || launchers_would_run_dry(pacer)) {
+        return;
+    }
+    /* Agents take longer to start as launchers fall behind, and a rest then delays no launch. */
+    int64_t rest_us = MIN(pacer->start_time_us / START_TIMES_PER_REST, LONGEST_REST_US);
+    rest_us = MIN(rest_us, count_advanced_tasks(batch) * REST_PER_TASK_US);
+    int64_t took_us = clock_monotonic_us() - pacer->began_us;
+    int64_t interval_us =
+        MIN(CROWDED_INTERVAL_US * (int64_t)pacer->engine->engine_count, MAX_CROWDED_INTERVAL_US);
+    int64_t rest_ms = (MAX(rest_us, interval_us - took_us) + 500) / 1000;
+    if (rest_ms) {
+        alarm_after(pacer->rest, rest_ms);
+    }
+}
+
+void pacer_note_report(pacer_t *pacer, const Report *report)
+{
+    if (report->kind_case == REPORT__KIND_READY || report->kind_case == REPORT__KIND_ENDED) {
+        pacer->held_slots++;
+        if (launchers_would_run_dry(pacer)) {
+            alarm_stop(pacer->rest);
+        }
+    }
+}

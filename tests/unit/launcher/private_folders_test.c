@@ -1,0 +1,103 @@
+#include "services/launcher/git/private_folders.h"
+#include "tests/unit/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static private_folders_t *folders;
+static char root[64];
+
+static int enter_new_folder(UNUSED void **state)
+{
+    snprintf(root, sizeof root, "/tmp/slipway-folders-XXXXXX");
+    folders = private_folders_new();
+    return mkdtemp(root) ? chdir(root) : -1;
+}
+
+static int leave_folder(UNUSED void **state)
+{
+    private_folders_destroy(&folders);
+    remove("first/work");
+    remove("first");
+    remove("second");
+    remove("elsewhere");
+    return rmdir(root);
+}
+
+static void start(const char *path)
+{
+    private_folders_claim(folders, path);
+    assert_true(private_folders_provide(folders, path));
+    struct stat facts;
+    assert_int_equal(lstat(path, &facts), 0);
+    assert_int_equal(facts.st_mode, S_IFDIR | S_IRWXU);
+}
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **state)
+{
+    start("first");
+    private_folders_release(folders, "first");
+    start("second");
+    assert_false(exists("first"));
+    start("first");
+    assert_true(exists("second"));
+}
+
+static void a_folder_with_work_in_it_stays(UNUSED void **state)
+{
+    start("first");
+    assert_int_equal(mknod("first/work", S_IFREG | S_IRUSR, 0), 0);
+    private_folders_release(folders, "first");
+    start("second");
+    assert_true(exists("first/work"));
+    assert_false(exists("second/work"));
+}
+
+static void a_folder_stays_while_any_session_uses_it(UNUSED void **state)
+{
+    start("first");
+    private_folders_release(folders, "first");
+    start("first");
+    start("first");
+    private_folders_release(folders, "first");
+    start("second");
+    assert_true(exists("first"));
+}
+
+static void a_folder_that_was_opened_to_others_is_not_passed_on(UNUSED void **state)
+{
+    start("first");
+    assert_int_equal(chmod("first", S_IRWXU | S_IROTH), 0);
+    private_folders_release(folders, "first");
+    start("second");
+}
+
+static void a_link_in_its_place_is_not_passed_on(UNUSED void **state)
+{
+    start("first");
+    assert_int_equal(rename("first", "elsewhere"), 0);
+    assert_int_equal(symlink("elsewhere", "first"), 0);
+    private_folders_release(folders, "first");
+    start("second");
+}
+
+#define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_new_folder, leave_folder)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_NEW_FOLDER(an_empty_folder_goes_to_the_next_task_and_comes_back),
+        IN_NEW_FOLDER(a_folder_with_work_in_it_stays),
+        IN_NEW_FOLDER(a_folder_stays_while_any_session_uses_it),
+        IN_NEW_FOLDER(a_folder_that_was_opened_to_others_is_not_passed_on),
+        IN_NEW_FOLDER(a_link_in_its_place_is_not_passed_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
