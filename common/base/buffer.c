@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    SMALLEST_CAPACITY = 120
+    SMALLEST_CAPACITY = 200
 };
 
 void buffer_free(buffer_t *buffer)

@@ -16,6 +16,7 @@ void transcode_write_field(buffer_t *json, const void *message,
                            const ProtobufCFieldDescriptor *field);
 /* A JSON string. */
 void transcode_write_text(buffer_t *json, const char *text);
+void transcode_write_integer(buffer_t *json, int64_t value);
 
 typedef enum {
     TRANSCODE_STRICT,  /* for callers' requests: an unknown field or enum name is refused */

@@ -59,7 +59,7 @@ void transcode_write_text(buffer_t *json, const char *text)
     write_byte(json, '"');
 }
 
-static void write_integer(buffer_t *json, int64_t value)
+void transcode_write_integer(buffer_t *json, int64_t value)
 {
     char digits[24];
     char *end = digits + sizeof digits;
@@ -139,11 +139,11 @@ static void write_value(buffer_t *json, const ProtobufCFieldDescriptor *field, c
         if (proto_field_is_time(field)) {
             write_time(json, *(const int64_t *)value);
         } else {
-            write_integer(json, *(const int64_t *)value);
+            transcode_write_integer(json, *(const int64_t *)value);
         }
         break;
     default:
-        write_integer(json, *(const int32_t *)value);
+        transcode_write_integer(json, *(const int32_t *)value);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/api/storm.h"
 #include "common/base/text.h"
+#include "common/json/transcoder.h"
 #include "services/launcher/acp/errors.h"
 #include "services/launcher/storms.h"
 
@@ -11,24 +12,50 @@ enum {
     MAX_STOP_REASON_BYTES = 64
 };
 
-/* `members` completes the message. */
-static void send_message(client_t *client, json_t *members)
+/* Takes the reference to `body`, the value of the line's last member. */
+static void send_line(client_t *client, buffer_t *line, const char *member, json_t *body)
 {
-    json_object_set_new_nocheck(members, "jsonrpc", json_string_nocheck("2.0"));
-    buffer_t line = wire_format(members);
-    pipes_write(client->pipes, &line);
+    buffer_append_text(line, ",\"");
+    buffer_append_text(line, member);
+    buffer_append_text(line, "\":");
+    wire_write(line, body ? body : json_null());
+    buffer_append_text(line, "}\n");
+    json_decref(body);
+    pipes_write(client->pipes, line);
+}
+
+/* A notification has no id, which is 0 here. */
+static void send_call(client_t *client, json_int_t id, const char *method, json_t *parameters)
+{
+    buffer_t line = {0};
+    buffer_append_text(&line, "{\"jsonrpc\":\"2.0\",");
+    if (id) {
+        buffer_append_text(&line, "\"id\":");
+        transcode_write_integer(&line, id);
+        buffer_append_text(&line, ",");
+    }
+    buffer_append_text(&line, "\"method\":");
+    transcode_write_text(&line, method);
+    send_line(client, &line, "params", parameters);
+}
+
+static void send_reply(client_t *client, json_t *request_id, const char *member, json_t *body)
+{
+    buffer_t line = {0};
+    buffer_append_text(&line, "{\"jsonrpc\":\"2.0\",\"id\":");
+    wire_write(&line, request_id);
+    send_line(client, &line, member, body);
 }
 
 void client_request(client_t *client, const char *method, json_t *parameters, reply_fn *on_reply)
 {
     client->on_reply = on_reply;
-    send_message(client, json_pack("{sI ss so*}", "id", ++client->request_id, "method", method,
-                                   "params", parameters));
+    send_call(client, ++client->request_id, method, parameters);
 }
 
 void client_answer(client_t *client, json_t *request_id, json_t *result)
 {
-    send_message(client, json_pack("{sO so}", "id", request_id, "result", result));
+    send_reply(client, request_id, "result", result);
 }
 
 void client_fail(client_t *client, FailureFacts__Cause cause, const char *evidence)
@@ -74,8 +101,7 @@ static void take_call(client_t *client, const char *method, json_t *id, const js
     } else if (!id && text_equal(method, "_claude/sdkMessage")) {
         setbacks_take_claude_retry(client, json_object_get(parameters, "message"));
     } else if (id) {
-        send_message(client, json_pack("{sO s{si ss}}", "id", id, "error", "code", METHOD_NOT_FOUND,
-                                       "message", "Method not found"));
+        send_reply(client, id, "error", json_pack("{si ss}", "code", METHOD_NOT_FOUND, "message", "Method not found"));
     }
 }
 
@@ -170,8 +196,7 @@ static void cancel(driver_t *driver)
 {
     client_t *client = (client_t *)driver;
     client->in_turn = false;
-    send_message(client, json_pack("{ss s{ss}}", "method", "session/cancel", "params", "sessionId",
-                                   client->conversation));
+    send_call(client, 0, "session/cancel", json_pack("{ss}", "sessionId", client->conversation));
     permissions_cancel_all(client);
 }
 

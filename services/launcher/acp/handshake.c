@@ -203,9 +203,12 @@ void handshake_begin(client_t *client)
 {
     /* Without `fs` and `terminal`, agents do their own input and output. `notices` keeps Codex's
      * warnings out of its answers. */
-    json_t *parameters = json_pack("{si s{s{s{}}} s{ss ss}}", "protocolVersion", PROTOCOL_VERSION,
+    static json_t *parameters;
+    if (!parameters) {
+        parameters = json_pack("{si s{s{s{}}} s{ss ss}}", "protocolVersion", PROTOCOL_VERSION,
                                    "clientCapabilities", "session", "notices", "clientInfo", "name",
                                    "slipway", "version", SLIPWAY_VERSION);
+    }
     client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
-    client_request(client, "initialize", parameters, on_initialized);
+    client_request(client, "initialize", json_incref(parameters), on_initialized);
 }

@@ -89,9 +89,9 @@ static int append(const char *bytes, size_t size, void *buffer)
     return 0;
 }
 
-/* Jansson's own printer takes five times as long, mostly to look for cycles.
+/* Jansson's own printer is slow, since it prints each container's address to look for cycles.
  * NOLINTNEXTLINE(misc-no-recursion): its parser bounds the depth. */
-static void write_value(buffer_t *line, json_t *value)
+void wire_write(buffer_t *line, json_t *value)
 {
     if (json_is_string(value)) {
         transcode_write_text(line, json_string_value(value));
@@ -102,7 +102,7 @@ static void write_value(buffer_t *line, json_t *value)
             buffer_append_text(line, comma);
             transcode_write_text(line, json_object_iter_key(at));
             buffer_append_text(line, ":");
-            write_value(line, json_object_iter_value(at));
+            wire_write(line, json_object_iter_value(at));
             comma = ",";
         }
         buffer_append_text(line, "}");
@@ -110,21 +110,12 @@ static void write_value(buffer_t *line, json_t *value)
         buffer_append_text(line, "[");
         for (size_t i = 0; i < json_array_size(value); i++) {
             buffer_append_text(line, i ? "," : "");
-            write_value(line, json_array_get(value, i));
+            wire_write(line, json_array_get(value, i));
         }
         buffer_append_text(line, "]");
     } else {
         json_dump_callback(value, append, line, JSON_ENCODE_ANY);
     }
-}
-
-buffer_t wire_format(json_t *message)
-{
-    buffer_t line = {0};
-    write_value(&line, message);
-    buffer_append_text(&line, "\n");
-    json_decref(message);
-    return line;
 }
 
 const char *wire_text(const json_t *object, const char *key)

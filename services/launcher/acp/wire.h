@@ -13,8 +13,8 @@ bool wire_is_too_intricate(const char *line, size_t size);
 /* A new object, or NULL if the line is none. Invalid UTF-8, NUL and half a surrogate pair become
  * U+FFFD, so every string in the result is valid text. */
 json_t *wire_parse(const char *line, size_t size);
-/* The message as one line. It takes the reference. */
-buffer_t wire_format(json_t *message);
+/* Appends the value, with no line break in it. */
+void wire_write(buffer_t *line, json_t *value);
 
 /* These accept NULL and values of any type, and then give "" or 0. */
 const char *wire_text(const json_t *object, const char *key);
