@@ -9,6 +9,9 @@ import { connect } from '../postgres.js';
 // A task has no launcher epoch once its agent's process is gone.
 const IS_FINISHED = `launcher_epoch = 0
   AND workflow_step_id = (SELECT id FROM workflow_steps WHERE name = 'Review')`;
+// Polled, so it must cost little however many tasks there are. It is too low while agents live.
+const COUNT_FINISHED = `SELECT coalesce(sum(tasks), 0) - (SELECT sum(used_slots) FROM launchers)
+  FROM task_tallies WHERE workflow_step_id = (SELECT id FROM workflow_steps WHERE name = 'Review')`;
 const HAS_ITS_REPLY = `(SELECT string_agg(text, '' ORDER BY seq) FROM transcript
   WHERE task_id = tasks.id AND kind = 'agent') = 'done'`;
 
@@ -42,7 +45,7 @@ export async function start(agent, concurrency) {
       headers: { authorization: `Bearer ${member.token}` },
       body: (description) => ({ description, start_agent: true }),
     },
-    countFinished: () => count(IS_FINISHED),
+    countFinished: async () => Number(await database.ask(COUNT_FINISHED)),
     cpuMs: () => ({
       ...Object.fromEntries(Object.entries(pids).map(([name, pid]) => [name, ownCpuMs(pid)])),
       up: ownCpuMs(stack.up.pid),
