@@ -101,7 +101,8 @@ static void take_call(client_t *client, const char *method, json_t *id, const js
     } else if (!id && text_equal(method, "_claude/sdkMessage")) {
         setbacks_take_claude_retry(client, json_object_get(parameters, "message"));
     } else if (id) {
-        send_reply(client, id, "error", json_pack("{si ss}", "code", METHOD_NOT_FOUND, "message", "Method not found"));
+        send_reply(client, id, "error",
+                   json_pack("{si ss}", "code", METHOD_NOT_FOUND, "message", "Method not found"));
     }
 }
 

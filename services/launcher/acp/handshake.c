@@ -206,8 +206,8 @@ void handshake_begin(client_t *client)
     static json_t *parameters;
     if (!parameters) {
         parameters = json_pack("{si s{s{s{}}} s{ss ss}}", "protocolVersion", PROTOCOL_VERSION,
-                                   "clientCapabilities", "session", "notices", "clientInfo", "name",
-                                   "slipway", "version", SLIPWAY_VERSION);
+                               "clientCapabilities", "session", "notices", "clientInfo", "name",
+                               "slipway", "version", SLIPWAY_VERSION);
     }
     client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
     client_request(client, "initialize", json_incref(parameters), on_initialized);
