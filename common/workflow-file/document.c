@@ -4,6 +4,7 @@
 #include "common/base/checks.h"
 #include "common/base/problem.h"
 #include "common/base/text.h"
+#include "common/json/values.h"
 
 #include <string.h>
 
@@ -35,11 +36,22 @@ const node_t *node_member(const node_t *map, const char *key)
     return NULL;
 }
 
+static Problem *too_many_values(arena_t *arena, int line)
+{
+    return problem_with_hint(
+        document_problem(arena, line, "the file has more than %d values", DOCUMENT_MAX_VALUES),
+        "Divide its workflows among several files.");
+}
+
 Problem *node_attach(arena_t *arena, node_t *parent, node_t *node)
 {
-    size_t depth = 0;
-    for (const node_t *above = parent; above; above = above->parent) {
+    size_t depth = 1;
+    node_t *root = parent;
+    for (; root->parent; root = root->parent) {
         depth++;
+    }
+    if (++root->descendant_count > DOCUMENT_MAX_VALUES) {
+        return too_many_values(arena, node->line);
     }
     if (depth >= DOCUMENT_MAX_DEPTH) {
         return document_problem(arena, node->line, "values nest more than %d deep",
@@ -160,6 +172,10 @@ Problem *document_parse(arena_t *arena, ProtobufCBinaryData file, node_t **root)
     text += skipped;
     if (text[strspn(text, " \t\r\n")] != '{') {
         return document_parse_yaml(arena, file, root);
+    }
+    /* jansson would build its whole tree first. This count is at most twice the exact one. */
+    if (values_exceed(text, file.len - skipped, 2 * DOCUMENT_MAX_VALUES)) {
+        return too_many_values(arena, 1);
     }
     json_error_t error;
     json_t *value = json_loadb(text, file.len - skipped, JSON_REJECT_DUPLICATES, &error);

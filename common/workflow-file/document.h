@@ -8,7 +8,8 @@
 #include <stdbool.h>
 
 enum {
-    DOCUMENT_MAX_DEPTH = 32
+    DOCUMENT_MAX_DEPTH = 32,
+    DOCUMENT_MAX_VALUES = 50000
 };
 
 typedef enum {
@@ -27,6 +28,7 @@ typedef struct node {
     bool quoted; /* it is text, whatever it looks like */
     struct node **children;
     size_t count;
+    size_t descendant_count; /* kept only in the root */
 } node_t;
 
 /* An empty document has no root. */

@@ -2,10 +2,12 @@
 
 #include "common/base/problem.h"
 #include "common/base/text.h"
+#include "common/json/values.h"
 
 #include <string.h>
 
 enum {
+    MAX_VALUES = 50000,
     MAX_PATH_DEPTH = 8,
     MAX_PATH_BYTES = 200
 };
@@ -93,6 +95,10 @@ Problem *json_body_parse(arena_t *arena, const buffer_t *body, json_t **object)
     if (text_blank(text) && strlen(text) == size) {
         *object = json_object();
         return NULL;
+    }
+    if (values_exceed(text, size, MAX_VALUES)) {
+        return problem_new(arena, 413, "body_too_large", "the body has more than %d JSON values",
+                           MAX_VALUES);
     }
     /* NUL is let through so that the transcoder, which refuses it, can name the field. */
     json_error_t error;

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
+#include "common/json/values.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,21 +15,7 @@ enum {
 
 bool wire_is_too_intricate(const char *line, size_t size)
 {
-    if (size <= MAX_VALUES_PER_LINE) {
-        return false;
-    }
-    size_t values = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < size; i++) {
-        if (line[i] == '"') {
-            in_string = !in_string;
-        } else if (in_string) {
-            i += line[i] == '\\';
-        } else {
-            values += line[i] == ',' || line[i] == '[' || line[i] == '{';
-        }
-    }
-    return values > MAX_VALUES_PER_LINE;
+    return values_exceed(line, size, MAX_VALUES_PER_LINE);
 }
 
 /* The code unit of the \uXXXX at `text`, or -1. */

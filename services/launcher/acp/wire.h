@@ -7,8 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A parsed value costs up to a hundred times its text, so the size of a line is not bound enough.
- */
+/* It has too many values to be parsed. */
 bool wire_is_too_intricate(const char *line, size_t size);
 /* A new object, or NULL if the line is none. Invalid UTF-8, NUL and half a surrogate pair become
  * U+FFFD, so every string in the result is valid text. */

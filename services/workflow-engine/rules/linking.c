@@ -3,7 +3,10 @@
 
 Problem *task_link_pull_request(decision_t *decision, const OpenedPullRequest *opened)
 {
-    const PullRequest *pull_request = opened->pull_request;
+    const PullRequest *pull_request = opened ? opened->pull_request : NULL;
+    if (!pull_request) {
+        return problem_invalid(decision->arena, "opened", "the command names no pull request");
+    }
     TaskRepository *row = task_row(decision->task, pull_request->task_repository_id);
     if (!row) {
         return problem_not_found(decision->arena, "task_repository_id", "repository row",

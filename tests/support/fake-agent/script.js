@@ -104,6 +104,7 @@ const DIRECTIVES = {
   exit: (script, status) => process.exit(Number(status)),
   kill: (script, signal) => process.kill(process.pid, signal || 'SIGKILL'),
   stdout: (script, text) => writeOutput(`${text}\n`),
+  print: (script, file) => writeOutput(fs.readFileSync(file)),
   stderr: (script, text) => fs.writeSync(2, `${text}\n`),
   'close-stdout': () => fs.closeSync(1),
   endless() {
