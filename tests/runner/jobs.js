@@ -7,13 +7,18 @@ const JOB_TIMEOUT_MS = 15 * 60_000;
 const YIELDING_TIMEOUT_MS = 60 * 60_000;
 const FIXED_JOBS = Number(process.env.SLIPWAY_TEST_JOBS) || undefined;
 
-/** Runs a command, from the project's root by default, and returns {ok, output, seconds}. */
+/** Runs a command, from the project's root by default, and returns {ok, status, output, seconds}. */
 export async function job([command, ...args], { env, cwd = PROJECT_DIR, timeoutMs } = {}) {
   const running = new Program(command, args, { cwd, env: { ...process.env, ...env }, input: '' });
   const beganMs = performance.now();
   try {
     const { status, output } = await running.finished({ timeoutMs: timeoutMs ?? JOB_TIMEOUT_MS });
-    return { ok: status === 0, output, seconds: Math.round((performance.now() - beganMs) / 1000) };
+    return {
+      ok: status === 0,
+      status,
+      output,
+      seconds: Math.round((performance.now() - beganMs) / 1000),
+    };
   } catch {
     running.signal('SIGTERM');
     return { ok: false, output: `${running.output}\n${running.title} ran out of time\n` };

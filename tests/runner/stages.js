@@ -15,6 +15,24 @@ const SYSTEM_TEST = /^tests\/system\/.*\.test\.js$/;
 // System tests spend half their time waiting for leases, timers and the disk.
 const runTwoPerCore = (tally, files, buildDir) => runSystemTests(tally, files, buildDir, [], 2);
 
+/** Debian packages neither Helm nor this Compose, so a machine may have no way to get them. */
+async function runDeployTests(tally, files, buildDir) {
+  const NO_MICROMAMBA = 69;
+  const tools = ['helm=kubernetes-helm', 'docker-compose=docker-compose'];
+  if (!tally.check('npm', await job(['deploy/install-npm-packages', 'tests/deploy']))) {
+    return;
+  }
+  const fetched = await job(['tests/deploy/install-tools', ...tools]);
+  if (fetched.status === NO_MICROMAMBA) {
+    const skipped = files.filter((file) => /(helm|compose)\.test/.test(file));
+    skipped.forEach((file) => console.log(`SKIP ${file}: ${fetched.output.trim()}`));
+    const others = files.filter((file) => !skipped.includes(file));
+    await runSystemTests(tally, others, buildDir, ON_MACHINES);
+  } else if (tally.check('tools', fetched)) {
+    await runSystemTests(tally, files, buildDir, ON_MACHINES);
+  }
+}
+
 function isShellScript(file) {
   return /^#!.*\b(ba)?sh\b/.test(readSource(file));
 }
@@ -117,15 +135,7 @@ export const STAGES = [
     preset: 'release',
     waits: true,
     takes: (file) => /^tests\/deploy\/.*\.test\.js$/.test(file),
-    async run(tally, files, buildDir) {
-      const tools = ['helm=kubernetes-helm', 'docker-compose=docker-compose'];
-      const installed =
-        tally.check('npm', await job(['deploy/install-npm-packages', 'tests/deploy'])) &&
-        tally.check('tools', await job(['tests/deploy/install-tools', ...tools]));
-      if (installed) {
-        await runSystemTests(tally, files, buildDir, ON_MACHINES);
-      }
-    },
+    run: runDeployTests,
   },
   {
     name: 'unit',
