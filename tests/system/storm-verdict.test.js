@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { program, run, useStack, waitFor } from '../support/index.js';
 import { startMeddler } from '../support/meddler.js';
@@ -31,7 +32,7 @@ function assertFound(report, kind, line, detail) {
 const creates = ({ route, body }, title) => route === 'POST /tasks' && body.title === title;
 const isMessage = ({ route }) => route === 'POST /tasks/ID/messages';
 
-describe('the verdict', { concurrency: true }, () => {
+describe('the verdict', { concurrency: 8 }, () => {
   test('fails when a prompt is delivered twice', async (t) => {
     const report = await replay(
       t,
@@ -274,6 +275,13 @@ describe('the verdict', { concurrency: true }, () => {
 
     assertPassed(report);
     assert.equal((await stack.api.request('GET', `/workspaces/${report.workspace}`)).status, 404);
+  });
+
+  test('waits for a final listing that is slower than its patience', async (t) => {
+    let pages = 0;
+    const meddle = ({ route }) => route === 'GET /tasks' && pages++ === 0 && sleep(3500);
+
+    assertPassed(await replay(t, traceOf(WORK_AND_REVIEW, { task: {} }), meddle, IMPATIENT));
   });
 
   test('is inconclusive when a journal cannot be read', async (t) => {

@@ -115,6 +115,7 @@ static void on_page(void *context, const reply_t *reply)
     if (!list) {
         /* Beginning again would never get through a long list while one gateway is down. */
         replay->board.page_owed = true;
+        replay->failed_reads[EVIDENCE_TASKS]++;
         return;
     }
     for (size_t i = 0; i < list->n_tasks; i++) {

@@ -57,6 +57,7 @@ static void on_piece(void *context, const reply_t *reply)
     journal->reading = false;
     journal->timeout_s = piece ? FIRST_TIMEOUT_S : MIN(2 * journal->timeout_s, LONGEST_TIMEOUT_S);
     if (!piece) {
+        journal->replay->failed_reads[EVIDENCE_JOURNALS]++;
         journal->next_read_us = now_us + MAX(REST_AFTER_FAILURE_US, reply->retry_after_ms * 1000);
         return;
     }
@@ -114,6 +115,7 @@ static void on_launchers(void *context, const reply_t *reply)
     replay_t *replay = context;
     const StormLauncherList *list = reply->result;
     replay->finding_launchers = false;
+    replay->failed_reads[EVIDENCE_LAUNCHERS] += !list;
     replay->launchers_known_us = list ? replay->launchers_asked_us : replay->launchers_known_us;
     for (size_t i = 0; list && i < list->n_launchers; i++) {
         follow(replay, list->launchers[i]);

@@ -19,6 +19,8 @@ enum {
     LONGEST_PRELUDE_US = 5000000,
     /* After the last task, for a prompt that should not come. */
     LINGER_US = 250000,
+    /* Evidence that is only slow is waited for, however short the patience. */
+    LEAST_FAILED_READS = 3,
     LATE_REQUESTS_IN_HUNDRED = 1
 };
 
@@ -95,6 +97,7 @@ static void audit_when_over(replay_t *replay, int64_t now_us)
         replay->options.connections = 0; /* nothing more is sent */
         replay->board.audit_asked_us = now_us;
         replay->hope_us = now_us;
+        replay->failed_reads[EVIDENCE_TASKS] = replay->failed_reads[EVIDENCE_LAUNCHERS] = 0;
         journals_find_launchers(replay);
         board_tick(replay);
     }
@@ -103,13 +106,17 @@ static void audit_when_over(replay_t *replay, int64_t now_us)
 /* The journals are read last, so that they cover all that the listing showed. */
 static bool audit_is_over(clockwork_t *clockwork, int64_t now_us)
 {
-    const replay_t *replay = clockwork->replay;
+    replay_t *replay = clockwork->replay;
     bool knows_launchers = replay->launchers_known_us >= replay->board.audit_asked_us;
     if (replay->board.audited && knows_launchers && !clockwork->audited_us) {
         clockwork->audited_us = now_us;
+        replay->failed_reads[EVIDENCE_JOURNALS] = 0;
     }
+    evidence_t awaited = replay->board.audited ? EVIDENCE_LAUNCHERS : EVIDENCE_TASKS;
+    awaited = clockwork->audited_us ? EVIDENCE_JOURNALS : awaited;
     return (clockwork->audited_us && !journals_unread_since(replay, clockwork->audited_us)) ||
-           now_us - replay->hope_us > replay->options.patience_us;
+           (now_us - replay->hope_us > replay->options.patience_us &&
+            replay->failed_reads[awaited] >= LEAST_FAILED_READS);
 }
 
 static void tick(void *context)

@@ -103,6 +103,14 @@ typedef struct {
     size_t count;
 } durations_t;
 
+/* What the verdict reads at the end, in order. */
+typedef enum {
+    EVIDENCE_TASKS,
+    EVIDENCE_LAUNCHERS,
+    EVIDENCE_JOURNALS,
+    EVIDENCE_COUNT
+} evidence_t;
+
 struct replay {
     arena_t *arena;
     arena_t *scratch; /* reset after each request is sent */
@@ -146,6 +154,7 @@ struct replay {
     int64_t launchers_asked_us;
     int64_t launchers_known_us; /* all that ran then are being followed */
     int64_t stray_prompts;
+    int64_t failed_reads[EVIDENCE_COUNT]; /* since the audit began to wait for it */
 
     durations_t phases[PHASE_COUNT];
     bool sampling_queues;
