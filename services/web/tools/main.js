@@ -11,8 +11,9 @@ const root = path.resolve(fileURLToPath(import.meta.url), '../..');
 const [description, output] = process.argv.slice(2);
 
 fs.mkdirSync(path.join(root, 'generated'), { recursive: true });
-fs.writeFileSync(
-  path.join(root, 'generated/schema.ts'),
-  generateSchema(JSON.parse(fs.readFileSync(description, 'utf8'))),
-);
+// Replaced whole, since the linters may be reading it during another preset's build.
+const schema = path.join(root, 'generated/schema.ts');
+const draft = `${schema}.${process.pid}.new`;
+fs.writeFileSync(draft, generateSchema(JSON.parse(fs.readFileSync(description, 'utf8'))));
+fs.renameSync(draft, schema);
 fs.writeFileSync(output, embed(await bundle(root)));
