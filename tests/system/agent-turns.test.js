@@ -135,7 +135,7 @@ test('the asking mode is found among values that the agent has put in groups', a
   const on = {
     'session/new': `@result ${JSON.stringify({ sessionId: 's', configOptions: [mode] })}`,
   };
-  const agent = await addAgentNamed('claude-agent-acp', { modes, on });
+  const agent = await stack.addAgent({ named: 'claude-agent-acp', modes, on });
   await finishTurn(agent, 'hello');
   assert.equal(agent.prompts()[0].mode, 'default');
 });
