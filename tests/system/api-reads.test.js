@@ -227,7 +227,13 @@ test('the OpenAPI document is complete, and the replies fit it', async () => {
   }
   const bodyOf = (path) => description.paths[path].post.requestBody.content['application/json'];
   assert.deepEqual(bodyOf('/api/v1/repositories').schema.required, ['name', 'url']);
-  assert.equal(bodyOf('/api/v1/tasks').schema.properties.description.description, 'The prompt.');
+  assert.deepEqual(bodyOf('/api/v1/tasks').schema.properties.description, {
+    anyOf: [{ type: 'string' }, { type: 'null' }],
+    description: 'The prompt.',
+  });
+  const { parameters, responses } = description.paths['/api/v1/workflows/{id}/export'].get;
+  assert.ok(parameters.every((one) => (one.in === 'path' ? one.required : one.allowEmptyValue)));
+  assert.deepEqual(responses[200].content['application/yaml'], {});
   for (const [path, { get }] of Object.entries(description.paths)) {
     const schema = get?.responses[200].content['application/json']?.schema;
     if (schema) {

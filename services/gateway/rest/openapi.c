@@ -20,8 +20,7 @@ static json_t *response(const char *description, const char *media_type, json_t 
 
 static json_t *file_content(void)
 {
-    return json_pack("{s:{s:{s:s}}, s:{}}", "application/yaml", "schema", "type", "string",
-                     "application/json");
+    return json_pack("{s:{}, s:{}}", "application/yaml", "application/json");
 }
 
 static json_t *parameters_of(json_t *components, const operation_t *operation)
@@ -31,11 +30,12 @@ static json_t *parameters_of(json_t *components, const operation_t *operation)
         const ProtobufCFieldDescriptor *field = &operation->request->fields[i];
         field_place_t place = operation_field_place(operation, field->name);
         if (place == FIELD_IN_PATH || place == FIELD_IN_QUERY) {
+            bool in_path = place == FIELD_IN_PATH;
             json_array_append_new(
-                parameters, json_pack("{s:s, s:s, s:b, s:o}", "name", field->name, "in",
-                                      place == FIELD_IN_PATH ? "path" : "query", "required",
-                                      place == FIELD_IN_PATH, "schema",
-                                      schema_of_field(components, operation->request, field)));
+                parameters,
+                json_pack("{s:s, s:s, s:b, s:o}", "name", field->name, "in",
+                          in_path ? "path" : "query", in_path ? "required" : "allowEmptyValue",
+                          true, "schema", schema_of_field(components, operation->request, field)));
         }
     }
     return parameters;

@@ -75,6 +75,15 @@ json_t *schema_of_field(json_t *components, const ProtobufCMessageDescriptor *ty
     return described(schema, type, field);
 }
 
+/* Takes the reference. The description stays outermost, where readers look for it. */
+static json_t *or_null(json_t *schema)
+{
+    json_t *either = json_pack("{s:[o, {s:s}], s:O*}", "anyOf", schema, "type", "null",
+                               "description", json_object_get(schema, "description"));
+    json_object_del(schema, "description");
+    return either;
+}
+
 /* With an operation, only the fields of its body. A request is closed to other fields, whereas a
  * result may gain some. */
 static json_t *schema_of_message(json_t *components, const ProtobufCMessageDescriptor *type,
@@ -88,7 +97,9 @@ static json_t *schema_of_message(json_t *components, const ProtobufCMessageDescr
         if (operation && operation_field_place(operation, field->name) != FIELD_IN_BODY) {
             continue;
         }
-        json_object_set_new(properties, field->name, schema_of_field(components, type, field));
+        json_t *property = schema_of_field(components, type, field);
+        bool takes_null = operation && !operation_requires(operation, field->name);
+        json_object_set_new(properties, field->name, takes_null ? or_null(property) : property);
         if (operation ? operation_requires(operation, field->name)
                       : !is_request && !(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) &&
                             field_always_written(field)) {

@@ -7,6 +7,10 @@ function typeOf(schema) {
   if (schema.$ref) {
     return schema.$ref.split('/').pop();
   }
+  // The other choice is null, which the app sends only to clear a field.
+  if (schema.anyOf) {
+    return typeOf(schema.anyOf[0]);
+  }
   if (schema.enum) {
     return schema.enum.map((value) => `'${value}'`).join(' | ');
   }
