@@ -228,3 +228,18 @@ test('a search goes on past more tasks than one request looks at', async (t) => 
   await page.getByRole('searchbox').fill('hay');
   await region(page, 'Backlog').getByText('30+', { exact: true }).waitFor();
 });
+
+test('among many changed files, no diff opens by itself', async (t) => {
+  const { id } = await stack.addRepository(Repository.origin().url);
+  const script = '@shell for n in $(seq 101); do echo new > $n.txt; done';
+  const repositories = [{ repository_id: id }];
+  const task = await stack.launch(await stack.addAgent(), script, { repositories });
+  await api.waitUntilSettled(task.id);
+
+  const page = await open(t, `/tasks/${task.id}?tab=files`);
+
+  await button(page, 'Show more files').waitFor();
+  assert.equal(await page.locator('.file details[open]').count(), 0);
+  await page.locator('.file summary').first().click();
+  await page.locator('.diff-added').waitFor();
+});

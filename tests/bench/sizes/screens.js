@@ -10,7 +10,8 @@ const TABS = ['plan', 'files', 'pr', 'timeline', 'history'];
 
 /** Runs in the page: notes the time of the first frame that shows a whole screen. */
 function installStopwatch() {
-  window.whenLoaded = new Promise((resolve) => {
+  window.whenLoaded = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`${location.pathname} is still loading`)), 120_000);
     const look = () =>
       document.querySelector('main') && !document.querySelector('.loading')
         ? setTimeout(() => resolve(performance.now()))

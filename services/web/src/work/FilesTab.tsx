@@ -53,6 +53,8 @@ function ChangedFile({
 function Checkout({ checkout, onRefresh }: { checkout: CheckoutChanges; onRefresh: () => void }) {
   const [shown, setShown] = useState(FILES_AT_ONCE);
   const { files } = checkout;
+  // For each diff the launcher compares all the files again, which is slow when they are many.
+  const opened = files.length > FILES_AT_ONCE ? 0 : OPEN_FILES;
   return (
     <section class="stack" aria-label={checkout.repository_name}>
       <div class="section-head">
@@ -68,7 +70,7 @@ function Checkout({ checkout, onRefresh }: { checkout: CheckoutChanges; onRefres
       </div>
       {files.length === 0 && <Empty icon="file" title="Nothing has changed yet" />}
       {files.slice(0, shown).map((file, index) => (
-        <ChangedFile key={file.path} checkout={checkout} file={file} early={index < OPEN_FILES} />
+        <ChangedFile key={file.path} checkout={checkout} file={file} early={index < opened} />
       ))}
       {files.length > shown && (
         <Button onClick={() => setShown(shown + FILES_AT_ONCE)}>Show more files</Button>
