@@ -48,7 +48,7 @@ static block_t *first_block(arena_t *arena)
 
 arena_t *arena_new_sized(size_t first_bytes)
 {
-    size_t capacity = first_bytes < LARGEST_BLOCK_BYTES ? first_bytes : LARGEST_BLOCK_BYTES;
+    size_t capacity = first_bytes > LARGEST_BLOCK_BYTES ? LARGEST_BLOCK_BYTES : first_bytes;
     arena_t *arena = memory_resize(NULL, sizeof *arena + sizeof(block_t) + capacity);
     *arena = (arena_t){.newest = first_block(arena), .next_block_bytes = SECOND_BLOCK_BYTES};
     *arena->newest = (block_t){.capacity = capacity};
