@@ -29,7 +29,8 @@ const QUIET_PROBES = 15;
 /** Starts a run whose command leaves a mark outside the checkout, and waits for the question. */
 async function runUntilAsked(stack, command) {
   const mark = path.join(temporaryFolder(), 'ran');
-  const prompt = `Work.\nMOCK_SHELL ${command} && touch ${mark}`;
+  // In the open, a path outside the checkout makes OpenCode ask a second question.
+  const prompt = `Work.\nMOCK_SHELL ${command} && sh -c 'touch ${mark}'`;
   const started = await startRun(stack, cloneProject(), [prompt]);
   await started.run.waitForOutput(/asks for permission[^]*Waiting for an answer/);
   await stack.api.waitForTask(started.taskId, { waiting_for: 'permission' });
