@@ -20,7 +20,7 @@ export default [
   },
   // These also hold functions that run in a page.
   {
-    files: ['tests/browser/**', 'tests/bench/web.js'],
+    files: ['tests/browser/**', 'tests/bench/web.js', 'tests/bench/sizes/screens.js'],
     languageOptions: { globals: globals.browser },
   },
   ...typescript.config({
