@@ -134,6 +134,14 @@ Problem *task_start(decision_t *decision, const StartTaskRequest *request)
     if (profile || request->new_session) {
         prompts_pin(decision, primary);
         session = session_on_request(decision, profile, request->new_session);
+        /* Otherwise the text would go to the old session, and its success would clear the failure.
+         */
+        if (!session && decision->task->n_sessions >= MAX_SESSIONS) {
+            return problem_with_hint(problem_new(decision->arena, 409, "too_many_sessions",
+                                                 "a task can have at most %d sessions",
+                                                 MAX_SESSIONS),
+                                     "Carry on in a session that it has, or in a new task.");
+        }
     }
     return text_blank(request->text) ? start_without_text(decision, session)
                                      : send_text(decision, NULL, request->text);

@@ -109,7 +109,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
     char *start = line ? memchr(line, '{', size - (size_t)(line - text)) : NULL;
     size_t rest = start ? size - (size_t)(start - text) : 0;
     json_error_t end;
-    json_t *root = json_loadb(start, rest, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &end);
+    json_t *root =
+        start ? json_loadb(start, rest, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &end) : NULL;
     if (!root) {
         return LLVMFuzzerMutate(bytes, size, capacity);
     }

@@ -153,7 +153,7 @@ export async function checkoutTrials(stack, { api }) {
   async function change(count) {
     const fresh = await checkouts.run({ repository });
     fresh.checkout.write(Object.fromEntries(listOf(count, (i) => [`many/${i}`, 'same\n'])));
-    const { truncated } = await api.get(`/tasks/${fresh.task.id}/changes`);
+    const [{ truncated }] = (await api.get(`/tasks/${fresh.task.id}/changes`)).checkouts;
     return truncated ? 'truncated' : ACCEPTED;
   }
 

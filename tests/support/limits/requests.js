@@ -1,6 +1,6 @@
 // Trials of what the API takes: requests, tasks and the configuration.
 import { uniqueName } from '../paths.js';
-import { ACCEPTED, filled, growing, letters, listOf, mapOf, outcomeOf } from './trial.js';
+import { filled, growing, letters, listOf, mapOf, outcomeOf } from './trial.js';
 
 const NO_SUCH_ID = '00000000-0000-7000-8000-000000000000';
 const URL = 'http://127.0.0.1:1/…';
@@ -46,9 +46,9 @@ export async function taskTrials(stack, { api, agent, repository }) {
   const instant = await stack.addInstantAgent();
   const addSession = async () => {
     const start = { agent_profile_id: instant.id, new_session: true, text: 'Go.' };
-    await api.post(`/tasks/${crowded.id}/start`, start);
-    const task = await api.waitUntilSettled(crowded.id);
-    return task.status_summary?.active_error?.cause ?? ACCEPTED;
+    const outcome = await post(`/tasks/${crowded.id}/start`, start);
+    await api.waitUntilSettled(crowded.id);
+    return outcome;
   };
   return {
     'A task: title': { attempt: (size) => create({ title: letters(size) }) },
