@@ -14,7 +14,7 @@ const PEERS = { slipway, mcp, river, graphile, temporal };
 const SYSTEMS = [...Object.keys(PEERS), 'limit'];
 const USUAL = ['slipway', 'river', 'limit'];
 const ALL = ['slipway', 'river', 'graphile', 'temporal', 'limit'];
-const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 96 };
+const DEFAULTS = { launches: 8000, probes: 200, rounds: 3, concurrency: 512 };
 
 const USAGE = `Usage: tests/bench/run [OPTION]... [SYSTEM]...
 

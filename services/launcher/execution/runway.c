@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    PLACES_PER_PROCESSOR = 32,
+    PLACES_PER_PROCESSOR = 64,
     LONGEST_ROLL_MS = 250,
 };
 

@@ -1,4 +1,4 @@
-/* Lets a burst of launches begin a few dozen at a time, in order. Begun all at once, they would use
+/* Lets a burst of launches begin some dozens at a time, in order. Begun all at once, they would use
  * up the descriptors while they wait for the guardian. A launch that is slow gives up its place
  * after a moment, so none holds up the others. */
 #pragma once

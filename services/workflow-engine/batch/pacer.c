@@ -10,9 +10,9 @@ enum {
     CROWDED_INTERVAL_US = 2000,
     /* Engines split a storm, so each waits longer to keep its batches as large. */
     MAX_CROWDED_INTERVAL_US = 8000,
-    REST_PER_TASK_US = 250,
-    LONGEST_REST_US = 25000,
-    START_TIMES_PER_REST = 4,
+    INTERVAL_PER_TASK_US = 250,
+    LONGEST_INTERVAL_US = 40000,
+    INTERVALS_PER_START = 3,
     /* One part of the slots waits for the next commit, one for this one, and one works. */
     PARTS_OF_SLOTS = 3,
 };
@@ -86,14 +86,13 @@ void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
     if (batch->subject_count < CROWDED_BATCH_TASKS || launchers_would_run_dry(pacer)) {
         return;
     }
-    /* Agents take longer to start as launchers fall behind, and a rest then delays no launch. */
-    int64_t rest_us = MIN(pacer->start_time_us / START_TIMES_PER_REST, LONGEST_REST_US);
-    rest_us = MIN(rest_us, count_advanced_tasks(batch) * REST_PER_TASK_US);
-    int64_t took_us = clock_monotonic_us() - pacer->began_us;
-    int64_t interval_us =
+    /* Agents take longer to start as launchers fall behind, and waiting then delays no launch. */
+    int64_t interval_us = MIN(pacer->start_time_us / INTERVALS_PER_START, LONGEST_INTERVAL_US);
+    interval_us = MIN(interval_us, count_advanced_tasks(batch) * INTERVAL_PER_TASK_US);
+    int64_t least_us =
         MIN(CROWDED_INTERVAL_US * (int64_t)pacer->engine->engine_count, MAX_CROWDED_INTERVAL_US);
-    int64_t rest_ms = (MAX(rest_us, interval_us - took_us) + 500) / 1000;
-    if (rest_ms) {
+    int64_t rest_ms = (pacer->began_us + MAX(interval_us, least_us) - clock_monotonic_us()) / 1000;
+    if (rest_ms > 0) {
         alarm_after(pacer->rest, rest_ms);
     }
 }
