@@ -38,7 +38,6 @@ typedef struct {
 struct arena {
     block_t *newest;
     size_t next_block_bytes;
-    size_t used;
 };
 
 static block_t *first_block(arena_t *arena)
@@ -68,12 +67,15 @@ void arena_reset(arena_t *arena)
         free(block);
     }
     arena->newest->used = 0;
-    arena->used = 0;
 }
 
-size_t arena_used(const arena_t *arena)
+size_t arena_size(const arena_t *arena)
 {
-    return arena->used;
+    size_t size = 0;
+    for (const block_t *block = arena->newest; block; block = block->previous) {
+        size += sizeof *block + block->capacity;
+    }
+    return size;
 }
 
 void arena_destroy(arena_t **arena)
@@ -106,7 +108,6 @@ static void *reserve(arena_t *arena, size_t size)
     }
     allocation_t *allocation = (allocation_t *)(block->bytes + block->used);
     block->used += needed;
-    arena->used += needed;
     allocation->size = size;
     return allocation->bytes;
 }

@@ -13,7 +13,8 @@ arena_t *arena_new_sized(size_t first_bytes);
 void arena_destroy(arena_t **arena);
 /* Frees everything that was allocated, and keeps the arena. */
 void arena_reset(arena_t *arena);
-size_t arena_used(const arena_t *arena);
+/* The memory that it holds, used or not. */
+size_t arena_size(const arena_t *arena);
 
 /* Zeroed, and aligned to 8 bytes. */
 void *arena_alloc(arena_t *arena, size_t size) __attribute__((returns_nonnull));

@@ -50,11 +50,6 @@ void queue_leave(queue_ticket_t *ticket)
     }
 }
 
-int64_t queue_depth(queue_kind_t kind)
-{
-    return meters[kind].counts.entered - meters[kind].counts.left;
-}
-
 void queue_refuse(queue_kind_t kind)
 {
     meters[kind].counts.refused++;

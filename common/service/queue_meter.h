@@ -49,7 +49,6 @@ typedef struct queue_ticket {
 void queue_enter(queue_kind_t kind, queue_ticket_t *ticket);
 /* Does nothing if the ticket is in no queue. */
 void queue_leave(queue_ticket_t *ticket);
-int64_t queue_depth(queue_kind_t kind);
 /* An item was turned away. */
 void queue_refuse(queue_kind_t kind);
 void queue_set_capacity(queue_kind_t kind, int64_t capacity);

@@ -121,7 +121,7 @@ void service_run(service_t *service, service_stop_fn *on_stop, void *context)
     log_hold_task_lines(remind_of_log, log_alarm);
     while (event_base_loop(service->loop, EVLOOP_ONCE) == 0 &&
            !event_base_got_exit(service->loop)) {
-        int64_t pause_us = service->pause_us ? service->pause_us() : 0;
+        int64_t pause_us = service->pause_us ? service->pause_us(service->pause_context) : 0;
         if (pause_us) {
             usleep((useconds_t)pause_us);
         }

@@ -14,7 +14,8 @@ typedef struct {
     struct event_base *loop;
     arena_t *arena; /* lives as long as the process */
     /* If set, how long to let events gather after each turn of the loop. */
-    int64_t (*pause_us)(void);
+    int64_t (*pause_us)(void *context);
+    void *pause_context;
     bool stopping;
     bool hurried; /* by SIGINT or a second signal: work in progress gets no more time */
 } service_t;

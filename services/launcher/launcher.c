@@ -240,6 +240,8 @@ int launcher_run(service_t *service)
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
     host->runway = runway_new(service->loop);
+    service->pause_us = runway_pause_us;
+    service->pause_context = host->runway;
     launcher.roster = roster_new(host, on_roster_empty, &launcher);
     host->spare_agents = spare_agents_new(host);
     launcher.spares = spares_new(host, launcher.roster);

@@ -144,6 +144,21 @@ test('a task without repositories works in an empty private folder', async () =>
   assert.equal(fs.statSync(checkout.path).mode & 0o777, 0o700);
 });
 
+test('an empty private folder is passed on only if no tool has run in it', async () => {
+  const agent = await stack.addAgent({ profile: { idle_timeout_s: 0 } });
+  const folderAfter = async (prompt) => {
+    const task = await stack.launch(agent, prompt);
+    await stack.api.waitForTask(task.id, { workflow_step_name: 'Review' });
+    return agent.prompts().at(-1).cwd;
+  };
+
+  const [worked, talked] = [await folderAfter('@tool look'), await folderAfter('@say hello')];
+  await folderAfter('@say next');
+
+  assert.ok(!fs.existsSync(talked));
+  assert.ok(fs.existsSync(worked));
+});
+
 test("a local clone gives its checked-out branch, or its origin's, and is not changed", async () => {
   const origin = Repository.origin();
   const release = origin.commitTo('release', { 'release.txt': '' });

@@ -25,7 +25,11 @@ static void finish(execution_t *execution, const char *last_words)
     if (execution->driver) {
         execution->driver->type->destroy(&execution->driver);
     }
-    workbench_release(execution->host->workbenches, &execution->claim);
+    /* Nobody sees what a terminal program does. */
+    bool ran_tools =
+        execution->transcript.has_tool_call ||
+        (execution->claim && execution->start->profile->kind == AGENT_PROFILE__KIND__PASSTHROUGH);
+    workbench_release(execution->host->workbenches, &execution->claim, ran_tools);
     alarm_stop(execution->deadline);
     execution->state = EXECUTION_ENDED;
     log_task(execution->outbox.task_id, execution->outbox.stamp, "execution ended");

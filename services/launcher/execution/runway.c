@@ -5,11 +5,14 @@
 #include "common/service/alarm.h"
 
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 enum {
-    PLACES_PER_PROCESSOR = 64,
+    PLACES = 128, /* enough to keep the one guardian busy */
     LONGEST_ROLL_MS = 250,
+    PAUSE_PER_LAUNCH_US = 20,
+    SHORTEST_PAUSE_US = 100,
+    LONGEST_PAUSE_US = 2000,
 };
 
 typedef TAILQ_HEAD(, runway_place) places_t;
@@ -43,27 +46,33 @@ static void roll(runway_t *runway, runway_place_t *place)
     runway->free_places--;
 }
 
-/* How long until there is a free place at the latest. */
-static int64_t make_room(runway_t *runway)
+/* Returns how long the slowest of those that are left may still roll. */
+static int64_t clear_the_slow(runway_t *runway)
 {
-    if (runway->free_places) {
-        return 0;
+    for (runway_place_t *slowest = NULL; (slowest = TAILQ_FIRST(&runway->rolling));) {
+        int64_t left_ms = slowest->rolling_since_ms + LONGEST_ROLL_MS - clock_monotonic_ms();
+        if (left_ms > 0) {
+            return left_ms;
+        }
+        runway_leave(runway, slowest);
     }
-    runway_place_t *slowest = TAILQ_FIRST(&runway->rolling);
-    int64_t left_ms = slowest->rolling_since_ms + LONGEST_ROLL_MS - clock_monotonic_ms();
-    if (left_ms > 0) {
-        return left_ms;
-    }
-    runway_leave(runway, slowest);
     return 0;
+}
+
+int64_t runway_pause_us(void *context)
+{
+    runway_t *runway = context;
+    clear_the_slow(runway);
+    int64_t pause_us = (PLACES - runway->free_places) * PAUSE_PER_LAUNCH_US;
+    return pause_us < SHORTEST_PAUSE_US ? 0 : MIN(pause_us, LONGEST_PAUSE_US);
 }
 
 static void admit(void *context)
 {
     runway_t *runway = context;
     for (runway_place_t *next = NULL; (next = TAILQ_FIRST(&runway->waiting));) {
-        int64_t wait_ms = make_room(runway);
-        if (wait_ms) {
+        int64_t wait_ms = clear_the_slow(runway);
+        if (!runway->free_places) {
             alarm_after(runway->admit, wait_ms);
             return;
         }
@@ -76,7 +85,7 @@ static void admit(void *context)
 bool runway_enter(runway_t *runway, runway_place_t *place, void (*begin)(void *context),
                   void *context)
 {
-    if (TAILQ_EMPTY(&runway->waiting) && make_room(runway) == 0) {
+    if (TAILQ_EMPTY(&runway->waiting) && runway->free_places) {
         roll(runway, place);
         return true;
     }
@@ -91,7 +100,7 @@ runway_t *runway_new(struct event_base *loop)
     runway_t *runway = memory_new(sizeof *runway);
     TAILQ_INIT(&runway->waiting);
     TAILQ_INIT(&runway->rolling);
-    runway->free_places = PLACES_PER_PROCESSOR * sysconf(_SC_NPROCESSORS_ONLN);
+    runway->free_places = PLACES;
     runway->admit = alarm_new(loop, admit, runway);
     return runway;
 }

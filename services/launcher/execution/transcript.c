@@ -61,6 +61,7 @@ static void push(transcript_t *transcript, Message *entry)
     }
     entry->created_at = clock_now_us();
     transcript->answered |= entry->kind != MESSAGE__KIND__NOTICE;
+    transcript->has_tool_call |= entry->kind == MESSAGE__KIND__TOOL_CALL;
     transcript->gathered_bytes += ENTRY_OVERHEAD_BYTES;
     PROTO_PUSH(transcript->arena, transcript->output, entries, entry);
 }

@@ -28,6 +28,7 @@ typedef struct {
     buffer_t growing_text;
     Message__Kind stream_kind; /* of the message that the next chunk may continue */
     char stream_id[ID_TEXT_SIZE];
+    bool has_tool_call; /* in any turn */
 } transcript_t;
 
 void transcript_free(transcript_t *transcript);

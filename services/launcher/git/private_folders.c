@@ -15,6 +15,7 @@
 
 typedef struct folder {
     size_t claims;
+    bool untouched;             /* it was provided empty, and no tool has run since */
     LIST_ENTRY(folder) vacancy; /* while it has no claims */
     char path[];
 } folder_t;
@@ -62,11 +63,15 @@ void private_folders_claim(private_folders_t *folders, const char *path)
     folder->claims++;
 }
 
-void private_folders_release(private_folders_t *folders, const char *path)
+void private_folders_release(private_folders_t *folders, const char *path, bool ran_tools)
 {
     folder_t *folder = zhashx_lookup(folders->by_path, path);
-    if (--folder->claims == 0) {
+    folder->untouched = folder->untouched && !ran_tools;
+    folder->claims--;
+    if (folder->claims == 0 && folder->untouched) {
         LIST_INSERT_HEAD(&folders->vacant, folder, vacancy);
+    } else if (folder->claims == 0) {
+        zhashx_delete(folders->by_path, path);
     }
 }
 
@@ -103,5 +108,10 @@ bool private_folders_provide(private_folders_t *folders, const char *path)
         LIST_REMOVE(vacant, vacancy);
         zhashx_delete(folders->by_path, vacant->path);
     }
-    return taken || mkdir(path, S_IRWXU) == 0 || errno == EEXIST;
+    if (!taken && mkdir(path, S_IRWXU) != 0) {
+        return errno == EEXIST;
+    }
+    folder_t *folder = zhashx_lookup(folders->by_path, path);
+    folder->untouched = true;
+    return true;
 }

@@ -1,5 +1,5 @@
-/* The folders of tasks without repositories. One that its agents leave empty is renamed for the
- * next such task: that costs a third of making one, and leaves no trail of empty folders. Its own
+/* The folders of tasks without repositories. One whose agents only talked is renamed for the
+ * next such task, which is cheaper than making one and leaves no trail of empty folders. Its own
  * task gets an empty folder at the same path whenever it starts again. */
 #pragma once
 
@@ -12,6 +12,8 @@ void private_folders_destroy(private_folders_t **folders);
 
 /* Until each claim is released, nothing at `path` is given to another task. */
 void private_folders_claim(private_folders_t *folders, const char *path);
-void private_folders_release(private_folders_t *folders, const char *path);
+/* A folder in which a tool has run is never passed on, even if it is empty: a container or a
+ * terminal multiplexer may still work in it. */
+void private_folders_release(private_folders_t *folders, const char *path, bool ran_tools);
 /* Sees to it that a claimed path exists: what is there, else a vacant folder, else a new one. */
 bool private_folders_provide(private_folders_t *folders, const char *path);

@@ -211,10 +211,10 @@ const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const ch
     return path;
 }
 
-void workbench_release(workbenches_t *workbenches, const char **claim)
+void workbench_release(workbenches_t *workbenches, const char **claim, bool ran_tools)
 {
     if (*claim) {
-        private_folders_release(workbenches->private_folders, *claim);
+        private_folders_release(workbenches->private_folders, *claim, ran_tools);
         *claim = NULL;
     }
 }

@@ -42,7 +42,7 @@ typedef struct {
  */
 const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
                             const Workbench *workbench);
-void workbench_release(workbenches_t *workbenches, const char **claim);
+void workbench_release(workbenches_t *workbenches, const char **claim, bool ran_tools);
 
 /* Makes, restores or reuses each checkout, and runs the set-up command in those that are new. */
 preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id,

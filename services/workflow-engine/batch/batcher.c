@@ -215,7 +215,7 @@ static void start(void *context)
         return;
     }
     batcher->busy = true;
-    pacer_note_start(&batcher->pacer);
+    pacer_note_start(&batcher->pacer, !inbox_is_empty(batcher->inbox));
     db_batch_t *statements = batch_read(batcher->batch);
     if (statements) {
         db_submit(batcher->engine->db, &statements, on_read, batcher);

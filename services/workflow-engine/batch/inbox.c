@@ -74,7 +74,7 @@ void letter_destroy(letter_t **letter)
 
 size_t letter_bytes(const letter_t *letter)
 {
-    return arena_used(letter->arena);
+    return arena_size(letter->arena);
 }
 
 inbox_t *inbox_new(void)

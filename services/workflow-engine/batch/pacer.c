@@ -32,8 +32,9 @@ bool pacer_is_resting(const pacer_t *pacer)
     return alarm_is_set(pacer->rest);
 }
 
-void pacer_note_start(pacer_t *pacer)
+void pacer_note_start(pacer_t *pacer, bool is_full)
 {
+    pacer->batch_was_full = is_full;
     pacer->began_us = clock_monotonic_us();
     pacer->held_slots = 0;
 }
@@ -83,7 +84,8 @@ static void note_start_times(pacer_t *pacer, const batch_t *batch)
 void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
 {
     note_start_times(pacer, batch);
-    if (batch->subject_count < CROWDED_BATCH_TASKS || launchers_would_run_dry(pacer)) {
+    if (batch->subject_count < CROWDED_BATCH_TASKS || pacer->batch_was_full ||
+        launchers_would_run_dry(pacer)) {
         return;
     }
     /* Agents take longer to start as launchers fall behind, and waiting then delays no launch. */

@@ -9,6 +9,7 @@ typedef struct {
     const engine_t *engine;
     alarm_t *rest;
     int64_t began_us;
+    bool batch_was_full;
     int64_t start_time_us; /* that agents have lately needed */
     int64_t held_slots;    /* by the reports that have come since the batch began */
 } pacer_t;
@@ -18,7 +19,8 @@ pacer_t pacer_new(const engine_t *engine, alarm_fn *resume, void *context);
 void pacer_free(pacer_t *pacer);
 
 bool pacer_is_resting(const pacer_t *pacer);
-void pacer_note_start(pacer_t *pacer);
+/* After a batch that had to leave inputs behind, waiting would not enlarge the next. */
+void pacer_note_start(pacer_t *pacer, bool is_full);
 void pacer_note_commit(pacer_t *pacer, const batch_t *batch);
 /* It may end the rest, without a call of `resume`. */
 void pacer_note_report(pacer_t *pacer, const Report *report);

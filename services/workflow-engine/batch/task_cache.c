@@ -67,7 +67,7 @@ static bool retire(task_cache_t *cache, const char *task_id)
 {
     entry_t *entry = zhashx_lookup(cache->entries, task_id);
     if (entry) {
-        cache->bytes -= arena_used(entry->arena);
+        cache->bytes -= arena_size(entry->arena);
         SLIST_INSERT_HEAD(&cache->retired, entry, link);
     }
     return entry != NULL;
@@ -88,7 +88,7 @@ void task_cache_put(task_cache_t *cache, const TaskAggregate *task)
     entry->task = proto_copy(arena, task);
     retire(cache, task->record->id);
     zhashx_update(cache->entries, task->record->id, entry);
-    cache->bytes += arena_used(arena);
+    cache->bytes += arena_size(arena);
 }
 
 void task_cache_tidy(task_cache_t *cache)

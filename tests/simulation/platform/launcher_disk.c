@@ -78,7 +78,8 @@ const char *workbench_claim(UNUSED workbenches_t *workbenches, UNUSED arena_t *a
     return NULL;
 }
 
-void workbench_release(UNUSED workbenches_t *workbenches, UNUSED const char **claim)
+void workbench_release(UNUSED workbenches_t *workbenches, UNUSED const char **claim,
+                       UNUSED bool ran_tools)
 {
 }
 

@@ -43,7 +43,7 @@ static bool exists(const char *path)
 static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **state)
 {
     start("first");
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("second");
     assert_false(exists("first"));
     start("first");
@@ -54,19 +54,29 @@ static void a_folder_with_work_in_it_stays(UNUSED void **state)
 {
     start("first");
     assert_int_equal(mknod("first/work", S_IFREG | S_IRUSR, 0), 0);
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("second");
     assert_true(exists("first/work"));
     assert_false(exists("second/work"));
 }
 
+static void a_folder_in_which_a_tool_once_ran_stays(UNUSED void **state)
+{
+    start("first");
+    private_folders_release(folders, "first", true);
+    start("first");
+    private_folders_release(folders, "first", false);
+    start("second");
+    assert_true(exists("first"));
+}
+
 static void a_folder_stays_while_any_session_uses_it(UNUSED void **state)
 {
     start("first");
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("first");
     start("first");
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("second");
     assert_true(exists("first"));
 }
@@ -75,7 +85,7 @@ static void a_folder_that_was_opened_to_others_is_not_passed_on(UNUSED void **st
 {
     start("first");
     assert_int_equal(chmod("first", S_IRWXU | S_IROTH), 0);
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("second");
 }
 
@@ -84,7 +94,7 @@ static void a_link_in_its_place_is_not_passed_on(UNUSED void **state)
     start("first");
     assert_int_equal(rename("first", "elsewhere"), 0);
     assert_int_equal(symlink("elsewhere", "first"), 0);
-    private_folders_release(folders, "first");
+    private_folders_release(folders, "first", false);
     start("second");
 }
 
@@ -95,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_NEW_FOLDER(an_empty_folder_goes_to_the_next_task_and_comes_back),
         IN_NEW_FOLDER(a_folder_with_work_in_it_stays),
+        IN_NEW_FOLDER(a_folder_in_which_a_tool_once_ran_stays),
         IN_NEW_FOLDER(a_folder_stays_while_any_session_uses_it),
         IN_NEW_FOLDER(a_folder_that_was_opened_to_others_is_not_passed_on),
         IN_NEW_FOLDER(a_link_in_its_place_is_not_passed_on),
