@@ -61,8 +61,11 @@ static void on_walked(void *context, db_outcome_t outcome)
     const char *id = NULL;
     for (size_t row = 0; !has_more && row < db_row_count(housekeeper->found); row++) {
         id = db_text(housekeeper->found, row, 0, housekeeper->arena);
-        batcher_add_wake(housekeeper->engine->batcher, id);
-        has_more = !db_integer(housekeeper->found, row, 1) || ++wakes == WAKES_PER_STEP;
+        bool due = db_integer(housekeeper->found, row, 1);
+        if (due) {
+            batcher_add_wake(housekeeper->engine->batcher, id);
+        }
+        has_more = !due || ++wakes == WAKES_PER_STEP;
     }
     snprintf(housekeeper->after_id, ID_TEXT_SIZE, "%s", has_more ? id : ID_BEFORE_ALL);
     alarm_after(housekeeper->alarm,

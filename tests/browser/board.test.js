@@ -233,7 +233,9 @@ test('among many changed files, no diff opens by itself', async (t) => {
   const { id } = await stack.addRepository(Repository.origin().url);
   const script = '@shell for n in $(seq 101); do echo new > $n.txt; done';
   const repositories = [{ repository_id: id }];
-  const task = await stack.launch(await stack.addAgent(), script, { repositories });
+  const flow = await addWorkflow(api, { Working: {} });
+  const placed = { repositories, workflow_id: flow.id };
+  const task = await stack.launch(await stack.addAgent(), script, placed);
   await api.waitUntilSettled(task.id);
 
   const page = await open(t, `/tasks/${task.id}?tab=files`);

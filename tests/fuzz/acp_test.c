@@ -184,6 +184,7 @@ static const char *play(arena_t *arena, const char *output, size_t size, size_t 
     scene.driver = ACP_DRIVER.start(&(driver_spec_t){.host = &host,
                                                      .start = start_order(&scene, size),
                                                      .folder = "/",
+                                                     .environment = environment_base(arena),
                                                      .transcript = &scene.transcript,
                                                      .asks_sign_in = size & 4,
                                                      .events = &EVENTS,

@@ -9,7 +9,13 @@ export function addCrowd(stack, task) {
            INSERT INTO tasks
            SELECT copy.* FROM original, generate_series(2, :count) AS n,
                   jsonb_populate_record(ROW(original.*)::tasks, jsonb_build_object(
-                    'id', left(id::text, 28) || lpad(to_hex(n), 8, '0'))) AS copy)
+                    'id', left(id::text, 28) || lpad(to_hex(n), 8, '0'))) AS copy
+           RETURNING id),
+         sessions AS (
+           INSERT INTO sessions
+           SELECT copy.* FROM sessions s, copies,
+                  jsonb_populate_record(s, jsonb_build_object('task_id', copies.id)) AS copy
+            WHERE s.task_id = :'id')
     INSERT INTO task_tallies AS tally
            (workflow_step_id, state, waiting_for, has_error, archived, share, tasks)
     SELECT workflow_step_id, state, waiting_for, has_error, archived_at IS NOT NULL, 0, :count - 1

@@ -83,7 +83,11 @@ test("another workspace's objects do not exist", async () => {
   ]) {
     assert.equal(await statusOf(stranger, ...attempt), 404, attempt.join(' '));
   }
-  assert.deepEqual(await stranger.get('/tasks'), { tasks: [], total: 0 });
+  assert.deepEqual(await stranger.get('/tasks'), {
+    tasks: [],
+    total: 0,
+    total_is_lower_bound: false,
+  });
   assert.deepEqual((await stranger.get('/repositories')).repositories, []);
   assert.deepEqual((await stranger.get('/workspaces')).workspaces, [other]);
 });

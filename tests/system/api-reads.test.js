@@ -25,7 +25,11 @@ async function titles(client, query) {
   const { tasks, total } = await client.get(`/tasks?${query}`);
   assert.equal(total, tasks.length, query);
   const afterFirst = await client.get(`/tasks?${query}&cursor=${tasks[0]?.id ?? randomUUID()}`);
-  assert.deepEqual(afterFirst, { tasks: tasks.slice(1), total }, query);
+  assert.deepEqual(
+    afterFirst,
+    { tasks: tasks.slice(1), total, total_is_lower_bound: false },
+    query,
+  );
   return tasks.map((task) => task.title);
 }
 

@@ -17,7 +17,8 @@ const BAD_BODIES = [
   ['malformed JSON', '{"title": "a",\n "priority": }', { code: 'malformed_json', line_number: 2 }],
   ['text after the JSON', '{"title": "a"} {}', { code: 'malformed_json' }],
   ['a list for a body', '[]', { code: 'malformed_json' }],
-  ['endless nesting', `{"title": ${'['.repeat(100000)}`, { code: 'malformed_json' }],
+  ['deep nesting', `{"title": ${'['.repeat(40000)}`, { code: 'malformed_json' }],
+  ['endless nesting', `{"title": ${'['.repeat(100000)}`, { status: 413, code: 'body_too_large' }],
   ['a repeated field', '{"title": "a", "title": "b"}', { code: 'duplicate_field', field: 'title' }],
   ['an unknown field', { titel: 'a' }, { code: 'unknown_field', field: 'titel', hint: /"title"/ }],
   [

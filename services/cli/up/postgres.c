@@ -196,8 +196,8 @@ static child_spec_t server_spec(arena_t *arena, const home_t *home, const cluste
 {
     const char *const arguments[] = {
         arena_printf(arena, "%s/postgres", cluster->programs),
-        "-D" FOLDER "/data",
-        "--unix_socket_directories=" FOLDER,
+        ("-D" FOLDER "/data"),
+        ("--unix_socket_directories=" FOLDER),
         "--unix_socket_permissions=0700",
         "--listen_addresses=",
         "--port=5432",
