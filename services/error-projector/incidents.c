@@ -16,20 +16,24 @@ static const db_statement_t TAKE_OUT = {
         " WHERE incidents.id" DB_IS_ROW_ID};
 
 /* A repository or profile is known by its workspace and name. A launcher is known by its id, in all
- * workspaces but a storm's. A session's failure that offers no action only repeats the task's. */
+ * workspaces but a storm's. A session's failure that offers no action only repeats the task's.
+ * OFFSET 0 makes each step a look-up by key: a plan made on empty tables walks all tasks instead.
+ */
 static const db_statement_t PUT_IN = {
     .sql = "WITH active AS ("
            "  SELECT state.*, tasks.workspace_id, storm,"
            "    CASE WHEN state.launcher_id IS NULL OR storm THEN tasks.workspace_id END AS within,"
            "    CASE WHEN state.launcher_id IS NULL THEN state.resource ELSE '' END AS name,"
            "    coalesce(state.resource_kind, '') AS kind"
-           "  FROM error_summaries r"
-           "  JOIN tasks ON tasks.id" DB_IS_ROW_TASK_ID " AND archived_at IS NULL"
-           "  JOIN workspaces ON workspaces.id = tasks.workspace_id"
-           "  CROSS JOIN jsonb_to_recordset(r.active) AS listed (seq bigint)"
-           "  JOIN failure_states state"
-           "    ON state.task_id" DB_IS_ROW_TASK_ID " AND state.seq = listed.seq"
-           "  WHERE r.task_id = ANY ($1::uuid[])"
+           "  FROM unnest($1::uuid[]) AS wanted (id),"
+           "  LATERAL (SELECT active FROM error_summaries WHERE task_id = wanted.id OFFSET 0) r,"
+           "  LATERAL (SELECT workspace_id, archived_at,"
+           "             (SELECT storm FROM workspaces WHERE id = workspace_id) AS storm"
+           "           FROM tasks WHERE id = wanted.id OFFSET 0) tasks,"
+           "  jsonb_to_recordset(r.active) AS listed (seq bigint),"
+           "  LATERAL (SELECT * FROM failure_states"
+           "           WHERE task_id = wanted.id AND seq = listed.seq OFFSET 0) state"
+           "  WHERE archived_at IS NULL AND storm IS NOT NULL"
            "    AND (state.scope <> 'session' OR state.recovery_actions IS NOT NULL)),"
            " grouped AS ("
            "  SELECT *, encode(substr(sha256(convert_to("

@@ -81,30 +81,37 @@ static void note_start_times(pacer_t *pacer, const batch_t *batch)
     }
 }
 
-void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
+/* Counts from the start of the latest batch. */
+static void rest_for(pacer_t *pacer, int64_t interval_us)
 {
-    note_start_times(pacer, batch);
-    if (batch->subject_count < CROWDED_BATCH_TASKS || pacer->batch_was_full ||
-        launchers_would_run_dry(pacer)) {
-        return;
-    }
-    /* Agents take longer to start as launchers fall behind, and waiting then delays no launch. */
-    int64_t interval_us = MIN(pacer->start_time_us / INTERVALS_PER_START, LONGEST_INTERVAL_US);
-    interval_us = MIN(interval_us, count_advanced_tasks(batch) * INTERVAL_PER_TASK_US);
     int64_t least_us =
         MIN(CROWDED_INTERVAL_US * (int64_t)pacer->engine->engine_count, MAX_CROWDED_INTERVAL_US);
     int64_t rest_ms = (pacer->began_us + MAX(interval_us, least_us) - clock_monotonic_us()) / 1000;
     if (rest_ms > 0) {
         alarm_after(pacer->rest, rest_ms);
+    } else {
+        alarm_stop(pacer->rest);
     }
+}
+
+void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
+{
+    note_start_times(pacer, batch);
+    if (batch->subject_count < CROWDED_BATCH_TASKS || pacer->batch_was_full) {
+        return;
+    }
+    /* Agents take longer to start as launchers fall behind, and waiting then delays no launch. */
+    int64_t interval_us = MIN(pacer->start_time_us / INTERVALS_PER_START, LONGEST_INTERVAL_US);
+    interval_us = MIN(interval_us, count_advanced_tasks(batch) * INTERVAL_PER_TASK_US);
+    rest_for(pacer, launchers_would_run_dry(pacer) ? 0 : interval_us);
 }
 
 void pacer_note_report(pacer_t *pacer, const Report *report)
 {
     if (report->kind_case == REPORT__KIND_READY || report->kind_case == REPORT__KIND_ENDED) {
         pacer->held_slots++;
-        if (launchers_would_run_dry(pacer)) {
-            alarm_stop(pacer->rest);
+        if (pacer_is_resting(pacer) && launchers_would_run_dry(pacer)) {
+            rest_for(pacer, 0);
         }
     }
 }
