@@ -90,8 +90,10 @@ typedef struct {
     "            LATERAL (" ALL_TASKS_OF_STEP("s.id") ") AS t WHERE " condition
 #define TASKS_OF_WORKSPACE TASKS_OF_WORKFLOWS("w.workspace_id = $1::uuid")
 #define TASKS_OF_REPOSITORY "SELECT FROM task_repositories WHERE repository_id = $1::uuid"
+/* No index fits this test of being open. Reading the table in order is faster than following one.
+ */
 #define TASKS_OF_PROFILE                                                                           \
-    "SELECT FROM tasks WHERE archived_at IS NULL AND deleted_at IS NULL"                           \
+    "SELECT FROM tasks WHERE coalesce(archived_at, deleted_at) IS NULL"                            \
     " AND (agent_profile_id = $1::uuid"                                                            \
     "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid))"
 #define TASKS_OF_WORKFLOW TASKS_OF_WORKFLOWS("w.id = $1::uuid")
