@@ -37,7 +37,6 @@ export async function start(agent, concurrency) {
 
   return {
     api: stack.api,
-    database,
     pids: { ...pids, postgres: postgres.pid },
     endpoint: {
       port: stack.port,

@@ -15,14 +15,12 @@ import * as slipway from '../peers/slipway.js';
 import { drawPlot } from './plot.js';
 import { judge } from './verdict.js';
 
-const SLOTS = 96;
+const SLOTS = 512;
 const BACKLOG = 2000;
 const STRETCH_S = 30;
 const LEAST_STRETCHES = 5;
 const SAMPLES_IN_STRETCH = 6;
 const LIMIT_LAUNCHES = 2000;
-// Unlike a count of the tasks themselves, this costs the same however many there are.
-const COUNT_FINISHED = "SELECT sum(tasks) FROM task_tallies WHERE waiting_for = 'input'";
 
 const USAGE = `Usage: tests/bench/run soak [OPTION]...
 
@@ -133,8 +131,7 @@ const agent = new InstantAgent({ logsText: false });
 const system = await slipway.start(agent, SLOTS);
 const samples = [];
 try {
-  const countFinished = async () => Number(await system.database.ask(COUNT_FINISHED));
-  const load = new Load({ endpoint: system.endpoint, countFinished }, agent);
+  const load = new Load(system, agent);
   await runStorm(system, load, request.minutes * 60, samples);
   fs.writeFileSync(request.plot, drawPlot(samples));
   const { lines, passed } = judge(samples);
