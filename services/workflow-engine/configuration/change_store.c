@@ -90,12 +90,13 @@ typedef struct {
     "            LATERAL (" ALL_TASKS_OF_STEP("s.id") ") AS t WHERE " condition
 #define TASKS_OF_WORKSPACE TASKS_OF_WORKFLOWS("w.workspace_id = $1::uuid")
 #define TASKS_OF_REPOSITORY "SELECT FROM task_repositories WHERE repository_id = $1::uuid"
-/* No index fits this test of being open. Reading the table in order is faster than following one.
- */
+/* No index fits this test. Reading the table in order is faster than following one. */
+#define IS_OPEN "coalesce(archived_at, deleted_at) IS NULL"
 #define TASKS_OF_PROFILE                                                                           \
-    "SELECT FROM tasks WHERE coalesce(archived_at, deleted_at) IS NULL"                            \
-    " AND (agent_profile_id = $1::uuid"                                                            \
-    "      OR id IN (SELECT task_id FROM sessions WHERE agent_profile_id = $1::uuid))"
+    "SELECT FROM tasks WHERE agent_profile_id = $1::uuid AND " IS_OPEN                             \
+    " UNION ALL SELECT FROM sessions s,"                                                           \
+    " LATERAL (SELECT archived_at, deleted_at FROM tasks WHERE id = s.task_id OFFSET 0) AS t"      \
+    " WHERE s.agent_profile_id = $1::uuid AND " IS_OPEN
 #define TASKS_OF_WORKFLOW TASKS_OF_WORKFLOWS("w.id = $1::uuid")
 #define TASKS_OF_STEP                                                                              \
     "SELECT FROM (" ALL_TASKS_OF_STEP("$1::uuid") ") AS t WHERE deleted_at IS NULL"
