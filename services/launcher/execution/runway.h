@@ -29,8 +29,9 @@ void runway_destroy(runway_t **runway);
 /* True if the launch may begin now. Otherwise `begin` is called later, from the loop. */
 bool runway_enter(runway_t *runway, runway_place_t *place, void (*begin)(void *context),
                   void *context);
-/* How long the loop should let events gather. Agents that start evict the launcher from the
- * processor's caches, so answering many at once is cheaper than answering each as it speaks. */
-int64_t runway_pause_us(void *runway);
+/* How long the loop should let events gather; `context` is the runway. Agents that start evict the
+ * launcher from the processor's caches, so answering many at once is cheaper than answering each as
+ * it speaks. */
+int64_t runway_pause_us(void *context);
 /* Does nothing to a place that is off it. */
 void runway_leave(runway_t *runway, runway_place_t *place);
