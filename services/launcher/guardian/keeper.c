@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "services/launcher/guardian/channel.h"
 #include "services/launcher/guardian/children.h"
+#include "services/launcher/guardian/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +29,7 @@ enum {
 typedef struct {
     pid_t id;
     process_t *process;
+    int *start_error; /* apart from the list, which moves while the child may write it */
 } ward_t;
 
 typedef struct {
@@ -79,6 +81,7 @@ static void add_ward(keeper_t *keeper, ward_t ward)
 static void remove_ward(keeper_t *keeper, ward_t *ward)
 {
     const ward_t *end = wards(keeper) + ward_count(keeper);
+    free(ward->start_error);
     memmove(ward, ward + 1, (size_t)(end - ward - 1) * sizeof *ward);
     buffer_truncate(&keeper->wards, keeper->wards.size - sizeof *ward);
 }
@@ -100,32 +103,40 @@ static const char *list_strings(const char **list, size_t count, const char *str
     return strings;
 }
 
-static pid_t start(const keeper_t *keeper, const request_t *request, const int *given,
-                   size_t given_count)
+/* A request as it arrived. */
+typedef struct {
+    const request_t *request;
+    size_t size;
+    int given[STANDARD_DESCRIPTORS];
+    size_t given_count;
+} packet_t;
+
+static pid_t start(const keeper_t *keeper, const packet_t *packet, int *start_error)
 {
+    const request_t *request = packet->request;
     if (clock_monotonic_ms() >= *keeper->deadline_ms) {
         return -ECANCELED;
     }
-    process_spec_t spec = {.folder = (const char *)(request + 1),
-                           .on_terminal = request->on_terminal};
+    process_spec_t spec = {.on_terminal = request->on_terminal};
     size_t used = 0;
     for (size_t i = 0; i < STANDARD_DESCRIPTORS; i++) {
-        if (request->descriptor_given[i] && used == given_count) {
+        if (request->descriptor_given[i] && used == packet->given_count) {
             return -EMFILE;
         }
-        spec.descriptors[i] = request->descriptor_given[i] ? given[used++] : keeper->null_device;
+        spec.descriptors[i] =
+            request->descriptor_given[i] ? packet->given[used++] : keeper->null_device;
     }
     size_t list_size = (size_t)request->argument_count + request->variable_count + 2;
-    const char **arguments = memory_new(list_size * sizeof *arguments);
+    arena_t *arena = arena_new();
+    spec.folder = arena_copy(arena, request + 1, packet->size - sizeof *request);
+    const char **arguments = ARENA_ARRAY(arena, const char *, list_size);
     const char **variables = arguments + request->argument_count + 1;
     const char *strings = spec.folder + strlen(spec.folder) + 1;
     strings = list_strings(arguments, request->argument_count, strings);
     list_strings(variables, request->variable_count, strings);
     spec.arguments = arguments;
     spec.environment = variables;
-    pid_t id = children_start(&spec);
-    free(arguments);
-    return id;
+    return spawn_child(&arena, &spec, start_error);
 }
 
 static void signal_process(const keeper_t *keeper, const process_t *process, int signal_number)
@@ -140,17 +151,20 @@ static void signal_process(const keeper_t *keeper, const process_t *process, int
     }
 }
 
-static void obey(keeper_t *keeper, const request_t *request, const int *given, size_t given_count)
+static void obey(keeper_t *keeper, const packet_t *packet)
 {
+    const request_t *request = packet->request;
     if (request->kind == REQUEST_TERMINATE || request->kind == REQUEST_KILL) {
         signal_process(keeper, request->process, request->kind == REQUEST_KILL ? SIGKILL : SIGTERM);
         return;
     }
-    pid_t id = request->kind == REQUEST_START ? start(keeper, request, given, given_count)
-                                              : -request->start_error;
+    int *start_error = memory_new(sizeof *start_error);
+    pid_t id =
+        request->kind == REQUEST_START ? start(keeper, packet, start_error) : -request->start_error;
     if (id > 0) {
-        add_ward(keeper, (ward_t){id, request->process});
+        add_ward(keeper, (ward_t){id, request->process, start_error});
     } else {
+        free(start_error);
         add_notice(keeper, request->process, (process_end_t){.start_error = -id});
     }
 }
@@ -158,26 +172,37 @@ static void obey(keeper_t *keeper, const request_t *request, const int *given, s
 /* False if there was none. */
 static bool take_request(keeper_t *keeper)
 {
-    static _Alignas(request_t) char packet[MAX_REQUEST_BYTES];
-    int given[STANDARD_DESCRIPTORS];
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof given)];
-    struct msghdr message = {.msg_iov = &(struct iovec){packet, sizeof packet},
+    static _Alignas(request_t) char bytes[MAX_REQUEST_BYTES];
+    packet_t packet = {.request = (const request_t *)bytes};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof packet.given)];
+    struct msghdr message = {.msg_iov = &(struct iovec){bytes, sizeof bytes},
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    if (recvmsg(keeper->channel, &message, MSG_CMSG_CLOEXEC) <= 0) {
+    ssize_t size = recvmsg(keeper->channel, &message, MSG_CMSG_CLOEXEC);
+    if (size <= 0) {
         return false;
     }
+    packet.size = (size_t)size;
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    size_t given_count = header ? (header->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
-    if (given_count) {
-        memcpy(given, CMSG_DATA(header), given_count * sizeof(int));
+    if (header) {
+        packet.given_count = (header->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(packet.given, CMSG_DATA(header), packet.given_count * sizeof(int));
     }
-    obey(keeper, (const request_t *)packet, given, given_count);
-    for (size_t i = 0; i < given_count; i++) {
-        close(given[i]);
+    obey(keeper, &packet);
+    for (size_t i = 0; i < packet.given_count; i++) {
+        close(packet.given[i]);
     }
     return true;
+}
+
+static process_end_t end_of(const ward_t *ward, int status)
+{
+    if (*ward->start_error) {
+        return (process_end_t){.start_error = *ward->start_error};
+    }
+    return (process_end_t){.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                           .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
 }
 
 static void reap(keeper_t *keeper)
@@ -190,9 +215,7 @@ static void reap(keeper_t *keeper)
     for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
         ward_t *ward = find_ward(keeper, id);
         if (ward) {
-            process_end_t end = {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                                 .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
-            add_notice(keeper, ward->process, end);
+            add_notice(keeper, ward->process, end_of(ward, status));
             remove_ward(keeper, ward);
         }
     }

@@ -1,12 +1,15 @@
 #include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "services/launcher/guardian/guardian.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -94,6 +97,70 @@ static void a_start_that_fails_gives_its_errno(UNUSED void **state)
     assert_int_equal(await(&oversized).start_error, E2BIG);
 }
 
+static void write_program(const char *path, const char *text, mode_t mode)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
+    assert_int_equal(write(file, text, strlen(text)), strlen(text));
+    close(file);
+}
+
+static process_end_t run_in(const char *folder, const char *program, const char *path_variable)
+{
+    outcome_t outcome = {0};
+    process_spec_t spec = {.arguments = (const char *[]){program, "4", NULL},
+                           .environment = (const char *[]){path_variable, NULL},
+                           .folder = folder,
+                           .descriptors = {-1, -1, -1}};
+    process_start(guardian, &spec, on_ended, &outcome);
+    return await(&outcome);
+}
+
+static void a_program_is_looked_for_as_a_shell_would(UNUSED void **state)
+{
+    char folder[] = "/tmp/slipway-guardian-XXXXXX";
+    assert_int_equal(chdir(mkdtemp(folder)), 0);
+    assert_int_equal(mkdir("denied", S_IRWXU), 0);
+    write_program("denied/tool", "exit 1", S_IRUSR);
+    write_program("tool", "exit $1", S_IRWXU);
+
+    assert_int_equal(run_in(folder, "tool", "PATH=missing:tool:denied:").exit_code, 4);
+    assert_int_equal(run_in(folder, "./tool", "PATH=denied").exit_code, 4);
+    assert_int_equal(run_in(folder, "tool", "PATH=denied:missing").start_error, EACCES);
+    assert_int_equal(run_in(folder, "", "PATH=.").start_error, ENOENT);
+    assert_int_equal(run_in(folder, "false", NULL).exit_code, 1);
+    assert_int_equal(unlink("tool") + unlink("denied/tool") + rmdir("denied") + rmdir(folder), 0);
+    assert_int_equal(chdir("/"), 0);
+    assert_int_equal(run_in(folder, "false", NULL).start_error, ENOENT);
+}
+
+static void children_that_start_together_each_get_their_own_end(UNUSED void **state)
+{
+    static const char *const PROGRAMS[] = {"sh", "no-such-program", "/", "/dev/null/sh"};
+    static const int ERRORS[] = {0, ENOENT, EACCES, ENOTDIR};
+    static outcome_t outcomes[1000];
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        char script[16];
+        snprintf(script, sizeof script, "exit %zu", i % 128);
+        start(PROGRAMS[i % COUNT_OF(PROGRAMS)], script, -1, &outcomes[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        int error = ERRORS[i % COUNT_OF(ERRORS)];
+        assert_int_equal(await(&outcomes[i]).start_error, error);
+        assert_int_equal(outcomes[i].end.exit_code, error ? 0 : i % 128);
+    }
+}
+
+static void a_child_can_be_stopped_before_it_reaches_its_program(UNUSED void **state)
+{
+    static outcome_t outcomes[100];
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        process_terminate(start("sh", "exec sleep 600", -1, &outcomes[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        assert_int_equal(await(&outcomes[i]).signal_number, SIGTERM);
+    }
+}
+
 static void ending_a_child_kills_its_descendants_and_no_others(UNUSED void **state)
 {
     outcome_t first = {0};
@@ -148,6 +215,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GUARDED_TEST(a_child_gets_its_folder_and_only_its_environment),
         GUARDED_TEST(a_start_that_fails_gives_its_errno),
+        GUARDED_TEST(a_program_is_looked_for_as_a_shell_would),
+        GUARDED_TEST(children_that_start_together_each_get_their_own_end),
+        GUARDED_TEST(a_child_can_be_stopped_before_it_reaches_its_program),
         GUARDED_TEST(ending_a_child_kills_its_descendants_and_no_others),
         GUARDED_TEST(nothing_lives_or_starts_past_the_deadline),
         GUARDED_TEST(starts_beyond_what_the_channel_holds_all_run),
