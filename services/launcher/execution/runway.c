@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 enum {
-    PLACES = 128, /* enough to keep the one guardian busy */
+    PLACES = 128, /* enough to keep the guardian busy */
     LONGEST_ROLL_MS = 250,
     PAUSE_PER_LAUNCH_US = 20,
     SHORTEST_PAUSE_US = 100,
