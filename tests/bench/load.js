@@ -13,27 +13,42 @@ const STALL_MS = 60_000;
 const PROBE_SETTLE_MS = 15;
 const PROBE_PAUSE_MS = 10;
 
+const HEAD_END = '\r\n\r\n';
+// One for all connections, whose reads then pass by Node's streams and allocate nothing.
+const readBuffer = Buffer.alloc(64 * 1024);
+
+/** The body of an answer, or undefined until all of it is there. */
+function bodyOf(answer) {
+  const headSize = answer.indexOf(HEAD_END);
+  if (headSize < 0) {
+    return undefined;
+  }
+  const body = answer.slice(headSize + HEAD_END.length);
+  return body.length < Number(answer.match(/content-length: (\d+)/i)[1]) ? undefined : body;
+}
+
 /** One keep-alive connection, as a function that sends a request and resolves to its answer. */
 async function openClient(port) {
-  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true }).setEncoding('latin1');
-  await once(socket, 'connect');
   let received = '';
   let pending;
-  socket.on('error', (error) => pending?.reject(error));
-  socket.on('close', () => pending?.reject(new Error('the server closed the connection')));
-  socket.on('data', (piece) => {
-    received += piece;
-    const [head, body] = received.split('\r\n\r\n');
-    if (body === undefined || body.length < Number(head.match(/content-length: (\d+)/i)[1])) {
+  const onRead = (size) => {
+    received += readBuffer.toString('latin1', 0, size);
+    const body = bodyOf(received);
+    if (body === undefined) {
       return;
     }
-    received = '';
-    if (head.startsWith('HTTP/1.1 2') && !body.includes('"isError":true')) {
+    if (received.startsWith('HTTP/1.1 2') && !body.includes('"isError":true')) {
       pending.resolve();
     } else {
       pending.reject(new Error(`a launch was refused: ${body}`));
     }
-  });
+    received = '';
+  };
+  const onread = { buffer: readBuffer, callback: onRead };
+  const socket = net.connect({ port, host: '127.0.0.1', noDelay: true, onread });
+  await once(socket, 'connect');
+  socket.on('error', (error) => pending?.reject(error));
+  socket.on('close', () => pending?.reject(new Error('the server closed the connection')));
   const send = (request) =>
     new Promise((resolve, reject) => {
       pending = { resolve, reject };
@@ -61,7 +76,7 @@ export class Load {
 
   constructor(system, agent) {
     this.#system = system;
-    this.#request = requestText(system.endpoint);
+    this.#request = Buffer.from(requestText(system.endpoint));
     this.#logFile = agent.logFile;
   }
 
