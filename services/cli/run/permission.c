@@ -1,6 +1,7 @@
 #include "services/cli/run/permission.h"
 
 #include "common/base/text.h"
+#include "services/cli/run/tool_input.h"
 #include "services/cli/terminal/output.h"
 
 #include <strings.h>
@@ -54,9 +55,10 @@ void permission_describe(arena_t *arena, const Message *request)
     output_note(arena, STYLE_ALERT, "The agent asks for permission: %s",
                 text_printable(arena, message_title(request), false));
     /* Whole, because the user is about to approve it. */
-    if (request->tool_call && !text_blank(request->tool_call->input)) {
-        output_note(arena, STYLE_DIM, "  %s",
-                    text_printable(arena, request->tool_call->input, false));
+    if (request->tool_call) {
+        output_styled_line(
+            arena, stderr, STYLE_DIM,
+            tool_input_describe(arena, request->tool_call->input, message_title(request)));
     }
     for (size_t i = 0; i < request->n_options; i++) {
         const PermissionOption *option = request->options[i];
