@@ -21,9 +21,10 @@ const failure_cause_t FAILURE_CAUSES[] = {
     /* The base */
     {CAUSE(BRANCH_NOT_FOUND), SITE_ANY, CATEGORY(BASE_BRANCH_MISSING),
      .message = "base branch{ref} does not exist in {repository}",
-     .hint =
-         "Start from the default branch, or pick one that exists: this one too, once it is pushed. "
-         "If it is the repository's default_branch, change that with `slipway repo update`."},
+     .hint = "Start from the default branch, or pick another. To keep this one, push it and then "
+             "pick it. "
+             "If the repository's settings name it as the default, change that with `slipway repo "
+             "update`."},
     {CAUSE(DEFAULT_BRANCH_UNRESOLVED), SITE_ANY, CATEGORY(DEFAULT_BRANCH_UNRESOLVED),
      .message = "could not tell the default branch of {repository}",
      .hint = "Its HEAD names no branch. Choose a base branch, or set a default with `slipway repo "
