@@ -30,7 +30,7 @@ test('inside a clone it needs no set-up, names what it leaves out, and ends with
   clone.write({ 'draft.txt': 'unfinished' });
 
   const cwd = path.join(clone.path, 'source');
-  const result = await run(agent, '@tool Reading\n@say all done', [], { cwd });
+  const result = await run(agent, '@tool Reading\n@write done.txt yes\n@say all done', [], { cwd });
 
   assert.equal(result.status, 0, result.output);
   assert.equal(result.stdout, 'all done\n');

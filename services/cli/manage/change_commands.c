@@ -1,13 +1,11 @@
 /* Reviewing, committing and pushing a task's work. */
 #include "common/base/proto.h"
 #include "common/base/text.h"
-#include "services/cli/command/request.h"
-#include "services/cli/git_command.h"
 #include "services/cli/manage/commands.h"
 #include "services/cli/manage/objects.h"
+#include "services/cli/manage/publishing.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_chosen(invocation_t *invocation, const char *row_id, const char *repository_name)
@@ -182,62 +180,6 @@ static Problem *show_changes(invocation_t *invocation)
     return show_checkouts(invocation, chosen);
 }
 
-/* As git would choose it for a commit made here, short of guessing from the machine's name. */
-static const char *own_setting(arena_t *arena, const char *variable, const char *key)
-{
-    git_output_t configured = GIT(arena, ".", "config", "--get", key);
-    return text_or(getenv(variable), configured.succeeded ? configured.output : "");
-}
-
-static Problem *prepare_commit(invocation_t *invocation, call_t *call)
-{
-    arena_t *arena = invocation->arena;
-    CommitRequest *request = call->request;
-    if (text_blank(request->message)) {
-        return usage_problem(arena, "MESSAGE is empty");
-    }
-    bool is_named = !text_empty(request->author_name) || !text_empty(request->author_email);
-    const char *name =
-        text_or(request->author_name, own_setting(arena, "GIT_AUTHOR_NAME", "user.name"));
-    const char *email =
-        text_or(request->author_email, own_setting(arena, "GIT_AUTHOR_EMAIL", "user.email"));
-    if (is_named || (*name && *email)) {
-        request->author_name = text_repair(arena, name, strlen(name));
-        request->author_email = text_repair(arena, email, strlen(email));
-    }
-    return task_choose_row(invocation, &request->task_repository_id);
-}
-
-static void print_committed(invocation_t *invocation, const void *result)
-{
-    const Committed *committed = result;
-    output_line(invocation->arena, "Committed %.12s on %s, as %s <%s>.", committed->commit,
-                text_or(committed->branch, "a detached HEAD"), committed->author_name,
-                committed->author_email);
-}
-
-static Problem *prepare_push(invocation_t *invocation, call_t *call)
-{
-    return task_choose_row(invocation, &((PushRequest *)call->request)->task_repository_id);
-}
-
-static void print_pushed(invocation_t *invocation, const void *result)
-{
-    arena_t *arena = invocation->arena;
-    const Pushed *pushed = result;
-    if (pushed->up_to_date) {
-        output_line(arena, "Branch %s on the remote is at %.12s already.", pushed->branch,
-                    pushed->commit);
-    } else {
-        output_line(arena, "Pushed %.12s to %s.", pushed->commit, pushed->branch);
-    }
-    if (pushed->has_uncommitted) {
-        output_note(arena, STYLE_ALERT,
-                    "Uncommitted work was left out. Commit it with: slipway task commit %s MESSAGE",
-                    task_short_id(invocation_value(invocation, "TASK")));
-    }
-}
-
 /* clang-format off */
 #define REPOSITORY_FLAG \
     {"--repo", "NAME", .help = "The repository, or the id of the task's row, if it has several"}
@@ -264,18 +206,19 @@ const command_t CHANGE_COMMANDS[] = {
              .help = "By default your user.email"},
             REPOSITORY_FLAG),
         .operation = "commit_task",
-        .prepare = prepare_commit,
-        .print = print_committed,
+        .prepare = publishing_prepare_commit,
+        .print = publishing_print_commit,
     },
     {
         "task push",
         "Push a task's commits, if that fast-forwards",
-        .parameters = PARAMETERS(TASK_PARAMETER, REPOSITORY_FLAG),
+        .parameters = PARAMETERS(
+            TASK_PARAMETER,
+            {"--commit", "MESSAGE", .help = "First commit the uncommitted work, if there is any"},
+            REPOSITORY_FLAG),
         .details = "They go to the branch of the task's pull request, or to the branch that it was "
                    "asked to check out, or else to its own branch.",
-        .operation = "push_task",
-        .prepare = prepare_push,
-        .print = print_pushed,
+        .run = publishing_push,
     },
     {0},
 };

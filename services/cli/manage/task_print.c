@@ -8,6 +8,7 @@
 #include "services/cli/manage/objects.h"
 #include "services/cli/run/outcome.h"
 #include "services/cli/run/permission.h"
+#include "services/cli/run/work_print.h"
 #include "services/cli/terminal/wording.h"
 
 #include <inttypes.h>
@@ -70,6 +71,7 @@ void print_task(invocation_t *invocation, const void *result)
     }
     putchar('\n');
     outcome_print(arena, stdout, task);
+    work_print(arena, stdout, task, NULL);
 }
 
 void print_task_line(invocation_t *invocation, const void *result)

@@ -88,6 +88,16 @@ static Problem *settle_branch(invocation_t *invocation, const Task *task, const 
     return request->base_branch ? NULL : left_unanswered(invocation->arena);
 }
 
+/* To one who has chosen already, the whole explanation would read like a second failure. */
+static void introduce_failure(invocation_t *invocation, const Failure *failure)
+{
+    if (invocation_value(invocation, "ACTION") || invocation_value(invocation, "--base")) {
+        output_note(invocation->arena, STYLE_DIM, "The failure was: %s", failure->message);
+    } else {
+        failure_print(invocation->arena, stderr, failure);
+    }
+}
+
 static Problem *send_choice(invocation_t *invocation, const Task *task, call_t *call)
 {
     arena_t *arena = invocation->arena;
@@ -97,7 +107,7 @@ static Problem *send_choice(invocation_t *invocation, const Task *task, call_t *
         return problem;
     }
     if (!invocation->json) {
-        failure_print(arena, stderr, failure);
+        introduce_failure(invocation, failure);
     }
     RecoverTaskRequest *request = call->request = PROTO_NEW(arena, recover_task_request);
     request->task_id = task->id;
@@ -152,7 +162,7 @@ static Problem *recover(invocation_t *invocation)
         return is_stale && !invocation->json ? explain_stale(invocation, task->id) : problem;
     }
     if (!invocation_value(invocation, "--no-follow")) {
-        output_note(invocation->arena, STYLE_DIM, "\nRecovering with %s.",
+        output_note(invocation->arena, STYLE_DIM, "Recovering with %s.",
                     proto_text(call.request, "action"));
         return follow_changed_task(invocation, task);
     }

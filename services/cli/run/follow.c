@@ -11,6 +11,7 @@
 #include "services/cli/run/interrupt.h"
 #include "services/cli/run/narrator.h"
 #include "services/cli/run/outcome.h"
+#include "services/cli/run/work_print.h"
 #include "services/cli/terminal/progress.h"
 #include "services/cli/terminal/wording.h"
 
@@ -186,6 +187,16 @@ static Problem *follow_to_end(follower_t *follower)
     return problem ? proto_copy(follower->invocation->arena, problem) : NULL;
 }
 
+/* Only a turn that has just ended well shows that the launcher is there, and will not keep us
+ * waiting. */
+static const TaskChanges *read_fresh_work(const follower_t *follower)
+{
+    invocation_t *invocation = follower->invocation;
+    bool worth_asking =
+        invocation->exit_status == EXIT_SUCCESS && !invocation->json && !follower->options.onlooker;
+    return worth_asking ? work_read(invocation, follower->task) : NULL;
+}
+
 static void conclude(follower_t *follower)
 {
     invocation_t *invocation = follower->invocation;
@@ -197,6 +208,7 @@ static void conclude(follower_t *follower)
     fputc('\n', stderr);
     if (has_finished(follower)) {
         outcome_print(invocation->arena, stderr, follower->task);
+        work_print(invocation->arena, stderr, follower->task, read_fresh_work(follower));
     } else {
         note(follower, STYLE_DIM, "Stopped following. The task goes on.");
     }

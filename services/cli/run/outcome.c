@@ -110,15 +110,4 @@ void outcome_print(arena_t *arena, FILE *stream, const Task *task)
         failure->category == FAILURE__CATEGORY__PR_ALREADY_CLOSED) {
         print_next_command(arena, stream, task);
     }
-    bool has_work = false;
-    for (size_t i = 0; i < task->n_repositories; i++) {
-        if (!text_empty(task->repositories[i]->branch)) {
-            output_labelled(arena, stream, "Branch:", task->repositories[i]->branch);
-            has_work = true;
-        }
-    }
-    if (has_work) {
-        output_labelled(arena, stream,
-                        "Get it:", arena_printf(arena, "slipway task pull %s", task->id));
-    }
 }

@@ -11,5 +11,5 @@
 bool outcome_is_final(const Task *task);
 /* No failure, and the agent ended its turn itself. */
 bool outcome_is_success(const Task *task);
-/* The failure, if there is one, and the commands that retry, go on, or fetch the work. */
+/* The failure, if there is one, and the commands that retry or go on. */
 void outcome_print(arena_t *arena, FILE *stream, const Task *task);
