@@ -3,12 +3,13 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 import { call } from '../api/client';
 import { byId, useCatalog } from '../state/catalog';
-import { navigate, setQuery, useAddress } from '../state/router';
+import { navigate } from '../state/router';
 import { StatusIcon, statusOfTask } from '../task/Status';
 import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
 import { Column, StepHeading } from './Column';
 import type { BoardFeed, BoardState } from './feed';
+import { useShownStep } from './shownStep';
 
 const SIDEWAYS: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
 const VERTICAL: Partial<Record<string, number>> = { ArrowUp: -1, ArrowDown: 1 };
@@ -36,10 +37,7 @@ export function Columns({ feed, pages, filtered }: Props) {
   const root = useRef<HTMLDivElement>(null);
   const focusedId = useRef<string>();
   const tasksOf = (step?: Step) => pages[step?.id ?? '']?.tasks ?? [];
-  const shown =
-    byId(steps, useAddress().searchParams.get('step') ?? '') ??
-    steps.find((step) => tasksOf(step).length > 0) ??
-    steps[0];
+  const { shown, show } = useShownStep(steps, tasksOf);
 
   function focus(taskId?: string) {
     root.current?.querySelector<HTMLElement>(`[data-task="${taskId}"]`)?.focus();
@@ -58,7 +56,7 @@ export function Columns({ feed, pages, filtered }: Props) {
       action.run(async () => {
         await call('move_task', { task_id: taskId, workflow_step_id: step.id });
         announce(`Moved to ${step.name}`);
-        setQuery({ step: step.id });
+        show(step);
         feed.refresh();
       });
     }
@@ -99,11 +97,7 @@ export function Columns({ feed, pages, filtered }: Props) {
       </div>
       <nav class="step-switch" aria-label="Steps">
         {steps.map((step) => (
-          <button
-            key={step.id}
-            aria-pressed={step === shown}
-            onClick={() => setQuery({ step: step.id })}
-          >
+          <button key={step.id} aria-pressed={step === shown} onClick={() => show(step)}>
             <StepHeading step={step} page={pages[step.id]} filtered={filtered} />
             <Alarm tasks={tasksOf(step)} />
           </button>

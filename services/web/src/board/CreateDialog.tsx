@@ -7,7 +7,7 @@ import { useRequestDraft } from '../state/drafts';
 import { Button } from '../ui/Button';
 import { AreaField, SelectField, TextField, type Values } from '../ui/Form';
 import { FormDialog } from '../ui/FormDialog';
-import { RepositoryRows, readRepositoryRows } from './RepositoryRows';
+import { RepositoryRows, lastRepository, readRepositoryRows } from './RepositoryRows';
 
 interface Props {
   workflow: Workflow;
@@ -32,6 +32,7 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
       external_id: prompt.key,
     });
     prompt.markSent();
+    lastRepository.set(task.repositories[0]?.repository_id ?? '');
     onCreated(task);
   }
 
@@ -58,6 +59,7 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
         required
         autofocus
       />
+      <RepositoryRows />
       <TextField label="Title" name="title" placeholder="Taken from the prompt" />
       <div class="field-row">
         <SelectField
@@ -81,7 +83,6 @@ export function CreateDialog({ workflow: initial, onCreated, onClose }: Props) {
           none="Automatic"
         />
       </div>
-      <RepositoryRows />
     </FormDialog>
   );
 }

@@ -1,10 +1,15 @@
 import type { TaskRepositoryRequest } from '@schema';
 import { useState } from 'preact/hooks';
 
-import { useCatalog } from '../state/catalog';
+import { byId, useCatalog } from '../state/catalog';
+import { savedStore } from '../state/store';
 import { BranchField } from '../ui/BranchField';
 import { Button } from '../ui/Button';
 import { SelectField, TextField, type Values } from '../ui/Form';
+import { Link } from '../ui/Link';
+
+/** Where this browser's last task worked, and so where its next one probably does. */
+export const lastRepository = savedStore('repository');
 
 const STARTS = [
   { id: 'base', name: 'New branch' },
@@ -23,7 +28,8 @@ export function readRepositoryRows(values: Values): TaskRepositoryRequest[] {
 
 function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
   const { repositories } = useCatalog();
-  const [repositoryId, setRepositoryId] = useState(repositories[0]?.id ?? '');
+  const usual = byId(repositories, lastRepository.value) ?? repositories[0];
+  const [repositoryId, setRepositoryId] = useState(usual?.id ?? '');
   const [start, setStart] = useState('base');
   const name = `${start}-${rowKey}`;
   return (
@@ -34,6 +40,7 @@ function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
           label="Repository"
           name={`repository-${rowKey}`}
           choices={repositories}
+          initial={repositoryId}
           onChoose={setRepositoryId}
         />
         <SelectField label="Work on" choices={STARTS} onChoose={setStart} />
@@ -55,11 +62,27 @@ function Row({ rowKey, onRemove }: { rowKey: number; onRemove: () => void }) {
   );
 }
 
+function NoRepositories() {
+  return (
+    <>
+      <p class="muted">No repository is set up, so the agent gets an empty folder.</p>
+      {useCatalog().can('create_repository') && (
+        <div class="actions">
+          <Link href="/settings/repositories" class="button">
+            Set up a repository
+          </Link>
+        </div>
+      )}
+    </>
+  );
+}
+
 export function RepositoryRows() {
   const { repositories } = useCatalog();
-  const [keys, setKeys] = useState(repositories.length === 1 ? [0] : []);
+  const hasUsual = repositories.length === 1 || byId(repositories, lastRepository.value);
+  const [keys, setKeys] = useState(hasUsual ? [0] : []);
   if (repositories.length === 0) {
-    return <p class="muted">No repository is set up, so the agent gets an empty folder.</p>;
+    return <NoRepositories />;
   }
   return (
     <>
@@ -70,6 +93,9 @@ export function RepositoryRows() {
           onRemove={() => setKeys(keys.filter((other) => other !== key))}
         />
       ))}
+      {keys.length === 0 && (
+        <p class="muted">No repository is chosen, so the agent gets an empty folder.</p>
+      )}
       <div>
         <Button look="quiet" icon="plus" onClick={() => setKeys([...keys, (keys.at(-1) ?? 0) + 1])}>
           Add a repository

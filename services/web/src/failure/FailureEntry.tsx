@@ -1,9 +1,9 @@
 import type { Failure } from '@schema';
 
 import { Disclosure } from '../ui/Disclosure';
-import { Hint } from '../ui/Hint';
 import { Icon } from '../ui/Icon';
 import { capitalise } from '../ui/wording';
+import { FailureAdvice, useAdviceHasOutput } from './FailureAdvice';
 import { FailureFacts } from './FailureFacts';
 import { RecoveryControls } from './RecoveryControls';
 
@@ -17,6 +17,7 @@ interface Props {
 /** A session's failure in its transcript. It stays, but only an unresolved one has controls. */
 export function FailureEntry({ failure, active }: Props) {
   const current = active?.stamp === failure.stamp ? active : undefined;
+  const adviceHasOutput = useAdviceHasOutput(current);
   return (
     <article
       class={current ? 'callout tone-failed' : 'callout'}
@@ -27,12 +28,10 @@ export function FailureEntry({ failure, active }: Props) {
         <strong class="grow">{capitalise(failure.message)}</strong>
         {!current && <span class="pill">Past</span>}
       </div>
-      {current?.hint && (
-        <p>
-          <Hint text={current.hint} />
-        </p>
-      )}
-      <Disclosure summary="Details">{() => <FailureFacts failure={failure} />}</Disclosure>
+      {current && <FailureAdvice failure={current} />}
+      <Disclosure summary="Details">
+        {() => <FailureFacts failure={failure} omitOutput={adviceHasOutput} />}
+      </Disclosure>
       {current && <RecoveryControls key={current.stamp} failure={current} />}
     </article>
   );

@@ -1,25 +1,17 @@
 import type { Failure } from '@schema';
 
-import { call } from '../api/client';
 import { useCatalog } from '../state/catalog';
 import { Age } from '../ui/Age';
 import { Disclosure } from '../ui/Disclosure';
-import { Loading } from '../ui/Note';
-import { useLoad } from '../ui/hooks';
-import { capitalise } from '../ui/wording';
+import { FailureOutput } from './FailureOutput';
 
-function Output({ stamp }: { stamp: string }) {
-  const { data, problem } = useLoad(
-    (signal) => call('get_failure_output', { stamp }, signal),
-    [stamp],
-  );
-  if (problem) {
-    return <p class="muted">{capitalise(problem.detail)}.</p>;
-  }
-  return data ? <pre tabIndex={0}>{data.text ?? 'Nothing was printed.'}</pre> : <Loading />;
+interface Props {
+  failure: Failure;
+  /** It is shown elsewhere. */
+  omitOutput: boolean;
 }
 
-export function FailureFacts({ failure }: { failure: Failure }) {
+export function FailureFacts({ failure, omitOutput }: Props) {
   const facts = Object.entries({
     Cause: failure.cause && <code>{failure.cause}</code>,
     Concerns: failure.resource,
@@ -39,8 +31,10 @@ export function FailureFacts({ failure }: { failure: Failure }) {
             </>
           ))}
       </dl>
-      {useCatalog().can('get_failure_output') && (
-        <Disclosure summary="What it printed">{() => <Output stamp={failure.stamp} />}</Disclosure>
+      {useCatalog().can('get_failure_output') && !omitOutput && (
+        <Disclosure summary="What it printed">
+          {() => <FailureOutput stamp={failure.stamp} />}
+        </Disclosure>
       )}
     </>
   );

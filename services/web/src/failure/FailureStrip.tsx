@@ -3,9 +3,9 @@ import { useState } from 'preact/hooks';
 
 import { useCanAdvance } from '../task/feed';
 import { Dialog } from '../ui/Dialog';
-import { Hint } from '../ui/Hint';
 import { Icon } from '../ui/Icon';
 import { capitalise } from '../ui/wording';
+import { FailureAdvice, useAdviceHasOutput } from './FailureAdvice';
 import { FailureFacts } from './FailureFacts';
 import { RecoveryControls } from './RecoveryControls';
 
@@ -20,6 +20,7 @@ const TITLES: Partial<Record<string, string>> = {
 export function FailureStrip({ failure }: { failure: Failure }) {
   const [open, setOpen] = useState(false);
   const fixable = useCanAdvance('recover_task') && failure.recovery_actions.length > 0;
+  const adviceHasOutput = useAdviceHasOutput(failure);
   const close = () => setOpen(false);
   return (
     <section class="strip" aria-label="Task failure">
@@ -35,13 +36,9 @@ export function FailureStrip({ failure }: { failure: Failure }) {
       </div>
       {open && (
         <Dialog label={TITLES[failure.category ?? ''] ?? 'The launch failed'} onClose={close}>
-          <div>
-            <strong>{capitalise(failure.message)}</strong>
-            <p class="muted">
-              <Hint text={failure.hint} />
-            </p>
-          </div>
-          <FailureFacts failure={failure} />
+          <strong>{capitalise(failure.message)}</strong>
+          <FailureAdvice failure={failure} />
+          <FailureFacts failure={failure} omitOutput={adviceHasOutput} />
           <RecoveryControls key={failure.stamp} failure={failure} onAnswered={close} />
         </Dialog>
       )}

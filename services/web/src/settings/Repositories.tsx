@@ -76,7 +76,9 @@ export function Repositories() {
       </Heading>
       {repositories.length === 0 && (
         <Empty icon="branch" title="No repositories yet">
-          <p>Until the operator adds one, agents work in empty folders.</p>
+          <p>
+            Until {editable ? 'you add' : 'the operator adds'} one, agents work in empty folders.
+          </p>
         </Empty>
       )}
       <ul class="rows">

@@ -43,7 +43,7 @@ export function PermissionEntry({ message, session }: { message: Message; sessio
       <ToolText text={message.tool_call?.input} />
       <ProblemNote problem={action.problem} />
       {answerable && (
-        <div class="actions">
+        <div class="actions answers">
           {message.options.map((option) => (
             <Button
               key={option.option_id}

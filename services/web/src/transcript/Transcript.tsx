@@ -5,6 +5,7 @@ import { useStore } from '../state/store';
 import { useTask } from '../task/feed';
 import { Button } from '../ui/Button';
 import { Loading, ProblemNote } from '../ui/Note';
+import { ChangesLink } from '../work/ChangesLink';
 import { DistantPermissions } from './DistantPermissions';
 import { Entry } from './Entry';
 import { NotStarted, TurnStatus } from './TurnStatus';
@@ -23,6 +24,7 @@ export function Transcript({ source, session, omitActiveFailure }: Props) {
   const { messages, loaded, hasEarlier, hasLater, problem } = useStore(source);
   const { scroller, away, onScroll, toEnd } = useScrolling(source);
   const active = session?.error;
+  const turnHasEnded = session?.state === 'waiting' && !active;
   const activeEntry = active && messages.find(({ error }) => error?.stamp === active.stamp);
   return (
     <div class="transcript">
@@ -60,6 +62,7 @@ export function Transcript({ source, session, omitActiveFailure }: Props) {
             <DistantPermissions session={session} shown={messages} />
           )}
           {loaded && !hasLater && <TurnStatus session={session} />}
+          {loaded && !hasLater && turnHasEnded && <ChangesLink />}
           <ProblemNote problem={problem} onRetry={() => source.showLatest()} />
         </div>
       </div>

@@ -1,6 +1,8 @@
 import type { CheckoutChanges, FileChange } from '@schema';
 import { useState } from 'preact/hooks';
 
+import { useCatalog } from '../state/catalog';
+import { setQuery } from '../state/router';
 import { Button } from '../ui/Button';
 import { Disclosure } from '../ui/Disclosure';
 import { Empty, Loading, Note, ProblemNote } from '../ui/Note';
@@ -80,6 +82,21 @@ function Checkout({ checkout, onRefresh }: { checkout: CheckoutChanges; onRefres
   );
 }
 
+function ShipButton({ checkouts }: { checkouts: CheckoutChanges[] }) {
+  const uncommitted = checkouts.some((checkout) => checkout.has_uncommitted && !checkout.shelved);
+  const unpushed = checkouts.some((checkout) => checkout.has_unpushed);
+  if (!useCatalog().can('push_task') || !(uncommitted || unpushed)) {
+    return null;
+  }
+  return (
+    <div class="actions">
+      <Button look="primary" onClick={() => setQuery({ tab: 'pr' })}>
+        {uncommitted ? 'Commit and push…' : 'Push…'}
+      </Button>
+    </div>
+  );
+}
+
 export function FilesTab() {
   const { data, problem, reload } = useChanges();
   if (data?.checkouts.length === 0 && !problem) {
@@ -92,6 +109,7 @@ export function FilesTab() {
       {data?.checkouts.map((checkout) => (
         <Checkout key={checkout.task_repository_id} checkout={checkout} onRefresh={reload} />
       ))}
+      {data && <ShipButton checkouts={data.checkouts} />}
     </div>
   );
 }

@@ -66,13 +66,20 @@ export function PullRequestTab() {
     <div class="page" tabIndex={0}>
       <ProblemNote problem={changes.problem} onRetry={changes.reload} />
       <ProblemNote problem={pulls.problem} onRetry={pulls.reload} />
-      {rows.map(({ id, repository }) => {
+      {rows.map(({ id, repository, branch }) => {
         const checkout = changes.data?.checkouts.find((one) => one.task_repository_id === id);
         const relevant = pulls.data?.filter((pull) => pull.task_repository_id === id) ?? [];
         return (
           <section key={id} class="stack" aria-label={repository?.name}>
             <div class="section-head">
-              <h2 class="grow">{repository?.name}</h2>
+              <div class="grow">
+                <h2>{repository?.name}</h2>
+                {branch && (
+                  <p class="muted">
+                    On <code>{branch}</code>
+                  </p>
+                )}
+              </div>
               <Button look="quiet" icon="refresh" label="Refresh" onClick={refresh} />
             </div>
             {relevant.length > 0 && (

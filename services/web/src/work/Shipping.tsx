@@ -10,6 +10,7 @@ import { Icon } from '../ui/Icon';
 import { Note, ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
 import { count } from '../ui/wording';
+import { MergeRequest } from './MergeRequest';
 import { CommitDialog, OpenDialog } from './dialogs';
 
 interface StageProps {
@@ -32,6 +33,13 @@ function Stage({ title, done, words, children }: StageProps) {
       {useCatalog().can('push_task') && children}
     </li>
   );
+}
+
+function describePush(checkout: CheckoutChanges, pushed: boolean): string {
+  if (checkout.has_unpushed) {
+    return `${count(checkout.unpushed_commits, 'commit')} to push.`;
+  }
+  return pushed ? 'Every commit is on the remote.' : 'There is no commit to push yet.';
 }
 
 interface Props {
@@ -76,15 +84,7 @@ export function Shipping({ checkout, github, pulls, onChanged }: Props) {
             </Button>
           )}
         </Stage>
-        <Stage
-          title="Push"
-          done={pushed}
-          words={
-            unpushed
-              ? `${count(checkout.unpushed_commits, 'commit')} to push.`
-              : 'No commit waits to be pushed.'
-          }
-        >
+        <Stage title="Push" done={pushed} words={describePush(checkout, pushed)}>
           {unpushed && (
             <Button
               look={uncommitted ? undefined : 'primary'}
@@ -121,6 +121,7 @@ export function Shipping({ checkout, github, pulls, onChanged }: Props) {
       ) : (
         outcome && <Note>{outcome}</Note>
       )}
+      {pushing.problem?.code === 'not_fast_forward' && <MergeRequest refusal={pushing.problem} />}
       {dialog === 'commit' && <CommitDialog {...dialogProps} />}
       {dialog === 'open' && <OpenDialog {...dialogProps} />}
     </>

@@ -1,0 +1,16 @@
+import { call } from '../api/client';
+import { Loading } from '../ui/Note';
+import { useLoad } from '../ui/hooks';
+import { capitalise } from '../ui/wording';
+
+/** What git or the agent printed, which only the operator may read. */
+export function FailureOutput({ stamp }: { stamp: string }) {
+  const { data, problem } = useLoad(
+    (signal) => call('get_failure_output', { stamp }, signal),
+    [stamp],
+  );
+  if (problem) {
+    return <p class="muted">{capitalise(problem.detail)}.</p>;
+  }
+  return data ? <pre tabIndex={0}>{data.text ?? 'Nothing was printed.'}</pre> : <Loading />;
+}
