@@ -22,7 +22,7 @@ export function TopBar() {
         {offline && (
           <span class="pill tone-attention">
             <Icon name="spinner" />
-            <span class="unless-tiny">Reconnecting</span>
+            <span class="unless-tiny clip">Reconnecting</span>
           </span>
         )}
       </span>
