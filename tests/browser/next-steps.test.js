@@ -78,7 +78,8 @@ test('a new task says when it has no repository, and the next starts with the la
 });
 
 test("an agent's error is shown to the operator, and others get the command for it", async (t) => {
-  const launched = await stack.launch(agent, '@error -32603 the widget is jammed');
+  const chatter = '@stderr starting up\n'.repeat(30);
+  const launched = await stack.launch(agent, `${chatter}@error -32603 the widget is jammed`);
   const task = await api.waitForTask(launched.id, { state: 'failed' });
   const { stamp } = task.sessions[0].error;
   const { token } = await api.asRole('member');
@@ -89,6 +90,10 @@ test("an agent's error is shown to the operator, and others get the command for 
   const failure = (page) => page.getByRole('article', { name: 'Session failure' });
   await failure(operator).getByText('Read the error below').waitFor();
   await failure(operator).getByText('the widget is jammed').waitFor();
+  const [abovePx, belowPx] = await failure(operator)
+    .locator('pre')
+    .evaluate((box) => [box.scrollTop, box.scrollHeight - box.scrollTop - box.clientHeight]);
+  assert.ok(abovePx > 0 && belowPx <= 1, 'the output opens at its end');
   await inspect(operator, 'failure-output');
   await failure(member).getByText(`slipway failure-output ${stamp}`).waitFor();
   assert.doesNotMatch(await failure(member).innerText(), /jammed/);
