@@ -43,12 +43,15 @@ static bool launchers_would_run_dry(const pacer_t *pacer)
 {
     size_t count = 0;
     LauncherRecord *const *launchers = roster_launchers(pacer->engine->roster, &count);
-    int64_t held = pacer->held_slots * PARTS_OF_SLOTS * MAX(pacer->engine->engine_count, 1);
+    int64_t held = pacer->held_slots * MAX(pacer->engine->engine_count, 1);
     int64_t slots = 0;
-    for (size_t i = 0; i < count && slots <= held; i++) {
+    int64_t used = 0;
+    for (size_t i = 0; i < count && used <= held * PARTS_OF_SLOTS; i++) {
         slots += launchers[i]->slots;
+        used += launchers[i]->used_slots;
     }
-    return held && held >= slots;
+    /* At the end of a burst, few slots are in use but all of those wait. */
+    return held && (held * PARTS_OF_SLOTS >= slots || held >= used);
 }
 
 /* Tasks that only gained output do not count: someone may be watching them. */
