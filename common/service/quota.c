@@ -12,18 +12,11 @@ struct quota {
     zhashx_t *held; /* a size_t for each holder that has any */
 };
 
-static void free_amount(void **amount)
-{
-    free(*amount);
-    *amount = NULL;
-}
-
 quota_t *quota_new(size_t capacity)
 {
     quota_t *quota = memory_new(sizeof *quota);
     quota->free = capacity;
-    quota->held = table_new();
-    zhashx_set_destructor(quota->held, free_amount);
+    quota->held = table_new_owning();
     return quota;
 }
 

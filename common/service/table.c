@@ -22,3 +22,16 @@ zhashx_t *table_new(void)
     zhashx_set_key_hasher(table, seeded_hash);
     return table;
 }
+
+static void free_value(void **value)
+{
+    free(*value);
+    *value = NULL;
+}
+
+zhashx_t *table_new_owning(void)
+{
+    zhashx_t *table = table_new();
+    zhashx_set_destructor(table, free_value);
+    return table;
+}

@@ -5,3 +5,5 @@
 
 /* Its hash is seeded, so clients cannot choose keys that collide. It copies its keys. */
 zhashx_t *table_new(void);
+/* One that frees each value as it leaves. */
+zhashx_t *table_new_owning(void);

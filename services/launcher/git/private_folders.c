@@ -3,7 +3,6 @@
 #include "common/base/memory.h"
 #include "common/service/table.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,10 +10,16 @@
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <time.h>
+
+/* A new folder is dated back, so that a change shows however coarse the file system's clock is. */
+enum {
+    MARK_AGE_S = 60
+};
 
 typedef struct folder {
     size_t claims;
+    time_t marked_s;            /* its modification time while it is empty */
     bool untouched;             /* it was provided empty, and no tool has run since */
     LIST_ENTRY(folder) vacancy; /* while it has no claims */
     char path[];
@@ -26,17 +31,10 @@ struct private_folders {
     LIST_HEAD(, folder) vacant;
 };
 
-static void free_folder(void **folder)
-{
-    free(*folder);
-    *folder = NULL;
-}
-
 private_folders_t *private_folders_new(void)
 {
     private_folders_t *folders = memory_new(sizeof *folders);
-    folders->by_path = table_new();
-    zhashx_set_destructor(folders->by_path, free_folder);
+    folders->by_path = table_new_owning();
     return folders;
 }
 
@@ -75,43 +73,44 @@ void private_folders_release(private_folders_t *folders, const char *path, bool 
     }
 }
 
-static bool has_only_dots(const char *listing, ssize_t size)
+/* Empty, private, and no link to somewhere else. Making or removing an entry sets the time. */
+static bool is_as_new(const folder_t *folder)
 {
-    size_t count = 0;
-    for (ssize_t at = 0; at < size; at += ((const struct dirent64 *)(listing + at))->d_reclen) {
-        count++;
-    }
-    return count == 2;
+    struct stat facts;
+    return lstat(folder->path, &facts) == 0 && facts.st_mode == (S_IFDIR | S_IRWXU) &&
+           facts.st_mtim.tv_sec == folder->marked_s && facts.st_mtim.tv_nsec == 0;
 }
 
-/* Empty, private, and no link to somewhere else. */
-static bool is_as_new(const char *path)
+static bool take_vacant(private_folders_t *folders, folder_t *folder)
 {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_CLOEXEC);
-    if (descriptor < 0) {
+    folder_t *vacant = LIST_FIRST(&folders->vacant);
+    if (!vacant) {
         return false;
     }
-    struct stat facts;
-    _Alignas(struct dirent64) char listing[3 * sizeof(struct dirent64)];
-    bool as_new = fstat(descriptor, &facts) == 0 && (facts.st_mode & ALLPERMS) == S_IRWXU &&
-                  has_only_dots(listing, getdents64(descriptor, listing, sizeof listing));
-    close(descriptor);
-    return as_new;
+    bool taken = is_as_new(vacant) &&
+                 renameat2(AT_FDCWD, vacant->path, AT_FDCWD, folder->path, RENAME_NOREPLACE) == 0;
+    if (taken) {
+        folder->marked_s = vacant->marked_s;
+        folder->untouched = true;
+    }
+    LIST_REMOVE(vacant, vacancy);
+    zhashx_delete(folders->by_path, vacant->path);
+    return taken;
+}
+
+static bool make_new(folder_t *folder)
+{
+    if (mkdir(folder->path, S_IRWXU) != 0) {
+        return errno == EEXIST;
+    }
+    folder->marked_s = time(NULL) - MARK_AGE_S;
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = folder->marked_s}};
+    folder->untouched = utimensat(AT_FDCWD, folder->path, times, AT_SYMLINK_NOFOLLOW) == 0;
+    return true;
 }
 
 bool private_folders_provide(private_folders_t *folders, const char *path)
 {
-    folder_t *vacant = LIST_FIRST(&folders->vacant);
-    bool taken = vacant && is_as_new(vacant->path) &&
-                 renameat2(AT_FDCWD, vacant->path, AT_FDCWD, path, RENAME_NOREPLACE) == 0;
-    if (vacant) {
-        LIST_REMOVE(vacant, vacancy);
-        zhashx_delete(folders->by_path, vacant->path);
-    }
-    if (!taken && mkdir(path, S_IRWXU) != 0) {
-        return errno == EEXIST;
-    }
     folder_t *folder = zhashx_lookup(folders->by_path, path);
-    folder->untouched = true;
-    return true;
+    return take_vacant(folders, folder) || make_new(folder);
 }

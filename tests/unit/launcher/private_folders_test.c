@@ -60,6 +60,13 @@ static void a_folder_with_work_in_it_stays(UNUSED void **state)
     assert_false(exists("second/work"));
 }
 
+static void work_in_a_folder_that_was_passed_on_stays_too(UNUSED void **state)
+{
+    start("second");
+    private_folders_release(folders, "second", false);
+    a_folder_with_work_in_it_stays(state);
+}
+
 static void a_folder_in_which_a_tool_once_ran_stays(UNUSED void **state)
 {
     start("first");
@@ -105,6 +112,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_NEW_FOLDER(an_empty_folder_goes_to_the_next_task_and_comes_back),
         IN_NEW_FOLDER(a_folder_with_work_in_it_stays),
+        IN_NEW_FOLDER(work_in_a_folder_that_was_passed_on_stays_too),
         IN_NEW_FOLDER(a_folder_in_which_a_tool_once_ran_stays),
         IN_NEW_FOLDER(a_folder_stays_while_any_session_uses_it),
         IN_NEW_FOLDER(a_folder_that_was_opened_to_others_is_not_passed_on),
