@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,14 +57,18 @@ static void store(child_log_t *log, const char *bytes, size_t size)
 /* The end of an overlong line is in the file alone. */
 static void split_lines(child_log_t *log, const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (bytes[i] == '\n') {
+    for (size_t at = 0; at < size;) {
+        const char *newline = memchr(bytes + at, '\n', size - at);
+        size_t length = newline ? (size_t)(newline - bytes) - at : size - at;
+        size_t kept = MIN(length, MAX_LINE_BYTES - log->line_size);
+        memcpy(log->line + log->line_size, bytes + at, kept);
+        log->line_size += kept;
+        if (newline) {
             log->line[log->line_size] = '\0';
             log->line_size = 0;
             log->on_line(log->context, log->line);
-        } else if (log->line_size < MAX_LINE_BYTES) {
-            log->line[log->line_size++] = bytes[i];
         }
+        at += length + 1;
     }
 }
 
