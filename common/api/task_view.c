@@ -14,13 +14,23 @@ bool session_awaits_permission(const SessionRecord *session)
     return false;
 }
 
+bool prompt_is_granted(const TaskAggregate *task, const Prompt *prompt)
+{
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        if (text_equal(task->sessions[i]->granted_prompt_id, prompt->id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int32_t waiting_messages(const TaskAggregate *task, const SessionRecord *session, bool held)
 {
     int32_t count = 0;
     for (size_t i = 0; i < task->n_prompts; i++) {
         const Prompt *prompt = task->prompts[i];
-        count +=
-            !prompt->granted && prompt->held == held && text_equal(prompt->session_id, session->id);
+        count += prompt->held == held && text_equal(prompt->session_id, session->id) &&
+                 !text_equal(prompt->id, session->granted_prompt_id);
     }
     return count;
 }

@@ -9,6 +9,7 @@
 /* The view shares memory with the aggregate. */
 Task *task_view(arena_t *arena, const TaskAggregate *task);
 
+bool prompt_is_granted(const TaskAggregate *task, const Prompt *prompt);
 Session__State session_state(const TaskAggregate *task, const SessionRecord *session);
 /* A person has yet to answer one of its permission requests. */
 bool session_awaits_permission(const SessionRecord *session);

@@ -315,12 +315,13 @@ CREATE TABLE task_repositories (
     PRIMARY KEY (task_id, id)
 );
 
--- A session has room for one execution, so it cannot have two that are live.
+-- A session has room for one execution and one granted prompt, so it cannot have two of either.
 CREATE TABLE sessions (
     id                uuid NOT NULL,
     task_id           uuid NOT NULL,
     agent_profile_id  uuid NOT NULL,
     turn_step_id      uuid,
+    granted_prompt_id uuid,
     created_at        timestamptz NOT NULL,
     ended_at          timestamptz,
     asked_at          timestamptz,
@@ -379,13 +380,12 @@ CREATE TABLE prompts (
     pinned           boolean NOT NULL,
     describes        boolean NOT NULL,
     held             boolean NOT NULL,
-    granted          boolean NOT NULL,
     composed         boolean NOT NULL,
     origin           text NOT NULL,
     author           text NOT NULL,
     text             text NOT NULL,
     PRIMARY KEY (task_id, id)
-) WITH (fillfactor = 45);
+);
 
 -- Append-only, so a streamed answer costs the same for each chunk however long it grows.
 CREATE TABLE transcript (

@@ -1,5 +1,6 @@
 /* A page of a task's transcript, with each message put together from its entries. The first batch
  * measures the messages, so that the second fetches no more than a page should hold. */
+#include "common/api/task_view.h"
 #include "common/api/transcript.h"
 #include "common/base/problem.h"
 #include "common/base/proto.h"
@@ -59,7 +60,8 @@ static Message__Status user_status(const TaskAggregate *task, const Message *mes
         return message->status;
     }
     for (size_t i = 0; i < task->n_prompts; i++) {
-        if (text_equal(task->prompts[i]->id, message->id) && !task->prompts[i]->granted) {
+        if (text_equal(task->prompts[i]->id, message->id) &&
+            !prompt_is_granted(task, task->prompts[i])) {
             return MESSAGE__STATUS__QUEUED;
         }
     }

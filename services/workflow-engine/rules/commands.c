@@ -178,8 +178,9 @@ static const Message *message_result(decision_t *decision, const char *message_i
     if (decision->input->command->request_case == COMMAND__REQUEST_WITHDRAW_MESSAGE) {
         result->status = MESSAGE__STATUS__WITHDRAWN;
     } else {
-        result->status =
-            prompt && !prompt->granted ? MESSAGE__STATUS__QUEUED : MESSAGE__STATUS__DELIVERED;
+        result->status = prompt && !prompt_is_granted(decision->task, prompt)
+                             ? MESSAGE__STATUS__QUEUED
+                             : MESSAGE__STATUS__DELIVERED;
     }
     return result;
 }

@@ -1,4 +1,5 @@
 /* Commands that give an agent words, or take them back. */
+#include "common/api/task_view.h"
 #include "services/workflow-engine/rules/commands.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/failures.h"
@@ -150,7 +151,7 @@ Problem *task_start(decision_t *decision, const StartTaskRequest *request)
 Problem *task_withdraw(decision_t *decision, const MessageRequest *request)
 {
     const Prompt *prompt = task_prompt(decision->task, request->message_id);
-    if (!prompt || prompt->granted) {
+    if (!prompt || prompt_is_granted(decision->task, prompt)) {
         Problem *problem = problem_new(decision->arena, 409, "not_queued",
                                        "message \"%s\" is not waiting", request->message_id);
         problem->field = "message_id";

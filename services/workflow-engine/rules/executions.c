@@ -183,7 +183,8 @@ void execution_ended(decision_t *decision, SessionRecord *session, int64_t writt
         prompt_remove(decision, unanswered);
     } else if (unanswered) {
         /* Only a prompt that was certainly not written may go again without a person asking. */
-        unanswered->granted = false;
+        session->granted_prompt_id = "";
+        unanswered->composed = true;
         unanswered->held = written || asked_to_end;
         prompts_follow_primary(decision);
     }

@@ -1,5 +1,6 @@
 #include "services/workflow-engine/rules/prompts.h"
 
+#include "common/api/task_view.h"
 #include "services/workflow-engine/rules/compose.h"
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/sessions.h"
@@ -30,12 +31,12 @@ Prompt *task_prompt(const TaskAggregate *task, const char *prompt_id)
     return NULL;
 }
 
-static Prompt *first_prompt(const decision_t *decision, const SessionRecord *session, bool granted,
-                            bool held)
+static Prompt *first_waiting(const decision_t *decision, const SessionRecord *session, bool held)
 {
     for (size_t i = 0; i < decision->task->n_prompts; i++) {
         Prompt *prompt = decision->task->prompts[i];
-        if (belongs_to(prompt, session) && prompt->granted == granted && prompt->held == held) {
+        if (belongs_to(prompt, session) && prompt->held == held &&
+            !prompt_is_granted(decision->task, prompt)) {
             return prompt;
         }
     }
@@ -44,7 +45,7 @@ static Prompt *first_prompt(const decision_t *decision, const SessionRecord *ses
 
 Prompt *session_next_prompt(const decision_t *decision, const SessionRecord *session)
 {
-    Prompt *prompt = first_prompt(decision, session, false, false);
+    Prompt *prompt = first_waiting(decision, session, false);
     bool routed =
         prompt && !prompt->trigger_owed && (prompt->pinned || decision->record->session_chosen);
     return routed && has_entered_step(decision) ? prompt : NULL;
@@ -52,12 +53,18 @@ Prompt *session_next_prompt(const decision_t *decision, const SessionRecord *ses
 
 Prompt *session_granted_prompt(const decision_t *decision, const SessionRecord *session)
 {
-    return first_prompt(decision, session, true, false);
+    for (size_t i = 0; i < decision->task->n_prompts; i++) {
+        Prompt *prompt = decision->task->prompts[i];
+        if (belongs_to(prompt, session) && prompt_is_granted(decision->task, prompt)) {
+            return prompt;
+        }
+    }
+    return NULL;
 }
 
 bool prompts_waiting(const decision_t *decision, const SessionRecord *session, bool held)
 {
-    return first_prompt(decision, session, false, held) != NULL;
+    return first_waiting(decision, session, held) != NULL;
 }
 
 Prompt *prompt_add(decision_t *decision, Prompt__Origin origin, const char *text)
@@ -99,7 +106,7 @@ static bool has_stand_in(const decision_t *decision, const SessionRecord *sessio
     for (size_t i = 0; i < decision->task->n_prompts; i++) {
         const Prompt *prompt = decision->task->prompts[i];
         bool reaches_session = !prompt->pinned || (session && belongs_to(prompt, session));
-        if (!prompt->granted && !prompt->held &&
+        if (!prompt_is_granted(decision->task, prompt) && !prompt->held &&
             (prompt->describes || (!prompt->trigger_owed && reaches_session))) {
             return true;
         }
@@ -111,7 +118,7 @@ bool prompt_add_automatic(decision_t *decision)
 {
     const SessionRecord *session = session_expected(decision);
     bool first = !session || (!session->prompted && !session_in_turn(session));
-    const Prompt *held = first_prompt(decision, NULL, false, true);
+    const Prompt *held = first_waiting(decision, NULL, true);
     /* A launch that failed or was called off goes again only when a person asks. */
     if (first && held && (held->describes || decision->task->n_failures)) {
         if (!decision->input->command || decision_by_agent(decision)) {
@@ -162,6 +169,10 @@ void prompt_transcribe(decision_t *decision, Prompt *prompt)
 
 void prompt_remove(decision_t *decision, const Prompt *prompt)
 {
+    SessionRecord *session = prompt ? task_session(decision->task, prompt->session_id) : NULL;
+    if (session && text_equal(session->granted_prompt_id, prompt->id)) {
+        session->granted_prompt_id = "";
+    }
     for (size_t i = 0; i < decision->task->n_prompts; i++) {
         if (decision->task->prompts[i] == prompt) {
             list_remove((void *)decision->task->prompts, &decision->task->n_prompts, i);
@@ -183,7 +194,7 @@ Message *prompt_withdraw(decision_t *decision, const Prompt *prompt)
 
 void prompts_set_held(decision_t *decision, const SessionRecord *session, bool held)
 {
-    for (Prompt *prompt; (prompt = first_prompt(decision, session, false, !held));) {
+    for (Prompt *prompt; (prompt = first_waiting(decision, session, !held));) {
         prompt->held = held;
     }
 }
@@ -192,7 +203,8 @@ void prompts_drop_automatic(decision_t *decision)
 {
     for (size_t i = decision->task->n_prompts; i-- > 0;) {
         const Prompt *prompt = decision->task->prompts[i];
-        if (prompt->origin == PROMPT__ORIGIN__WORKFLOW && !prompt->granted) {
+        if (prompt->origin == PROMPT__ORIGIN__WORKFLOW &&
+            !prompt_is_granted(decision->task, prompt)) {
             prompt_withdraw(decision, prompt);
         }
     }
@@ -212,7 +224,8 @@ void prompts_follow_primary(decision_t *decision)
     for (size_t i = 0; i < decision->task->n_prompts; i++) {
         Prompt *prompt = decision->task->prompts[i];
         const SessionRecord *owner = task_session(decision->task, prompt->session_id);
-        bool stays = prompt->granted || (prompt->pinned && owner && !owner->ended_at);
+        bool stays = prompt_is_granted(decision->task, prompt) ||
+                     (prompt->pinned && owner && !owner->ended_at);
         if (stays || text_equal(prompt->session_id, primary_id)) {
             continue;
         }
@@ -235,7 +248,7 @@ static Prompt *prompt_to_route(const decision_t *decision)
         /* A step's own prompt takes its session at once, even from under a running turn. */
         bool waits =
             session && session_in_turn(session) && prompt->origin != PROMPT__ORIGIN__WORKFLOW;
-        if (unrouted && !waits && prompt == first_prompt(decision, session, false, false)) {
+        if (unrouted && !waits && prompt == first_waiting(decision, session, false)) {
             return prompt;
         }
     }

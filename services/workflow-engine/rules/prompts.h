@@ -6,6 +6,7 @@
 Prompt *task_prompt(const TaskAggregate *task, const char *prompt_id);
 /* The session's prompt that may go next, or NULL. */
 Prompt *session_next_prompt(const decision_t *decision, const SessionRecord *session);
+/* A NULL session means any. */
 Prompt *session_granted_prompt(const decision_t *decision, const SessionRecord *session);
 /* Whether any prompt waits that is, or is not, held. A NULL session means any. */
 bool prompts_waiting(const decision_t *decision, const SessionRecord *session, bool held);

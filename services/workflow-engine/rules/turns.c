@@ -43,7 +43,6 @@ static Prompt *compose_next(decision_t *decision, SessionRecord *session)
         return NULL;
     }
     prompt->text = composition.text;
-    prompt->composed = true;
     prompt->describes = composition.has_description;
     prompt_transcribe(decision, prompt);
     if (composition.has_handoff) {
@@ -60,7 +59,7 @@ void turn_grant(decision_t *decision, SessionRecord *session, const Report__Read
         execution_stop(decision, session);
         return;
     }
-    prompt->granted = true;
+    session->granted_prompt_id = prompt->id;
     decision->record->prompted_in_step = true;
     session->phase = SESSION_RECORD__PHASE__GRANTED;
     session->prompt_generation++;

@@ -17,8 +17,7 @@
 #define SESSION_PROGRESS                                                                           \
     "phase execution_number launcher_epoch reports_applied prompt_generation grant_nonce "         \
     "conversation prompted saw_description stop_reason turn_step_id assigned_at prepared_at "      \
-    "granted_at answered_at finished_at"
-#define PROMPT_PROGRESS "granted composed"
+    "granted_prompt_id granted_at answered_at finished_at"
 
 static const db_statement_t UPDATE_TASKS = {
     .sql = "WITH updated AS ("
@@ -72,10 +71,7 @@ static const db_statement_t UPDATE_SESSIONS =
 static const db_statement_t UPDATE_SESSION_DETAILS =
     UPDATE_PARTS("sessions", session_record, .except = SESSION_PROGRESS);
 static const db_statement_t INSERT_PROMPTS = INSERT_INTO("prompts", prompt);
-static const db_statement_t UPDATE_PROMPTS =
-    UPDATE_PARTS("prompts", prompt, .only = "id task_id " PROMPT_PROGRESS);
-static const db_statement_t UPDATE_PROMPT_DETAILS =
-    UPDATE_PARTS("prompts", prompt, .except = PROMPT_PROGRESS);
+static const db_statement_t UPDATE_PROMPTS = UPDATE_PARTS("prompts", prompt, .except = "");
 static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
 static const db_statement_t INSERT_PAST_LAUNCHES = INSERT_INTO("past_launches", launch_record);
 static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
@@ -120,16 +116,11 @@ static const db_statement_t PURGE_TASKS = {
 
 /* The task's own row comes first: its lock covers all the others. */
 static const db_statement_t *const WRITE_ORDER[] = {
-    &UPDATE_TASKS,          &REQUIRE_TASKS_UNCHANGED,
-    &UPDATE_TASK_DETAILS,   &UPDATE_TASK_TEXTS,
-    &INSERT_TASKS,          &INSERT_REPOSITORIES,
-    &UPDATE_REPOSITORIES,   &INSERT_SESSIONS,
-    &UPDATE_SESSIONS,       &UPDATE_SESSION_DETAILS,
-    &INSERT_PROMPTS,        &UPDATE_PROMPTS,
-    &UPDATE_PROMPT_DETAILS, &DELETE_PROMPTS,
-    &INSERT_ENTRIES,        &INSERT_EVENTS,
-    &INSERT_FAILURE_STATES, &STORE_PLANS,
-    &INSERT_DELIVERIES,     &INSERT_PAST_LAUNCHES,
+    &UPDATE_TASKS,    &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_DETAILS,  &UPDATE_TASK_TEXTS,
+    &INSERT_TASKS,    &INSERT_REPOSITORIES,     &UPDATE_REPOSITORIES,  &INSERT_SESSIONS,
+    &UPDATE_SESSIONS, &UPDATE_SESSION_DETAILS,  &INSERT_PROMPTS,       &UPDATE_PROMPTS,
+    &DELETE_PROMPTS,  &INSERT_ENTRIES,          &INSERT_EVENTS,        &INSERT_FAILURE_STATES,
+    &STORE_PLANS,     &INSERT_DELIVERIES,       &INSERT_PAST_LAUNCHES,
 };
 
 typedef struct {
@@ -222,7 +213,7 @@ static bool compare_all_parts(task_writer_t *writer, const TaskAggregate *before
     changed |= compare_parts(writer, PARTS(before, sessions), PARTS(after, sessions),
                              &INSERT_SESSIONS, &UPDATE_SESSIONS, &UPDATE_SESSION_DETAILS);
     changed |= compare_parts(writer, PARTS(before, prompts), PARTS(after, prompts), &INSERT_PROMPTS,
-                             &UPDATE_PROMPTS, &UPDATE_PROMPT_DETAILS);
+                             &UPDATE_PROMPTS, NULL);
     for (size_t i = 0; i < before->n_prompts; i++) {
         if (!find_part(PARTS(after, prompts), i, before->prompts[i]->id)) {
             add_row(writer, &DELETE_PROMPTS, before->prompts[i]);

@@ -10,7 +10,7 @@ static void excuse_granted_prompts(const SessionRecord *session)
     rows_t prompts = committed_rows(TABLE_PROMPTS, session->task_id);
     for (size_t i = 0; i < prompts.count; i++) {
         const Prompt *prompt = prompts.items[i];
-        bool granted = prompt->granted && text_equal(prompt->session_id, session->id);
+        bool granted = text_equal(prompt->id, session->granted_prompt_id);
         for (size_t j = 0; granted && j < known_message_count; j++) {
             known_messages[j]->cancelled_after_grant |=
                 strstr(prompt->text, known_messages[j]->mark) != NULL;
