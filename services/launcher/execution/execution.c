@@ -81,8 +81,9 @@ static void prepare(void *context)
         .on_prepared = on_prepared,
         .context = execution,
     };
-    execution->preparation = workbench_prepare(execution->host->workbenches,
-                                               execution->outbox.task_id, workbench, handlers);
+    execution->preparation =
+        workbench_prepare(execution->host->workbenches, execution->outbox.task_id, workbench,
+                          execution->claim, handlers);
 }
 
 void execution_start(execution_t *execution, const Order__Start *start)

@@ -46,7 +46,7 @@ typedef struct execution {
 
     const Order__Start *start;
     runway_place_t runway_place;
-    const char *claim;
+    private_folder_t *claim;
     preparation_t *preparation;
     const char *folder;
     checkout_watch_t checkouts;

@@ -17,18 +17,18 @@ enum {
     MARK_AGE_S = 60
 };
 
-typedef struct folder {
+struct private_folder {
     size_t claims;
-    time_t marked_s;            /* its modification time while it is empty */
-    bool untouched;             /* it was provided empty, and no tool has run since */
-    LIST_ENTRY(folder) vacancy; /* while it has no claims */
+    time_t marked_s;                    /* its modification time while it is empty */
+    bool untouched;                     /* it was provided empty, and no tool has run since */
+    LIST_ENTRY(private_folder) vacancy; /* while it has no claims */
     char path[];
-} folder_t;
+};
 
 /* Each start takes a vacant folder off the list, so there are never more than agents once ran. */
 struct private_folders {
     zhashx_t *by_path;
-    LIST_HEAD(, folder) vacant;
+    LIST_HEAD(, private_folder) vacant;
 };
 
 private_folders_t *private_folders_new(void)
@@ -47,9 +47,9 @@ void private_folders_destroy(private_folders_t **folders)
     }
 }
 
-void private_folders_claim(private_folders_t *folders, const char *path)
+private_folder_t *private_folders_claim(private_folders_t *folders, const char *path)
 {
-    folder_t *folder = zhashx_lookup(folders->by_path, path);
+    private_folder_t *folder = zhashx_lookup(folders->by_path, path);
     if (!folder) {
         size_t size = strlen(path) + 1;
         folder = memory_new(sizeof *folder + size);
@@ -59,31 +59,31 @@ void private_folders_claim(private_folders_t *folders, const char *path)
         LIST_REMOVE(folder, vacancy);
     }
     folder->claims++;
+    return folder;
 }
 
-void private_folders_release(private_folders_t *folders, const char *path, bool ran_tools)
+void private_folders_release(private_folders_t *folders, private_folder_t *folder, bool ran_tools)
 {
-    folder_t *folder = zhashx_lookup(folders->by_path, path);
     folder->untouched = folder->untouched && !ran_tools;
     folder->claims--;
     if (folder->claims == 0 && folder->untouched) {
         LIST_INSERT_HEAD(&folders->vacant, folder, vacancy);
     } else if (folder->claims == 0) {
-        zhashx_delete(folders->by_path, path);
+        zhashx_delete(folders->by_path, folder->path);
     }
 }
 
 /* Empty, private, and no link to somewhere else. Making or removing an entry sets the time. */
-static bool is_as_new(const folder_t *folder)
+static bool is_as_new(const private_folder_t *folder)
 {
     struct stat facts;
     return lstat(folder->path, &facts) == 0 && facts.st_mode == (S_IFDIR | S_IRWXU) &&
            facts.st_mtim.tv_sec == folder->marked_s && facts.st_mtim.tv_nsec == 0;
 }
 
-static bool take_vacant(private_folders_t *folders, folder_t *folder)
+static bool take_vacant(private_folders_t *folders, private_folder_t *folder)
 {
-    folder_t *vacant = LIST_FIRST(&folders->vacant);
+    private_folder_t *vacant = LIST_FIRST(&folders->vacant);
     if (!vacant) {
         return false;
     }
@@ -98,7 +98,7 @@ static bool take_vacant(private_folders_t *folders, folder_t *folder)
     return taken;
 }
 
-static bool make_new(folder_t *folder)
+static bool make_new(private_folder_t *folder)
 {
     if (mkdir(folder->path, S_IRWXU) != 0) {
         return errno == EEXIST;
@@ -109,8 +109,7 @@ static bool make_new(folder_t *folder)
     return true;
 }
 
-bool private_folders_provide(private_folders_t *folders, const char *path)
+const char *private_folders_provide(private_folders_t *folders, private_folder_t *folder)
 {
-    folder_t *folder = zhashx_lookup(folders->by_path, path);
-    return take_vacant(folders, folder) || make_new(folder);
+    return take_vacant(folders, folder) || make_new(folder) ? folder->path : NULL;
 }

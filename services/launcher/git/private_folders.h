@@ -6,14 +6,16 @@
 #include <stdbool.h>
 
 typedef struct private_folders private_folders_t;
+typedef struct private_folder private_folder_t;
 
 private_folders_t *private_folders_new(void);
 void private_folders_destroy(private_folders_t **folders);
 
 /* Until each claim is released, nothing at `path` is given to another task. */
-void private_folders_claim(private_folders_t *folders, const char *path);
+private_folder_t *private_folders_claim(private_folders_t *folders, const char *path);
 /* A folder in which a tool has run is never passed on, even if it is empty: a container or a
  * terminal multiplexer may still work in it. */
-void private_folders_release(private_folders_t *folders, const char *path, bool ran_tools);
-/* Sees to it that a claimed path exists: what is there, else a vacant folder, else a new one. */
-bool private_folders_provide(private_folders_t *folders, const char *path);
+void private_folders_release(private_folders_t *folders, private_folder_t *folder, bool ran_tools);
+/* Sees to it that a claimed path exists: what is there, else a vacant folder, else a new one.
+ * Returns the path, which lasts as long as the claim, or NULL. */
+const char *private_folders_provide(private_folders_t *folders, private_folder_t *folder);

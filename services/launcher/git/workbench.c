@@ -8,7 +8,6 @@
 #include "services/launcher/git/bundles.h"
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/preparing.h"
-#include "services/launcher/git/private_folders.h"
 #include "services/launcher/git/queries.h"
 #include "services/launcher/git/remote_check.h"
 #include "services/launcher/git/spare_checkouts.h"
@@ -28,7 +27,6 @@ struct preparation {
     prepared_t prepared;
     job_t *job;
     preparation_t *next_ready;
-    char folder[];
 };
 
 static void announce(const preparation_t *preparation)
@@ -155,19 +153,17 @@ static void on_prepare_finished(job_t *job)
 
 /* A task without repositories needs only a folder. NULL leaves anything unusual to a job. */
 static preparation_t *prepare_empty_folder(workbenches_t *workbenches, const char *task_id,
-                                           int generation)
+                                           private_folder_t *claim)
 {
-    if (!id_valid(task_id) || job_count(&workbenches->yard, task_id)) {
+    if (!claim || job_count(&workbenches->yard, task_id)) {
         return NULL;
     }
-    size_t size = strlen(workbenches->root) + sizeof TASK_FOLDER_FORMAT + 2 * (size_t)ID_TEXT_SIZE;
-    preparation_t *preparation = memory_new(sizeof *preparation + size);
-    snprintf(preparation->folder, size, TASK_FOLDER_FORMAT, workbenches->root, task_id, generation);
-    if (!private_folders_provide(workbenches->private_folders, preparation->folder)) {
-        free(preparation);
+    const char *folder = private_folders_provide(workbenches->private_folders, claim);
+    if (!folder) {
         return NULL;
     }
-    preparation->prepared.folder = preparation->folder;
+    preparation_t *preparation = memory_new(sizeof *preparation);
+    preparation->prepared.folder = folder;
     if (workbenches->first_ready) {
         workbenches->last_ready->next_ready = preparation;
     } else {
@@ -179,13 +175,10 @@ static preparation_t *prepare_empty_folder(workbenches_t *workbenches, const cha
 }
 
 preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id,
-                                 const Workbench *workbench, preparation_handlers_t handlers)
+                                 const Workbench *workbench, private_folder_t *claim,
+                                 preparation_handlers_t handlers)
 {
-    preparation_t *preparation = NULL;
-    if (!workbench || workbench->n_checkouts == 0) {
-        preparation =
-            prepare_empty_folder(workbenches, task_id, workbench ? workbench->generation : 0);
-    }
+    preparation_t *preparation = prepare_empty_folder(workbenches, task_id, claim);
     if (!preparation) {
         job_t *job =
             job_start(&workbenches->yard, task_id, workbench, prepare_steps, on_prepare_finished);
@@ -199,19 +192,18 @@ preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id
     return preparation;
 }
 
-const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
-                            const Workbench *workbench)
+private_folder_t *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
+                                  const Workbench *workbench)
 {
     if (workbench->n_checkouts || !id_valid(task_id)) {
         return NULL;
     }
     const char *path =
         arena_printf(arena, TASK_FOLDER_FORMAT, workbenches->root, task_id, workbench->generation);
-    private_folders_claim(workbenches->private_folders, path);
-    return path;
+    return private_folders_claim(workbenches->private_folders, path);
 }
 
-void workbench_release(workbenches_t *workbenches, const char **claim, bool ran_tools)
+void workbench_release(workbenches_t *workbenches, private_folder_t **claim, bool ran_tools)
 {
     if (*claim) {
         private_folders_release(workbenches->private_folders, *claim, ran_tools);

@@ -5,6 +5,7 @@
 
 #include "common/service/service.h"
 #include "proto/bus.pb-c.h"
+#include "services/launcher/git/private_folders.h"
 #include "services/launcher/guardian/process.h"
 
 typedef struct workbenches workbenches_t;
@@ -40,13 +41,14 @@ typedef struct {
 
 /* Each execution holds a claim, from before it prepares until its agent is gone. NULL needs none.
  */
-const char *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
-                            const Workbench *workbench);
-void workbench_release(workbenches_t *workbenches, const char **claim, bool ran_tools);
+private_folder_t *workbench_claim(workbenches_t *workbenches, arena_t *arena, const char *task_id,
+                                  const Workbench *workbench);
+void workbench_release(workbenches_t *workbenches, private_folder_t **claim, bool ran_tools);
 
 /* Makes, restores or reuses each checkout, and runs the set-up command in those that are new. */
 preparation_t *workbench_prepare(workbenches_t *workbenches, const char *task_id,
-                                 const Workbench *workbench, preparation_handlers_t handlers);
+                                 const Workbench *workbench, private_folder_t *claim,
+                                 preparation_handlers_t handlers);
 /* No callback follows. Allowed until on_prepared is called. */
 void preparation_abandon(preparation_t **preparation);
 

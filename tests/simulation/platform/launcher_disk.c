@@ -62,7 +62,8 @@ static void finish_preparing(void *context)
 }
 
 preparation_t *workbench_prepare(UNUSED workbenches_t *workbenches, UNUSED const char *task_id,
-                                 const Workbench *workbench, preparation_handlers_t handlers)
+                                 const Workbench *workbench, UNUSED private_folder_t *claim,
+                                 preparation_handlers_t handlers)
 {
     preparation_t *preparation = ARENA_NEW(simulation.arena, preparation_t);
     preparation->workbench = proto_copy(simulation.arena, workbench);
@@ -72,13 +73,13 @@ preparation_t *workbench_prepare(UNUSED workbenches_t *workbenches, UNUSED const
     return preparation;
 }
 
-const char *workbench_claim(UNUSED workbenches_t *workbenches, UNUSED arena_t *arena,
-                            UNUSED const char *task_id, UNUSED const Workbench *workbench)
+private_folder_t *workbench_claim(UNUSED workbenches_t *workbenches, UNUSED arena_t *arena,
+                                  UNUSED const char *task_id, UNUSED const Workbench *workbench)
 {
     return NULL;
 }
 
-void workbench_release(UNUSED workbenches_t *workbenches, UNUSED const char **claim,
+void workbench_release(UNUSED workbenches_t *workbenches, UNUSED private_folder_t **claim,
                        UNUSED bool ran_tools)
 {
 }

@@ -26,13 +26,14 @@ static int leave_folder(UNUSED void **state)
     return rmdir(root);
 }
 
-static void start(const char *path)
+static private_folder_t *start(const char *path)
 {
-    private_folders_claim(folders, path);
-    assert_true(private_folders_provide(folders, path));
+    private_folder_t *claim = private_folders_claim(folders, path);
+    assert_string_equal(private_folders_provide(folders, claim), path);
     struct stat facts;
     assert_int_equal(lstat(path, &facts), 0);
     assert_int_equal(facts.st_mode, S_IFDIR | S_IRWXU);
+    return claim;
 }
 
 static bool exists(const char *path)
@@ -42,8 +43,7 @@ static bool exists(const char *path)
 
 static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **state)
 {
-    start("first");
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, start("first"), false);
     start("second");
     assert_false(exists("first"));
     start("first");
@@ -52,9 +52,9 @@ static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **s
 
 static void a_folder_with_work_in_it_stays(UNUSED void **state)
 {
-    start("first");
+    private_folder_t *claim = start("first");
     assert_int_equal(mknod("first/work", S_IFREG | S_IRUSR, 0), 0);
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, claim, false);
     start("second");
     assert_true(exists("first/work"));
     assert_false(exists("second/work"));
@@ -62,46 +62,41 @@ static void a_folder_with_work_in_it_stays(UNUSED void **state)
 
 static void work_in_a_folder_that_was_passed_on_stays_too(UNUSED void **state)
 {
-    start("second");
-    private_folders_release(folders, "second", false);
+    private_folders_release(folders, start("second"), false);
     a_folder_with_work_in_it_stays(state);
 }
 
 static void a_folder_in_which_a_tool_once_ran_stays(UNUSED void **state)
 {
-    start("first");
-    private_folders_release(folders, "first", true);
-    start("first");
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, start("first"), true);
+    private_folders_release(folders, start("first"), false);
     start("second");
     assert_true(exists("first"));
 }
 
 static void a_folder_stays_while_any_session_uses_it(UNUSED void **state)
 {
+    private_folders_release(folders, start("first"), false);
     start("first");
-    private_folders_release(folders, "first", false);
-    start("first");
-    start("first");
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, start("first"), false);
     start("second");
     assert_true(exists("first"));
 }
 
 static void a_folder_that_was_opened_to_others_is_not_passed_on(UNUSED void **state)
 {
-    start("first");
+    private_folder_t *claim = start("first");
     assert_int_equal(chmod("first", S_IRWXU | S_IROTH), 0);
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, claim, false);
     start("second");
 }
 
 static void a_link_in_its_place_is_not_passed_on(UNUSED void **state)
 {
-    start("first");
+    private_folder_t *claim = start("first");
     assert_int_equal(rename("first", "elsewhere"), 0);
     assert_int_equal(symlink("elsewhere", "first"), 0);
-    private_folders_release(folders, "first", false);
+    private_folders_release(folders, claim, false);
     start("second");
 }
 
