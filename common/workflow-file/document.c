@@ -178,7 +178,7 @@ Problem *document_parse(arena_t *arena, ProtobufCBinaryData file, node_t **root)
         return too_many_values(arena, 1);
     }
     json_error_t error;
-    json_t *value = json_loadb(text, file.len - skipped, JSON_REJECT_DUPLICATES, &error);
+    json_t *value = values_parse(text, file.len - skipped, JSON_REJECT_DUPLICATES, &error);
     if (!value) {
         /* YAML can begin with a brace too. */
         return document_parse_yaml(arena, file, root)

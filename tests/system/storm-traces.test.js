@@ -69,6 +69,7 @@ test('a faulty trace is refused with its line, before anything is sent', async (
     [Buffer.from(`\uFEFF${traceOf()}`, 'utf16le'), 1, /UTF-16/],
     [`${withTask({ at_ms: 5 })}{"task": {"at_`, 5, /not JSON/],
     [`${traceOf()}\0\n`, 2, /not JSON/],
+    [`${traceOf()}{"task": {"at_ms": 5\0}}\n`, 2, /not JSON: unexpected NUL/],
     [`${traceOf()}[]\n`, 2, /one of trace, workflow, repository or task/],
     [traceOf() + traceOf(), 2, /a second trace/],
     [traceOf() + ' '.repeat(2 << 20), 2, /1 MiB in a line/],

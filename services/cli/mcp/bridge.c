@@ -3,6 +3,7 @@
 #include "common/api/mcp_names.h"
 #include "common/base/buffer.h"
 #include "common/base/text.h"
+#include "common/json/values.h"
 #include "services/cli/terminal/output.h"
 
 #include <ctype.h>
@@ -77,7 +78,7 @@ static void report(arena_t *arena, const json_t *message, const Problem *problem
 
 static void relay(client_t *client, arena_t *arena, const buffer_t *line)
 {
-    json_t *message = json_loadb(line->bytes, line->size, JSON_ALLOW_NUL, NULL);
+    json_t *message = values_parse(line->bytes, line->size, JSON_ALLOW_NUL, NULL);
     post_t post = {.path = MCP_PATH, .body = {line->size, (uint8_t *)line->bytes}};
     add_headers(arena, &post, message);
     const Problem *problem = client_post(client, arena, &post);

@@ -2,6 +2,7 @@
 #include "common/base/proto.h"
 #include "common/base/text.h"
 #include "common/json/transcoder.h"
+#include "common/json/values.h"
 #include "services/cli/storm/plan.h"
 #include "services/cli/up/files.h"
 
@@ -59,7 +60,7 @@ static Problem *parse(const reader_t *reader, TraceLine *line)
     arena_t *arena = reader->arena;
     json_error_t error;
     json_t *object =
-        json_loadb(reader->line.bytes, reader->line.size, JSON_REJECT_DUPLICATES, &error);
+        values_parse(reader->line.bytes, reader->line.size, JSON_REJECT_DUPLICATES, &error);
     if (!object) {
         return problem_invalid(arena, "", "the line is not JSON: %s", error.text);
     }

@@ -103,6 +103,6 @@ Problem *json_body_parse(arena_t *arena, const buffer_t *body, json_t **object)
     /* NUL is let through so that the transcoder, which refuses it, can name the field. */
     json_error_t error;
     *object =
-        json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+        values_parse(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     return *object ? NULL : explain(arena, text, size, &error);
 }

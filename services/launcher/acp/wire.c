@@ -66,7 +66,7 @@ json_t *wire_parse(const char *line, size_t size)
     if (size == 0 || *line != '{') {
         return NULL;
     }
-    json_t *message = json_loadb(line, size, 0, NULL);
+    json_t *message = values_parse(line, size, 0, NULL);
     return message ? message : parse_mended(line, size);
 }
 

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/json/values.h"
 #include "common/service/metrics.h"
 #include "services/workflow-engine/github/addresses.h"
 #include "services/workflow-engine/github/credential_file.h"
@@ -147,7 +148,7 @@ static FailureFacts__Cause cause_of(const github_session_t *session, const http_
 
 static void conclude(github_call_t *call, const http_reply_t *reply, bool limited)
 {
-    json_t *json = json_loadb(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL);
+    json_t *json = values_parse(reply->body, reply->body_size, JSON_ALLOW_NUL, NULL);
     const char *next = address_of_next_page(call->arena, reply->link);
     github_reply_t result = {
         .status = reply->status,

@@ -2,6 +2,7 @@
 
 #include "common/base/proto.h"
 #include "common/json/transcoder.h"
+#include "common/json/values.h"
 #include "proto/bus.pb-c.h"
 
 #include <math.h>
@@ -141,6 +142,20 @@ static void a_lenient_reading_skips_what_a_newer_version_wrote(void **state)
     assert_string_equal(failure->hint, "");
 }
 
+static void a_nul_byte_after_a_value_is_refused_with_its_place(UNUSED void **state)
+{
+    static const char AFTER_NUMBER[] = "{\n\"a\":5\0}";
+    static const char AFTER_WORD[] = "[true\0]";
+    json_error_t error;
+
+    assert_null(values_parse(AFTER_NUMBER, sizeof AFTER_NUMBER - 1, 0, &error));
+    assert_null(values_parse(AFTER_WORD, sizeof AFTER_WORD - 1, 0, NULL));
+
+    assert_int_equal(error.line, 2);
+    assert_int_equal(error.column, 6);
+    assert_int_equal(error.position, 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +166,7 @@ int main(void)
         ARENA_TEST(a_wrong_value_is_named_by_its_path),
         ARENA_TEST(an_unknown_name_is_answered_with_the_known_ones),
         ARENA_TEST(a_lenient_reading_skips_what_a_newer_version_wrote),
+        ARENA_TEST(a_nul_byte_after_a_value_is_refused_with_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
