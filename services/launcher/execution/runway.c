@@ -10,9 +10,9 @@
 enum {
     PLACES = 128, /* enough to keep the guardian busy */
     LONGEST_ROLL_MS = 250,
-    PAUSE_PER_LAUNCH_US = 20,
-    SHORTEST_PAUSE_US = 100,
-    LONGEST_PAUSE_US = 2000,
+    PAUSE_PER_LAUNCH_US = 40,
+    SHORTEST_PAUSE_US = 200,
+    LONGEST_PAUSE_US = 4000,
 };
 
 typedef TAILQ_HEAD(, runway_place) places_t;

@@ -15,6 +15,7 @@ enum {
     INTERVALS_PER_START = 3,
     /* One part of the slots waits for the next commit, one for this one, and one works. */
     PARTS_OF_SLOTS = 3,
+    SCARCE_SLOTS_PERCENT = 75,
 };
 
 pacer_t pacer_new(const engine_t *engine, alarm_fn *resume, void *context)
@@ -39,19 +40,33 @@ void pacer_note_start(pacer_t *pacer, bool is_full)
     pacer->held_slots = 0;
 }
 
-static bool launchers_would_run_dry(const pacer_t *pacer)
+static void count_slots(pacer_t *pacer)
 {
     size_t count = 0;
     LauncherRecord *const *launchers = roster_launchers(pacer->engine->roster, &count);
-    int64_t held = pacer->held_slots * MAX(pacer->engine->engine_count, 1);
-    int64_t slots = 0;
-    int64_t used = 0;
-    for (size_t i = 0; i < count && used <= held * PARTS_OF_SLOTS; i++) {
-        slots += launchers[i]->slots;
-        used += launchers[i]->used_slots;
+    pacer->slots = 0;
+    pacer->used_slots = 0;
+    for (size_t i = 0; i < count; i++) {
+        pacer->slots += launchers[i]->slots;
+        pacer->used_slots += launchers[i]->used_slots;
     }
-    /* At the end of a burst, few slots are in use but all of those wait. */
-    return held && (held * PARTS_OF_SLOTS >= slots || held >= used);
+}
+
+/* At the end of a burst, few slots are in use but all of those wait. */
+static bool launchers_would_run_dry(const pacer_t *pacer)
+{
+    int64_t held = pacer->held_slots * MAX(pacer->engine->engine_count, 1);
+    return held && (held * PARTS_OF_SLOTS >= pacer->slots || held >= pacer->used_slots);
+}
+
+/* Waiting delays no launch once the launchers have fallen behind. Agents then take longer to start,
+ * but that shows only later. Slots run short at once, and a launch without one costs a commit. */
+static int64_t affordable_interval_us(const pacer_t *pacer)
+{
+    if (pacer->used_slots * 100 >= pacer->slots * SCARCE_SLOTS_PERCENT) {
+        return LONGEST_INTERVAL_US;
+    }
+    return MIN(pacer->start_time_us / INTERVALS_PER_START, LONGEST_INTERVAL_US);
 }
 
 /* Tasks that only gained output do not count: someone may be watching them. */
@@ -103,9 +118,9 @@ void pacer_note_commit(pacer_t *pacer, const batch_t *batch)
     if (batch->subject_count < CROWDED_BATCH_TASKS || pacer->batch_was_full) {
         return;
     }
-    /* Agents take longer to start as launchers fall behind, and waiting then delays no launch. */
-    int64_t interval_us = MIN(pacer->start_time_us / INTERVALS_PER_START, LONGEST_INTERVAL_US);
-    interval_us = MIN(interval_us, count_advanced_tasks(batch) * INTERVAL_PER_TASK_US);
+    count_slots(pacer);
+    int64_t interval_us =
+        MIN(affordable_interval_us(pacer), count_advanced_tasks(batch) * INTERVAL_PER_TASK_US);
     rest_for(pacer, launchers_would_run_dry(pacer) ? 0 : interval_us);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     bool batch_was_full;
     int64_t start_time_us; /* that agents have lately needed */
     int64_t held_slots;    /* by the reports that have come since the batch began */
+    int64_t slots;         /* of all launchers, as the rest began */
+    int64_t used_slots;
 } pacer_t;
 
 /* `resume` is called when a rest runs out. */
