@@ -88,6 +88,13 @@ IN_CHILD static long settle_in(const process_spec_t *spec)
     return result;
 }
 
+/* The last three come from network file systems. */
+IN_CHILD static bool is_absence(long result)
+{
+    return result == -ENOENT || result == -ENOTDIR || result == -ESTALE || result == -ENODEV ||
+           result == -ETIMEDOUT;
+}
+
 /* As execvp does: a file that may not be run is passed over, and one without `#!` is a script. */
 IN_CHILD static long run_program(cradle_t *cradle)
 {
@@ -102,7 +109,7 @@ IN_CHILD static long run_program(cradle_t *cradle)
                                environment, 0);
         }
         was_denied |= result == -EACCES;
-        if (result != -EACCES && result != -ENOENT && result != -ENOTDIR && result != -ESTALE) {
+        if (result != -EACCES && !is_absence(result)) {
             return result;
         }
     }
