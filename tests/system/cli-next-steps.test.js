@@ -55,6 +55,17 @@ test('a run that changed nothing says so, and offers nothing to fetch', async ()
   assert.doesNotMatch(closing, /task (diff|push|pull)/);
 });
 
+test('a run that undoes pushed work offers to push that too', async () => {
+  const origin = Repository.origin();
+  const { closing, task, branch } = await runPrompt('@write work.txt work', [origin.url]);
+  await type(closing, /slipway task push .*/);
+
+  const undone = await stack.cli(['run', '--task', task.id, '@shell rm work.txt']);
+  await type(undone.stderr, /slipway task push .*/);
+
+  assert.equal(origin.git('ls-tree', branch, 'work.txt'), '');
+});
+
 test('of several checkouts, the command pushes the one that changed', async () => {
   const origins = [Repository.origin(), Repository.origin()];
   const first = await stack.addRepository(origins[0].url);
@@ -72,6 +83,7 @@ test('a push without a commit gives the command that makes one', async () => {
   const origin = Repository.origin();
   const { task, branch } = await runPrompt('@write work.txt work', [origin.url]);
   assert.equal((await stack.cli(['task', 'push', task.id, '--commit', ' '])).status, 2);
+  assert.equal((await stack.cli(['task', 'push', task.id, '--commit', '…'])).status, 2);
 
   const refused = await stack.cli(['task', 'push', task.id]);
   const pushed = await type(refused.stderr, /slipway task push .*/);

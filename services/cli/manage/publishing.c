@@ -71,6 +71,10 @@ static Problem *commit_first(invocation_t *invocation, const PushRequest *push, 
     if (text_blank(message)) {
         return usage_problem(arena, "the message of --commit is empty");
     }
+    /* A printed command that was pasted as it stood. A push cannot be taken back. */
+    if (text_equal(message, "…")) {
+        return usage_problem(arena, "put a commit message in the place of \"…\"");
+    }
     CommitRequest *request = PROTO_NEW(arena, commit_request);
     request->task_id = push->task_id;
     request->task_repository_id = push->task_repository_id;

@@ -32,7 +32,8 @@ const TaskChanges *work_read(invocation_t *invocation, const Task *task)
 static bool has_work(const TaskChanges *changes)
 {
     for (size_t i = 0; i < changes->n_checkouts; i++) {
-        if (changes->checkouts[i]->file_count > 0 || changes->checkouts[i]->has_unpushed) {
+        const CheckoutChanges *checkout = changes->checkouts[i];
+        if (checkout->file_count > 0 || checkout->has_uncommitted || checkout->has_unpushed) {
             return true;
         }
     }

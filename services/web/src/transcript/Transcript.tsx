@@ -62,7 +62,7 @@ export function Transcript({ source, session, omitActiveFailure }: Props) {
             <DistantPermissions session={session} shown={messages} />
           )}
           {loaded && !hasLater && <TurnStatus session={session} />}
-          {loaded && !hasLater && turnHasEnded && <ChangesLink />}
+          {loaded && !hasLater && turnHasEnded && <ChangesLink messages={messages} />}
           <ProblemNote problem={problem} onRetry={() => source.showLatest()} />
         </div>
       </div>

@@ -5,14 +5,14 @@ import { useTask } from '../task/feed';
 import { Empty } from '../ui/Note';
 import { type Loaded, useLoad } from '../ui/hooks';
 
-/** What the task's checkouts hold, read again whenever the task changes. */
-export function useChanges(): Loaded<TaskChanges> {
+/** What the task's checkouts hold, read again whenever `occasion` changes, or else the task. */
+export function useChanges(occasion?: string): Loaded<TaskChanges> {
   const { task } = useTask();
   const checkedOut = task.repositories.some((row) => row.branch);
   return useLoad(
     async (signal) =>
       checkedOut ? call('get_task_changes', { task_id: task.id }, signal) : { checkouts: [] },
-    [task.revision],
+    [occasion ?? task.revision],
   );
 }
 
