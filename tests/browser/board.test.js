@@ -173,6 +173,24 @@ test("a prompt survives Escape, and is saved in the operator's chosen workspace"
   assert.equal((await api.get('/tasks?workspace_id=second')).total, 1);
 });
 
+test('a key that follows Escape before the dialog has told of its closing is not lost', async (t) => {
+  const page = await open(t, '/');
+  await button(page, 'New task').click();
+  await field(page, 'Prompt').fill('in a hurry');
+
+  await page.getByRole('dialog').evaluate(async (dialog) => {
+    const { body, defaultView } = dialog.ownerDocument;
+    const told = new Promise((resolve) => dialog.addEventListener('close', resolve));
+    dialog.requestClose();
+    await Promise.resolve();
+    body.dispatchEvent(new defaultView.KeyboardEvent('keydown', { key: 'n', bubbles: true }));
+    await told;
+  });
+
+  await submit(page, 'Save for later');
+  assert.equal((await api.get('/tasks?search=hurry')).total, 1);
+});
+
 test('two tabs stay on tasks of different workspaces', async (t) => {
   await api.post('/workspaces', { name: 'abroad' });
   const here = await api.post('/tasks', { title: 'here' });

@@ -30,16 +30,25 @@ export function Modal({ label, look, onClose, holdsInput, onEscape, children }: 
     }
   }
 
+  // The `close` event comes late: a key may have been pressed, or a successor opened, meanwhile.
+  function cancel(event: Event) {
+    if (onEscape) {
+      holdOpen(event);
+    } else {
+      onClose();
+    }
+  }
+
   return (
     <dialog
       ref={dialog}
       class={look}
       aria-label={label}
-      onClose={onClose}
+      onClose={() => dialog.current && onClose()}
       // Browsers let a page refuse only one `cancel` in a row, but every press of the key.
       onKeyDown={(event) => event.key === 'Escape' && !event.isComposing && holdOpen(event)}
       // A file field's own `cancel` bubbles up to here.
-      onCancel={(event) => event.target === dialog.current && holdOpen(event)}
+      onCancel={(event) => event.target === dialog.current && cancel(event)}
       onClick={(event) => !holdsInput && event.target === dialog.current && onClose()}
     >
       {children}
