@@ -30,7 +30,7 @@ static int32_t waiting_messages(const TaskAggregate *task, const SessionRecord *
     for (size_t i = 0; i < task->n_prompts; i++) {
         const Prompt *prompt = task->prompts[i];
         count += prompt->held == held && text_equal(prompt->session_id, session->id) &&
-                 !text_equal(prompt->id, session->granted_prompt_id);
+                 !prompt_is_granted(task, prompt);
     }
     return count;
 }

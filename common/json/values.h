@@ -9,5 +9,5 @@
  * This counts without parsing, and an empty list or object as if it held one value. */
 bool values_exceed(const char *json, size_t size, size_t most);
 
-/* As json_loadb, which passes over a NUL byte that follows a number, `true`, `false` or `null`. */
+/* As json_loadb, but it also refuses a NUL byte after a number or word, which that passes over. */
 json_t *values_parse(const char *json, size_t size, size_t flags, json_error_t *error);
