@@ -4,7 +4,8 @@ import path from 'node:path';
 
 import { Api } from './api.js';
 import { program, temporaryFolder } from './paths.js';
-import { Program, freePorts } from './processes.js';
+import { freePorts } from './ports.js';
+import { Program } from './processes.js';
 import { SERVICES } from './stack.js';
 import { matches, waitFor } from './wait.js';
 

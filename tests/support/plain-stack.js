@@ -11,7 +11,8 @@ import {
   serverProgram,
   serverUser,
 } from './postgres.js';
-import { Program, freePorts, outputOf } from './processes.js';
+import { freePorts } from './ports.js';
+import { Program, outputOf } from './processes.js';
 import { SERVICES, Stack, startForTests } from './stack.js';
 import { waitFor } from './wait.js';
 

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { temporaryFolder } from './paths.js';
-import { Program, freePorts, outputOf, run } from './processes.js';
+import { freePorts } from './ports.js';
+import { Program, outputOf, run } from './processes.js';
 import { waitFor } from './wait.js';
 
 const VERSIONS_DIR = '/usr/lib/postgresql';

@@ -1,14 +1,10 @@
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
-import net from 'node:net';
 import path from 'node:path';
 
 import { matches, waitFor } from './wait.js';
 
 const GRACE_AT_EXIT_MS = 15_000;
-// Below the kernel's ephemeral range, so that no outgoing connection takes a chosen port.
-const PORT_RANGE = [12_000, 32_000];
 
 const runningPrograms = new Set();
 
@@ -42,23 +38,6 @@ export function childrenOf(parent) {
       const argv = (readProc(pid, 'cmdline') ?? '').split('\0').slice(0, -1);
       return { pid: Number(pid), name: path.basename(argv[0] ?? ''), argv };
     });
-}
-
-function canListen(port) {
-  return new Promise((resolve) => {
-    const server = net.createServer();
-    server.once('error', () => resolve(false));
-    server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
-  });
-}
-
-/** The first of `count` consecutive free ports on loopback. */
-export function freePorts(count = 1) {
-  return waitFor('free ports', async () => {
-    const first = randomInt(...PORT_RANGE);
-    const free = await Promise.all(Array.from({ length: count }, (_, i) => canListen(first + i)));
-    return free.every(Boolean) && first;
-  });
 }
 
 /** A child process whose output is collected. It does not outlive the test file. */

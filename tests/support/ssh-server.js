@@ -4,7 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 
 import { temporaryFolder } from './paths.js';
-import { Program, freePorts } from './processes.js';
+import { freePorts } from './ports.js';
+import { Program } from './processes.js';
 
 /** A new key pair, as {file, privateKey, publicKey}. */
 export function sshKey() {

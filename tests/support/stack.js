@@ -9,7 +9,8 @@ import { FakeTerminal } from './fake-terminal.js';
 import { InstantAgent } from './instant-agent.js';
 import { isolatedEnvironment, program, temporaryFolder, uniqueName } from './paths.js';
 import { copyCluster, readyCluster, serverProgram } from './postgres.js';
-import { Program, childrenOf, freePorts, isAlive, outputOf, run } from './processes.js';
+import { freePorts } from './ports.js';
+import { Program, childrenOf, isAlive, outputOf, run } from './processes.js';
 import { PATIENCE_MS, waitFor } from './wait.js';
 
 export const SERVICES = ['gateway', 'workflow-engine', 'launcher', 'error-projector'];

@@ -2,7 +2,8 @@
 import path from 'node:path';
 
 import { temporaryFolder } from '../../support/paths.js';
-import { Program, freePorts, outputOf, run } from '../../support/processes.js';
+import { freePorts } from '../../support/ports.js';
+import { Program, outputOf, run } from '../../support/processes.js';
 import { waitFor } from '../../support/wait.js';
 import { ownCpuMs } from '../accounting.js';
 import { startFront } from './front.js';

@@ -5,7 +5,8 @@ import path from 'node:path';
 
 import { GitHub, GitServer, Receiver, Repository, git, program, waitFor } from '../index.js';
 import { PROJECT_DIR } from '../paths.js';
-import { freePorts, run } from '../processes.js';
+import { freePorts } from '../ports.js';
+import { run } from '../processes.js';
 import { useStack } from '../stack.js';
 
 const SECRET = 'stand-in-token-0123456789';
