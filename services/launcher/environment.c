@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 
+#include <paths.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,12 +22,12 @@ static const char *const ALLOWED[] = {
 /* clang-format on */
 
 /* The variable's index, or the count if it is not set. */
-static size_t index_of(const environment_t *environment, const char *name)
+static size_t index_of(const char *const *variables, const char *name)
 {
     size_t name_size = strlen(name);
     size_t index = 0;
-    for (; index < environment->count; index++) {
-        const char *variable = environment->variables[index];
+    for (; variables[index]; index++) {
+        const char *variable = variables[index];
         if (strncmp(variable, name, name_size) == 0 && variable[name_size] == '=') {
             break;
         }
@@ -52,7 +53,7 @@ environment_t environment_copy(arena_t *arena, const environment_t *original)
 void environment_set(arena_t *arena, environment_t *environment, const char *name,
                      const char *value)
 {
-    size_t index = index_of(environment, name);
+    size_t index = index_of(environment->variables, name);
     if (index == environment->count) {
         environment->count++;
         environment->variables = arena_grow(arena, environment->variables, environment->count,
@@ -72,10 +73,34 @@ void environment_inherit(arena_t *arena, environment_t *environment, const char 
     }
 }
 
+static const char *value_of(const char *const *variables, const char *name)
+{
+    const char *variable = variables[index_of(variables, name)];
+    return variable ? variable + strlen(name) + 1 : NULL;
+}
+
 const char *environment_get(const environment_t *environment, const char *name)
 {
-    const char *variable = environment->variables[index_of(environment, name)];
-    return variable ? variable + strlen(name) + 1 : NULL;
+    return value_of(environment->variables, name);
+}
+
+const char **environment_program_paths(arena_t *arena, const char *const *variables,
+                                       const char *program)
+{
+    const char **paths = NULL;
+    size_t count = 0;
+    if (strchr(program, '/') || text_empty(program)) {
+        ARENA_PUSH(arena, paths, count, program);
+    } else {
+        const char *search_path = value_of(variables, "PATH");
+        char *folders = arena_text(arena, search_path ? search_path : _PATH_DEFPATH);
+        while (folders) {
+            const char *folder = text_or(strsep(&folders, ":"), ".");
+            ARENA_PUSH(arena, paths, count, arena_printf(arena, "%s/%s", folder, program));
+        }
+    }
+    ARENA_PUSH(arena, paths, count, NULL);
+    return paths;
 }
 
 environment_t environment_of_agent(arena_t *arena, const environment_t *base,

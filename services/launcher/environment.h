@@ -28,3 +28,7 @@ void environment_set(arena_t *arena, environment_t *environment, const char *nam
 void environment_inherit(arena_t *arena, environment_t *environment, const char *name);
 /* NULL if the variable is not set. */
 const char *environment_get(const environment_t *environment, const char *name);
+/* Where a child with these variables looks for the program, in order, then NULL. A relative path
+ * starts at the child's folder. */
+const char **environment_program_paths(arena_t *arena, const char *const *variables,
+                                       const char *program);

@@ -185,6 +185,11 @@ test('check tries each agent and repository, in the words of the failures, with 
     addAgent('model', { models: ['a'], profile: { model: 'b' } }),
     addAgent('missing', { profile: { command: ['codex-acp'] } }),
     addAgent('shell', { profile: { kind: 'passthrough', command: ['sh'] } }),
+    // A start looks for these two in the task's folder, not in the root.
+    addAgent('relative', { profile: { kind: 'passthrough', command: ['bin/sh'] } }),
+    addAgent('relative-path', {
+      profile: { kind: 'passthrough', command: ['sh'], env: { PATH: ':' } },
+    }),
     addAgent('no-shell', { profile: { kind: 'passthrough', command: ['no-such-shell'] } }),
   ]);
   await addRepository('good', origin.url, { github: github.addRepository().fullName });
@@ -215,6 +220,8 @@ test('check tries each agent and repository, in the words of the failures, with 
     'agent missing': 'command_not_found',
     'agent shell': 'ok',
     'sign_in shell': 'unknown',
+    'agent relative': 'command_not_found',
+    'agent relative-path': 'command_not_found',
     'agent no-shell': 'command_not_found',
     'repository good': 'ok',
     'github good': 'ok',

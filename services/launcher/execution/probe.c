@@ -181,11 +181,12 @@ static void look_for_program(probe_t *probe)
 {
     const AgentProfile *profile = probe->start->profile;
     const char *program = profile->n_command ? profile->command[0] : "";
-    const char *search_path = text_or(environment_get(&probe->environment, "PATH"), "");
-    char *folders = arena_text(probe->arena, strchr(program, '/') ? "" : search_path);
+    const char **paths =
+        environment_program_paths(probe->arena, probe->environment.variables, program);
     int error = ENOENT;
-    while (folders) {
-        const char *path = arena_printf(probe->arena, "%s/%s", strsep(&folders, ":"), program);
+    for (; *paths; paths++) {
+        const char *path =
+            **paths == '/' ? *paths : arena_printf(probe->arena, "%s/%s", probe->folder, *paths);
         struct stat status;
         if (stat(path, &status) == 0) {
             if (S_ISREG(status.st_mode) && access(path, X_OK) == 0) {

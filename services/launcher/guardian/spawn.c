@@ -1,6 +1,7 @@
 #include "services/launcher/guardian/spawn.h"
 
 #include "common/base/text.h"
+#include "services/launcher/environment.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -124,34 +125,6 @@ IN_CHILD static int run_child(void *context)
     return EXIT_NOT_STARTED;
 }
 
-static const char *search_path(const char *const *environment)
-{
-    static const char PREFIX[] = "PATH=";
-    for (; *environment; environment++) {
-        if (text_starts_with(*environment, PREFIX)) {
-            return *environment + strlen(PREFIX);
-        }
-    }
-    return _PATH_DEFPATH;
-}
-
-static const char **list_paths(arena_t *arena, const process_spec_t *spec)
-{
-    const char *program = spec->arguments[0];
-    const char **paths = NULL;
-    size_t count = 0;
-    if (strchr(program, '/') || text_empty(program)) {
-        ARENA_PUSH(arena, paths, count, program);
-    } else {
-        for (char *folders = arena_text(arena, search_path(spec->environment)); folders;) {
-            const char *folder = text_or(strsep(&folders, ":"), ".");
-            ARENA_PUSH(arena, paths, count, arena_printf(arena, "%s/%s", folder, program));
-        }
-    }
-    ARENA_PUSH(arena, paths, count, NULL);
-    return paths;
-}
-
 static const char **list_shell_arguments(arena_t *arena, const char *const *arguments)
 {
     size_t count = 0;
@@ -187,7 +160,7 @@ pid_t spawn_child(arena_t **arena, const process_spec_t *spec, int *start_error)
     cradle->arena = *arena;
     *arena = NULL;
     cradle->spec = *spec;
-    cradle->paths = list_paths(cradle->arena, spec);
+    cradle->paths = environment_program_paths(cradle->arena, spec->environment, spec->arguments[0]);
     cradle->shell_arguments = list_shell_arguments(cradle->arena, spec->arguments);
     cradle->start_error = start_error;
     cradle->is_occupied = true;
