@@ -49,7 +49,10 @@ test('messages queue behind a turn, can be withdrawn, and are held by a cancel',
   await send(page, 'regretted');
   await button(page.locator('.bubble', { hasText: 'regretted' }), 'Withdraw').click();
   await page.getByText('Withdrawn').waitFor();
+  const kept = page.locator('.bubble', { hasText: 'kept' });
+  await kept.getByText('Queued').waitFor();
   await button(page, 'Cancel the turn').click();
+  await kept.getByText('Held').waitFor();
   await button(page, 'Send 1 held message').click();
 
   await page.getByText('You said: kept').waitFor();

@@ -61,7 +61,7 @@ function content({ message, session }: Props) {
   }
   switch (message.kind) {
     case 'user':
-      return <UserEntry message={message} />;
+      return <UserEntry message={message} session={session} />;
     case 'agent':
       return <Markdown text={text} />;
     case 'thought':
@@ -90,7 +90,8 @@ function content({ message, session }: Props) {
 
 /** Most entries never change, and are rendered once. */
 export function Entry({ message, session }: Props) {
-  const followsSession = message.error ?? message.kind === 'permission';
+  const followsSession =
+    message.error ?? (message.kind === 'permission' || message.status === 'queued');
   return useMemo(
     () => <div class={`entry entry-${message.kind}`}>{content({ message, session })}</div>,
     [message, followsSession && session],

@@ -1,4 +1,4 @@
-import type { Message } from '@schema';
+import type { Message, Session } from '@schema';
 
 import { call } from '../api/client';
 import { useCatalog } from '../state/catalog';
@@ -8,7 +8,13 @@ import { ProblemNote } from '../ui/Note';
 import { useAction } from '../ui/hooks';
 import { inWords } from '../ui/wording';
 
-export function UserEntry({ message }: { message: Message }) {
+/** After a cancel or a failure, a queued message is not on its way until a person acts. */
+function standingOf(message: Message, session?: Session): string {
+  const allAreHeld = session && session.held_messages > 0 && session.queued_messages === 0;
+  return message.status === 'queued' && allAreHeld ? 'Held' : inWords(message.status);
+}
+
+export function UserEntry({ message, session }: { message: Message; session?: Session }) {
   const action = useAction();
   const withdrawable = useCatalog().can('withdraw_message') && message.status === 'queued';
   const unsent = message.status === 'queued' || message.status === 'withdrawn';
@@ -20,7 +26,7 @@ export function UserEntry({ message }: { message: Message }) {
         <strong class="clip">{message.author ?? 'Workflow'}</strong>
         <Age of={message.created_at} />
         <span class="grow" />
-        {unsent && <span class="pill">{inWords(message.status)}</span>}
+        {unsent && <span class="pill">{standingOf(message, session)}</span>}
         {withdrawable && (
           <Button look="quiet" aria-busy={action.busy} onClick={() => action.run(withdraw)}>
             Withdraw
