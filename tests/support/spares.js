@@ -18,7 +18,7 @@ export async function spareRequests(api, kind, outcome) {
 
 /** The folder with the files of each spare checkout, on the launcher that made `checkout`. */
 export function spareFolders(checkout) {
-  const parent = path.resolve(checkout.path, '../../../spares');
+  const parent = path.resolve(checkout.path, '../../../../spares');
   const names = fs.existsSync(parent) ? fs.readdirSync(parent) : [];
   return names.map((name) => path.join(parent, name, 'files'));
 }

@@ -153,7 +153,11 @@ test('an empty private folder is passed on only if no tool has run in it', async
   };
 
   const [worked, talked] = [await folderAfter('@tool look'), await folderAfter('@say hello')];
-  await folderAfter('@say next');
+  // A folder goes only to a task that has the same parent folder.
+  const awaitedParents = new Set([worked, talked].map(path.dirname));
+  while (awaitedParents.size > 0) {
+    awaitedParents.delete(path.dirname(await folderAfter('@say next')));
+  }
 
   assert.ok(!fs.existsSync(talked));
   assert.ok(fs.existsSync(worked));

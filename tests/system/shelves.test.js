@@ -192,7 +192,7 @@ test('archiving in the middle of a checkout stops git, and leaves no folder or b
   origin.commitTo('main', SLOW_FILES);
   const task = await checkouts.start({ repository });
   await filter.reached();
-  const tasksFolder = path.join(checkout.path, '../..');
+  const tasksFolder = path.join(checkout.path, '../../..', task.id.at(-1));
   const folder = fs.readdirSync(tasksFolder).find((name) => name.startsWith(task.id));
 
   await checkouts.shelve({ task, checkout: new Repository(path.join(tasksFolder, folder)) });

@@ -24,7 +24,12 @@ const storms = async () => (await api.list('/workspaces', 'workspaces')).filter(
 function launcherFiles() {
   const folder = path.join(stack.dataDir, 'launchers');
   const within = (parent) => (fs.existsSync(parent) ? fs.readdirSync(parent) : []);
-  const kinds = ['tasks', 'records', 'clones', 'storms'];
+  const kinds = [
+    ...[...'0123456789abcdef'].map((digit) => `tasks/${digit}`),
+    'records',
+    'clones',
+    'storms',
+  ];
   return within(folder).flatMap((one) =>
     kinds.flatMap((kind) => within(path.join(folder, one, kind))),
   );

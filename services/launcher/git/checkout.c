@@ -6,19 +6,29 @@
 #include "services/launcher/git/disk.h"
 #include "services/launcher/git/synthetic.h"
 
+#include <libgen.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+const char *task_folder_path(arena_t *arena, const char *root, const char *task_id,
+                             int32_t generation)
+{
+    const char *last_digit = task_id + strnlen(task_id, ID_TEXT_SIZE - 2);
+    return arena_printf(arena, "%s/tasks/%s/%s.%d", root, last_digit, task_id, generation);
+}
+
 const char *checkout_task_folder(job_t *job)
 {
-    return arena_printf(job->arena, TASK_FOLDER_FORMAT, job->yard->root, job->task_id,
-                        job->workbench->generation);
+    return task_folder_path(job->arena, job->yard->root, job->task_id, job->workbench->generation);
 }
 
 bool checkout_make_task_folder(job_t *job)
 {
+    const char *folder = checkout_task_folder(job);
     disk_make_folder(job, disk_join(job, job->yard->root, "tasks"));
-    return disk_make_folder(job, checkout_task_folder(job));
+    disk_make_folder(job, dirname(arena_text(job->arena, folder)));
+    return disk_make_folder(job, folder);
 }
 
 static const char *record_path(const checkout_t *checkout)

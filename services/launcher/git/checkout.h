@@ -1,6 +1,6 @@
 /* One repository row's worktree, and the record that says how far it has got.
  *
- *   tasks/TASK.GENERATION/NAME/                  its files
+ *   tasks/DIGIT/TASK.GENERATION/NAME/            its files
  *   clones/CLONE.git/worktrees/ROW.GENERATION/   its HEAD, index and submodules
  *   records/ROW.GENERATION                       its CheckoutRecord
  */
@@ -9,9 +9,7 @@
 #include "proto/records.pb-c.h"
 #include "services/launcher/git/clone.h"
 
-/* Takes the launcher's folder, the task's id and the generation. */
-#define TASK_FOLDER_FORMAT "%s/tasks/%s.%d"
-/* Likewise, with the row's id. */
+/* Takes the launcher's folder, the row's id and the generation. */
 #define CHECKOUT_RECORD_FORMAT "%s/records/%s.%d"
 
 typedef struct {
@@ -26,6 +24,10 @@ typedef struct {
     TaskRepository *verified_row;
 } checkout_t;
 
+/* Tasks are spread over 16 folders by the last digit of their ids, since a file system finds and
+ * renames an entry faster in a small one. */
+const char *task_folder_path(arena_t *arena, const char *root, const char *task_id,
+                             int32_t generation);
 const char *checkout_task_folder(job_t *job);
 bool checkout_make_task_folder(job_t *job);
 /* One for each of the workbench's rows, or NULL. */

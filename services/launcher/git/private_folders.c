@@ -17,6 +17,13 @@ enum {
     MARK_AGE_S = 60
 };
 
+/* A folder stays within its parent, since a move to another costs more than a new name. */
+enum {
+    PARENT_COUNT = 16
+};
+
+typedef LIST_HEAD(, private_folder) vacancies_t;
+
 struct private_folder {
     size_t claims;
     time_t marked_s;                    /* its modification time while it is empty */
@@ -25,10 +32,11 @@ struct private_folder {
     char path[];
 };
 
-/* Each start takes a vacant folder off the list, so there are never more than agents once ran. */
+/* Each start takes a vacant folder off the list, so a parent never has more than agents once ran in
+ * it. */
 struct private_folders {
     zhashx_t *by_path;
-    LIST_HEAD(, private_folder) vacant;
+    vacancies_t vacant[PARENT_COUNT];
 };
 
 private_folders_t *private_folders_new(void)
@@ -62,12 +70,19 @@ private_folder_t *private_folders_claim(private_folders_t *folders, const char *
     return folder;
 }
 
+/* Parents are named by one hexadecimal digit. */
+static vacancies_t *vacancies_beside(private_folders_t *folders, const private_folder_t *folder)
+{
+    const char *slash = strrchr(folder->path, '/');
+    return &folders->vacant[slash ? strtoul(slash - 1, NULL, PARENT_COUNT) : 0];
+}
+
 void private_folders_release(private_folders_t *folders, private_folder_t *folder, bool ran_tools)
 {
     folder->untouched = folder->untouched && !ran_tools;
     folder->claims--;
     if (folder->claims == 0 && folder->untouched) {
-        LIST_INSERT_HEAD(&folders->vacant, folder, vacancy);
+        LIST_INSERT_HEAD(vacancies_beside(folders, folder), folder, vacancy);
     } else if (folder->claims == 0) {
         zhashx_delete(folders->by_path, folder->path);
     }
@@ -83,7 +98,7 @@ static bool is_as_new(const private_folder_t *folder)
 
 static bool take_vacant(private_folders_t *folders, private_folder_t *folder)
 {
-    private_folder_t *vacant = LIST_FIRST(&folders->vacant);
+    private_folder_t *vacant = LIST_FIRST(vacancies_beside(folders, folder));
     if (!vacant) {
         return false;
     }

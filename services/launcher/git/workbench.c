@@ -198,8 +198,7 @@ private_folder_t *workbench_claim(workbenches_t *workbenches, arena_t *arena, co
     if (workbench->n_checkouts || !id_valid(task_id)) {
         return NULL;
     }
-    const char *path =
-        arena_printf(arena, TASK_FOLDER_FORMAT, workbenches->root, task_id, workbench->generation);
+    const char *path = task_folder_path(arena, workbenches->root, task_id, workbench->generation);
     return private_folders_claim(workbenches->private_folders, path);
 }
 

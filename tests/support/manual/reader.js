@@ -21,7 +21,7 @@ const PRELUDE = `set -e -o pipefail
 /** What a page takes for granted, besides a finished task if it speaks of one. */
 const GIVEN = {
   'docs/changes.md': ({ stack }, { id }) => {
-    const tasks = path.join(stack.dataDir, 'launchers/1/tasks');
+    const tasks = path.join(stack.dataDir, 'launchers/1/tasks', id.at(-1));
     const folder = fs.readdirSync(tasks).find((name) => name.startsWith(id));
     new Repository(path.join(tasks, folder, 'billing')).write({ 'src/login.c': 'int main;\n' });
   },

@@ -19,10 +19,11 @@ static int enter_new_folder(UNUSED void **state)
 static int leave_folder(UNUSED void **state)
 {
     private_folders_destroy(&folders);
-    remove("first/work");
-    remove("first");
-    remove("second");
-    remove("elsewhere");
+    static const char *const MADE[] = {"first/work", "first", "second",   "elsewhere", "3/first",
+                                       "3/third",    "3",     "c/second", "c"};
+    for (size_t i = 0; i < COUNT_OF(MADE); i++) {
+        remove(MADE[i]);
+    }
     return rmdir(root);
 }
 
@@ -48,6 +49,16 @@ static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **s
     assert_false(exists("first"));
     start("first");
     assert_true(exists("second"));
+}
+
+static void a_folder_stays_within_its_parent(UNUSED void **state)
+{
+    assert_int_equal(mkdir("3", S_IRWXU) | mkdir("c", S_IRWXU), 0);
+    private_folders_release(folders, start("3/first"), false);
+    start("c/second");
+    assert_true(exists("3/first"));
+    start("3/third");
+    assert_false(exists("3/first"));
 }
 
 static void a_folder_with_work_in_it_stays(UNUSED void **state)
@@ -106,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_NEW_FOLDER(an_empty_folder_goes_to_the_next_task_and_comes_back),
+        IN_NEW_FOLDER(a_folder_stays_within_its_parent),
         IN_NEW_FOLDER(a_folder_with_work_in_it_stays),
         IN_NEW_FOLDER(work_in_a_folder_that_was_passed_on_stays_too),
         IN_NEW_FOLDER(a_folder_in_which_a_tool_once_ran_stays),
