@@ -12,6 +12,12 @@ const Step *workflow_step(const Workflow *workflow, const char *reference)
     if (text_empty(reference)) {
         return NULL;
     }
+    /* Every decision asks several times, nearly always by the id as it is stored. */
+    for (size_t i = 0; i < workflow->n_steps; i++) {
+        if (text_equal(reference, workflow->steps[i]->id)) {
+            return workflow->steps[i];
+        }
+    }
     const Step *similar = NULL;
     size_t similar_count = 0;
     for (size_t i = 0; i < workflow->n_steps; i++) {
