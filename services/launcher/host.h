@@ -1,6 +1,7 @@
 /* The parts of a launcher that all its executions and errands share. */
 #pragma once
 
+#include "services/launcher/acp/pipe_stock.h"
 #include "services/launcher/environment.h"
 #include "services/launcher/execution/runway.h"
 #include "services/launcher/git/workbench.h"
@@ -12,6 +13,7 @@ typedef struct spare_agents spare_agents_t;
 typedef struct {
     const service_t *service;
     guardian_t *guardian;
+    pipe_stock_t *pipe_stock;
     workbenches_t *workbenches;
     bus_t *bus;
     lease_t *lease;

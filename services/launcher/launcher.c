@@ -239,6 +239,7 @@ int launcher_run(service_t *service)
     host->lease =
         lease_new(service, &identity, host->guardian, host->bus, on_lease_lost, &launcher);
     host->screens = screens_new(service->loop, host->bus);
+    host->pipe_stock = pipe_stock_new(service->loop);
     host->runway = runway_new(service->loop);
     service->pause_us = runway_pause_us;
     service->pause_context = host->runway;
@@ -265,6 +266,7 @@ int launcher_run(service_t *service)
     spare_agents_destroy(&host->spare_agents);
     roster_destroy(&launcher.roster);
     runway_destroy(&host->runway);
+    pipe_stock_destroy(&host->pipe_stock);
     screens_destroy(&host->screens);
     workbenches_destroy(&host->workbenches);
     errands_destroy(&launcher.errands);

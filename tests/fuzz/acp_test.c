@@ -180,7 +180,7 @@ static const char *play(arena_t *arena, const char *output, size_t size, size_t 
     scene_t scene = {.arena = arena, .permit = ORDER__PERMIT__INIT};
     scene.transcript = (transcript_t){.sink = on_output, .context = &scene};
     service_t service = {.loop = event_base_new()};
-    const host_t host = {.service = &service};
+    host_t host = {.service = &service, .pipe_stock = pipe_stock_new(service.loop)};
     scene.driver = ACP_DRIVER.start(&(driver_spec_t){.host = &host,
                                                      .start = start_order(&scene, size),
                                                      .folder = "/",
@@ -202,6 +202,7 @@ static const char *play(arena_t *arena, const char *output, size_t size, size_t 
     ACP_DRIVER.destroy(&scene.driver);
     close(agent_input);
     close(agent_output);
+    pipe_stock_destroy(&host.pipe_stock);
     event_base_free(service.loop);
     transcript_free(&scene.transcript);
     const char *sent = buffer_finish(&scene.sent, arena);

@@ -3,7 +3,6 @@
 
 #include "common/api/storm.h"
 #include "common/base/text.h"
-#include "common/json/transcoder.h"
 #include "services/launcher/acp/errors.h"
 #include "services/launcher/storms.h"
 
@@ -12,50 +11,34 @@ enum {
     MAX_STOP_REASON_BYTES = 64
 };
 
-/* Takes the reference to `body`, the value of the line's last member. */
-static void send_line(client_t *client, buffer_t *line, const char *member, json_t *body)
+static void finish_line(client_t *client, buffer_t *line, const char *pattern, va_list values)
 {
-    buffer_append_text(line, ",\"");
-    buffer_append_text(line, member);
-    buffer_append_text(line, "\":");
-    wire_write(line, body ? body : json_null());
+    wire_vwrite(line, pattern, values);
     buffer_append_text(line, "}\n");
-    json_decref(body);
     pipes_write(client->pipes, line);
 }
 
-/* A notification has no id, which is 0 here. */
-static void send_call(client_t *client, json_int_t id, const char *method, json_t *parameters)
-{
-    buffer_t line = {0};
-    buffer_append_text(&line, "{\"jsonrpc\":\"2.0\",");
-    if (id) {
-        buffer_append_text(&line, "\"id\":");
-        transcode_write_integer(&line, id);
-        buffer_append_text(&line, ",");
-    }
-    buffer_append_text(&line, "\"method\":");
-    transcode_write_text(&line, method);
-    send_line(client, &line, "params", parameters);
-}
-
-static void send_reply(client_t *client, json_t *request_id, const char *member, json_t *body)
-{
-    buffer_t line = {0};
-    buffer_append_text(&line, "{\"jsonrpc\":\"2.0\",\"id\":");
-    wire_write(&line, request_id);
-    send_line(client, &line, member, body);
-}
-
-void client_request(client_t *client, const char *method, json_t *parameters, reply_fn *on_reply)
+void client_request(client_t *client, const char *method, reply_fn *on_reply, const char *pattern,
+                    ...)
 {
     client->on_reply = on_reply;
-    send_call(client, ++client->request_id, method, parameters);
+    buffer_t line = {0};
+    wire_write(&line, "{'jsonrpc':'2.0','id':%i,'method':%s,'params':", ++client->request_id,
+               method);
+    va_list values;
+    va_start(values, pattern);
+    finish_line(client, &line, pattern, values);
+    va_end(values);
 }
 
-void client_answer(client_t *client, json_t *request_id, json_t *result)
+void client_send(client_t *client, const char *pattern, ...)
 {
-    send_reply(client, request_id, "result", result);
+    buffer_t line = {0};
+    wire_write(&line, "{'jsonrpc':'2.0',");
+    va_list values;
+    va_start(values, pattern);
+    finish_line(client, &line, pattern, values);
+    va_end(values);
 }
 
 void client_fail(client_t *client, FailureFacts__Cause cause, const char *evidence)
@@ -101,8 +84,8 @@ static void take_call(client_t *client, const char *method, json_t *id, const js
     } else if (!id && text_equal(method, "_claude/sdkMessage")) {
         setbacks_take_claude_retry(client, json_object_get(parameters, "message"));
     } else if (id) {
-        send_reply(client, id, "error",
-                   json_pack("{si ss}", "code", METHOD_NOT_FOUND, "message", "Method not found"));
+        client_send(client, "'id':%v,'error':{'code':%i,'message':'Method not found'}", id,
+                    (int64_t)METHOD_NOT_FOUND);
     }
 }
 
@@ -188,16 +171,17 @@ static void prompt(driver_t *driver, const char *text)
     client->in_turn = true;
     updates_begin_turn(&client->updates);
     setbacks_begin_turn(client, text);
-    json_t *parameters = json_pack("{ss s[{ss ss}]}", "sessionId", client->conversation, "prompt",
-                                   "type", "text", "text", text);
-    client_request(client, "session/prompt", parameters, on_prompt_reply);
+    client_request(client, "session/prompt", on_prompt_reply,
+                   "{'sessionId':%s,'prompt':[{'type':'text','text':%s}]}", client->conversation,
+                   text);
 }
 
 static void cancel(driver_t *driver)
 {
     client_t *client = (client_t *)driver;
     client->in_turn = false;
-    send_call(client, 0, "session/cancel", json_pack("{ss}", "sessionId", client->conversation));
+    client_send(client, "'method':'session/cancel','params':{'sessionId':%s}",
+                client->conversation);
     permissions_cancel_all(client);
 }
 
@@ -283,7 +267,7 @@ static driver_t *start(const driver_spec_t *spec)
                               .environment = client->spec.environment.variables,
                               .folder = spec->folder};
     pipes_handlers_t handlers = {on_line, on_read, on_overflow, on_hung_up, on_gone, client};
-    client->pipes = pipes_start(spec->host->service->loop, spec->host->guardian, process, handlers);
+    client->pipes = pipes_start(spec->host, process, handlers);
     if (!client->pipes) {
         arena_destroy(&arena);
         return NULL;

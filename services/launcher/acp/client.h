@@ -28,7 +28,7 @@ struct client {
     const known_agent_t *known;
 
     /* The client has one request open at a time. */
-    json_int_t request_id;
+    int64_t request_id;
     reply_fn *on_reply;
 
     bool born_spare;
@@ -48,9 +48,11 @@ struct client {
     json_t *permissions; /* the id of each open request, by the id of its message */
 };
 
-/* Both take the reference to their last JSON argument. */
-void client_request(client_t *client, const char *method, json_t *parameters, reply_fn *on_reply);
-void client_answer(client_t *client, json_t *request_id, json_t *result);
+/* The pattern, as wire_write takes it, is that of the parameters. */
+void client_request(client_t *client, const char *method, reply_fn *on_reply, const char *pattern,
+                    ...);
+/* For replies and notifications. The pattern is that of the members that follow `jsonrpc`. */
+void client_send(client_t *client, const char *pattern, ...);
 void client_fail(client_t *client, FailureFacts__Cause cause, const char *evidence);
 /* `setting` is the value that the agent was asked to take, or NULL. */
 void client_fail_with_error(client_t *client, const json_t *error, const char *setting);
@@ -60,8 +62,8 @@ void handshake_begin(client_t *client);
 /* Opens the session, if the agent is initialized and no longer held. */
 void handshake_continue(client_t *client);
 
-/* The `mcpServers` of a session: Slipway's own, with this execution's token. */
-json_t *own_tools_servers(const client_t *client);
+/* Appends the item of a session's `mcpServers`: Slipway's own, if this execution has a token. */
+void own_tools_write_server(const client_t *client, buffer_t *json);
 /* Whether a permission request is certainly about one of that server's tools. */
 bool own_tools_include(const client_t *client, arena_t *arena, const json_t *request,
                        const ToolCall *call);

@@ -47,8 +47,8 @@ static void on_trial_session(client_t *client, UNUSED json_t *result, const json
     if (error) {
         client_fail_with_error(client, error, NULL);
     } else {
-        client_request(client, "authenticate",
-                       json_pack("{ss}", "methodId", client->known->loading_method), on_signed_in);
+        client_request(client, "authenticate", on_signed_in, "{'methodId':%s}",
+                       client->known->loading_method);
     }
 }
 
@@ -57,9 +57,8 @@ static void on_trial_session(client_t *client, UNUSED json_t *result, const json
 static void try_signing_in(client_t *client)
 {
     client->has_tried_sign_in = true;
-    client_request(client, "session/new",
-                   json_pack("{ss s[]}", "cwd", client->spec.folder, "mcpServers"),
-                   on_trial_session);
+    client_request(client, "session/new", on_trial_session, "{'cwd':%s,'mcpServers':[]}",
+                   client->spec.folder);
 }
 
 static void on_reopened(client_t *client, json_t *result, const json_t *error)
@@ -99,48 +98,60 @@ static bool could_be_spare(const client_t *client, const json_t *initialized)
 }
 
 /* The variables that a spare could not have from birth. */
-static json_t *session_environment(const client_t *client)
+static void write_variables(const client_t *client, buffer_t *json)
 {
-    json_t *variables = json_object();
-    static const char *const NAMES[] = {"SLIPWAY_TASK_ID", "SLIPWAY_TOKEN"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        json_object_set_new(variables, NAMES[i],
-                            json_string(environment_get(&client->spec.environment, NAMES[i])));
+    if (client->born_spare) {
+        const environment_t *environment = &client->spec.environment;
+        wire_write(json, "'env':{'SLIPWAY_TASK_ID':%s,'SLIPWAY_TOKEN':%s}",
+                   environment_get(environment, "SLIPWAY_TASK_ID"),
+                   environment_get(environment, "SLIPWAY_TOKEN"));
     }
-    return variables;
 }
 
-/* The `_meta` of a session, or NULL. */
-static json_t *session_extensions(const client_t *client)
+/* The parameters that every way of opening a session has. */
+static buffer_t describe_session(const client_t *client)
 {
-    json_t *variables = client->born_spare ? session_environment(client) : NULL;
+    buffer_t json = {0};
+    wire_write(&json, "'cwd':%s,'mcpServers':[", client->spec.folder);
+    own_tools_write_server(client, &json);
+    wire_write(&json, "]");
     if (client->known && client->known->takes_claude_options) {
-        return json_pack("{s{s[{ss ss}] s{so*}}}", "claudeCode", "emitRawSDKMessages", "type",
-                         "system", "subtype", "api_retry", "options", "env", variables);
+        wire_write(&json,
+                   ",'_meta':{'claudeCode':{"
+                   "'emitRawSDKMessages':[{'type':'system','subtype':'api_retry'}],'options':{");
+        write_variables(client, &json);
+        wire_write(&json, "}}}");
+    } else if (client->born_spare) {
+        wire_write(&json, ",'_meta':{'slipway':{");
+        write_variables(client, &json);
+        wire_write(&json, "}}");
     }
-    return variables ? json_pack("{s{so}}", "slipway", "env", variables) : NULL;
+    return json;
+}
+
+static void reopen_session(client_t *client, const char *method, const char *description)
+{
+    client->driver.stage = FAILURE_FACTS__STAGE__RESUME;
+    client_request(client, method, on_reopened, "{%j,'sessionId':%s}", description,
+                   client->spec.start->conversation);
 }
 
 static void open_session(client_t *client)
 {
-    const char *earlier = client->spec.start->conversation;
-    json_t *parameters = json_pack("{ss so so*}", "cwd", client->spec.folder, "mcpServers",
-                                   own_tools_servers(client), "_meta", session_extensions(client));
-    if (text_empty(earlier) || !(client->can_resume || client->can_load)) {
-        client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
-        client->conversation_lost = !text_empty(earlier);
-        client_request(client, "session/new", parameters, on_created);
-        return;
-    }
-    client->driver.stage = FAILURE_FACTS__STAGE__RESUME;
-    json_object_set_new(parameters, "sessionId", json_string(earlier));
-    if (client->can_resume) {
+    bool has_earlier = !text_empty(client->spec.start->conversation);
+    buffer_t description = describe_session(client);
+    if (has_earlier && client->can_resume) {
         client->can_resume = false;
-        client_request(client, "session/resume", parameters, on_reopened);
-    } else {
+        reopen_session(client, "session/resume", description.bytes);
+    } else if (has_earlier && client->can_load) {
         client->can_load = false;
-        client_request(client, "session/load", parameters, on_reopened);
+        reopen_session(client, "session/load", description.bytes);
+    } else {
+        client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
+        client->conversation_lost = has_earlier;
+        client_request(client, "session/new", on_created, "{%j}", description.bytes);
     }
+    buffer_free(&description);
 }
 
 static void on_sign_in_status(client_t *client, json_t *result, UNUSED const json_t *error)
@@ -185,7 +196,7 @@ static void on_initialized(client_t *client, json_t *result, const json_t *error
             wire_has(json_object_get(capabilities, "mcpCapabilities"), "http");
         if (client->spec.asks_sign_in &&
             wire_has(json_object_get(capabilities, "auth"), "status")) {
-            client_request(client, "auth/status", json_object(), on_sign_in_status);
+            client_request(client, "auth/status", on_sign_in_status, "{}");
         } else {
             handshake_continue(client);
         }
@@ -201,14 +212,11 @@ void handshake_continue(client_t *client)
 
 void handshake_begin(client_t *client)
 {
+    client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
     /* Without `fs` and `terminal`, agents do their own input and output. `notices` keeps Codex's
      * warnings out of its answers. */
-    static json_t *parameters;
-    if (!parameters) {
-        parameters = json_pack("{si s{s{s{}}} s{ss ss}}", "protocolVersion", PROTOCOL_VERSION,
-                               "clientCapabilities", "session", "notices", "clientInfo", "name",
-                               "slipway", "version", SLIPWAY_VERSION);
-    }
-    client->driver.stage = FAILURE_FACTS__STAGE__HANDSHAKE;
-    client_request(client, "initialize", json_incref(parameters), on_initialized);
+    client_request(client, "initialize", on_initialized,
+                   "{'protocolVersion':%i,'clientCapabilities':{'session':{'notices':{}}},"
+                   "'clientInfo':{'name':'slipway','version':%s}}",
+                   (int64_t)PROTOCOL_VERSION, SLIPWAY_VERSION);
 }

@@ -164,21 +164,17 @@ static void on_applied(client_t *client, json_t *result, const json_t *error)
 static void request_change(client_t *client, const char *name, const char *value)
 {
     const json_t *option = find_option(&client->options, name);
-    json_t *parameters = json_pack("{ss}", "sessionId", client->conversation);
-    const char *method = "session/set_config_option";
-    const char *value_key = "value";
     if (!option && text_equal(name, MODE)) {
-        method = "session/set_mode";
-        value_key = "modeId";
+        client_request(client, "session/set_mode", on_applied, "{'sessionId':%s,'modeId':%s}",
+                       client->conversation, value);
     } else if (!option && text_equal(name, MODEL)) {
-        method = "session/set_model";
-        value_key = "modelId";
+        client_request(client, "session/set_model", on_applied, "{'sessionId':%s,'modelId':%s}",
+                       client->conversation, value);
     } else {
-        const char *id = text_or(wire_text(option, "id"), name);
-        json_object_set_new(parameters, "configId", json_string(id));
+        client_request(client, "session/set_config_option", on_applied,
+                       "{'sessionId':%s,'configId':%s,'value':%s}", client->conversation,
+                       text_or(wire_text(option, "id"), name), value);
     }
-    json_object_set_new(parameters, value_key, json_string(value));
-    client_request(client, method, parameters, on_applied);
 }
 
 /* A task's code goes to a free, hosted model only if somebody has named that model. */

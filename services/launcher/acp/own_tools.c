@@ -17,25 +17,29 @@ static const char *server_name(const client_t *client, arena_t *arena)
     return arena_printf(arena, MCP_SERVER_NAME "_%s", id + strlen(id) - NAME_SUFFIX_BYTES);
 }
 
-json_t *own_tools_servers(const client_t *client)
+void own_tools_write_server(const client_t *client, buffer_t *json)
 {
     const host_t *host = client->spec.host;
     const char *url = host->service->settings.gateway_url;
     const char *token = client->spec.start->agent_token;
     if (text_empty(token)) {
-        return json_array();
+        return;
     }
     const char *name = server_name(client, client->arena);
     if (client->can_use_http_tools) {
         bool by_name = client->known && client->known->expands_headers;
-        return json_pack("[{ss ss ss+ s[{ss ss+}]}]", "type", "http", "name", name, "url", url,
-                         MCP_PATH, "headers", "name", "Authorization", "value", "Bearer ",
-                         by_name ? "${SLIPWAY_TOKEN}" : token);
+        wire_write(
+            json,
+            "{'type':'http','name':%s,'url':%s,'headers':[{'name':'Authorization','value':%s}]}",
+            name, arena_printf(client->arena, "%s" MCP_PATH, url),
+            arena_printf(client->arena, "Bearer %s", by_name ? "${SLIPWAY_TOKEN}" : token));
+        return;
     }
     /* Some agents give a server no variables but these. */
-    return json_pack("[{ss ss s[s] s[{ss ss} {ss ss}]}]", "name", name, "command", host->cli_path,
-                     "args", "mcp", "env", "name", "SLIPWAY_URL", "value", url, "name",
-                     "SLIPWAY_TOKEN", "value", token);
+    wire_write(json,
+               "{'name':%s,'command':%s,'args':['mcp'],"
+               "'env':[{'name':'SLIPWAY_URL','value':%s},{'name':'SLIPWAY_TOKEN','value':%s}]}",
+               name, host->cli_path, url, token);
 }
 
 /* A title proves nothing, since a model or a repository can choose it. These fields are written by

@@ -11,13 +11,13 @@ enum {
 
 static void select_option(client_t *client, json_t *request_id, const char *option_id)
 {
-    client_answer(client, request_id,
-                  json_pack("{s{ss ss}}", "outcome", "outcome", "selected", "optionId", option_id));
+    client_send(client, "'id':%v,'result':{'outcome':{'outcome':'selected','optionId':%s}}",
+                request_id, option_id);
 }
 
 static void dismiss(client_t *client, json_t *request_id)
 {
-    client_answer(client, request_id, json_pack("{s{ss}}", "outcome", "outcome", "cancelled"));
+    client_send(client, "'id':%v,'result':{'outcome':{'outcome':'cancelled'}}", request_id);
 }
 
 static void read_options(arena_t *arena, Message *entry, const json_t *options)

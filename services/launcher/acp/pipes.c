@@ -24,6 +24,7 @@ typedef struct {
 
 struct pipes {
     pipes_handlers_t handlers;
+    pipe_stock_t *stock;
     process_t *process;
     stream_t input; /* named as the child sees them */
     stream_t output;
@@ -48,14 +49,18 @@ static void close_stream(stream_t *stream)
     }
 }
 
-/* The number of bytes now in `chunk`. It closes a stream that has ended. */
-static size_t read_chunk(stream_t *stream)
+/* The number of bytes now in `chunk`. It gives up a stream that has ended. */
+static size_t read_chunk(const pipes_t *pipes, stream_t *stream)
 {
     if (stream->descriptor < 0) {
         return 0;
     }
     ssize_t size = read(stream->descriptor, chunk, sizeof chunk);
-    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
+    if (size == 0) {
+        event_del(&stream->event);
+        pipe_stock_return(pipes->stock, stream->descriptor);
+        stream->descriptor = -1;
+    } else if (size < 0 && errno != EAGAIN && errno != EINTR) {
         close_stream(stream);
     }
     return size > 0 ? (size_t)size : 0;
@@ -95,7 +100,7 @@ static void split_lines(pipes_t *pipes, const char *rest, const char *end)
 /* False if there was nothing to read. */
 static bool read_output(pipes_t *pipes)
 {
-    size_t size = read_chunk(&pipes->output);
+    size_t size = read_chunk(pipes, &pipes->output);
     split_lines(pipes, chunk, chunk + size);
     if (pipes->output.descriptor < 0) {
         finish_partial_line(pipes);
@@ -109,7 +114,7 @@ static bool read_output(pipes_t *pipes)
 /* Only whole lines are dropped: the rest of a line could be the rest of a secret. */
 static bool read_errors(pipes_t *pipes)
 {
-    size_t size = read_chunk(&pipes->errors);
+    size_t size = read_chunk(pipes, &pipes->errors);
     buffer_t *words = &pipes->last_words;
     buffer_append(words, chunk, size);
     if (words->size > LAST_WORDS_BYTES) {
@@ -245,15 +250,18 @@ static void open_stream(pipes_t *pipes, stream_t *stream, struct event_base *loo
                         short awaited, event_callback_fn on_ready)
 {
     stream->descriptor = descriptor;
-    fcntl(descriptor, F_SETFL, O_NONBLOCK);
     event_assign(&stream->event, loop, descriptor, awaited, on_ready, pipes);
 }
 
 /* Pipes, not a socket pair: a socket also wakes its reader whenever its writes are consumed. */
-static bool make_pipes(int ends[3][2])
+static bool make_pipes(pipe_stock_t *stock, int ends[3][2])
 {
-    for (int made = 0; made < 3; made++) {
-        if (pipe2(ends[made], O_CLOEXEC) != 0) {
+    if (pipe2(ends[STDIN_FILENO], O_CLOEXEC) != 0) {
+        return false;
+    }
+    fcntl(ends[STDIN_FILENO][1], F_SETFL, O_NONBLOCK);
+    for (int made = 1; made < 3; made++) {
+        if (!pipe_stock_take(stock, ends[made])) {
             int error = errno;
             for (int i = 0; i < made; i++) {
                 close(ends[i][0]);
@@ -266,22 +274,23 @@ static bool make_pipes(int ends[3][2])
     return true;
 }
 
-pipes_t *pipes_start(struct event_base *loop, guardian_t *guardian, process_spec_t spec,
-                     pipes_handlers_t handlers)
+pipes_t *pipes_start(const host_t *host, process_spec_t spec, pipes_handlers_t handlers)
 {
     int ends[3][2];
-    if (!make_pipes(ends)) {
+    if (!make_pipes(host->pipe_stock, ends)) {
         return NULL;
     }
     pipes_t *pipes = memory_new(sizeof *pipes);
     pipes->handlers = handlers;
+    pipes->stock = host->pipe_stock;
     spec.descriptors[STDIN_FILENO] = ends[STDIN_FILENO][0];
     spec.descriptors[STDOUT_FILENO] = ends[STDOUT_FILENO][1];
     spec.descriptors[STDERR_FILENO] = ends[STDERR_FILENO][1];
-    pipes->process = process_start(guardian, &spec, on_ended, pipes);
+    pipes->process = process_start(host->guardian, &spec, on_ended, pipes);
     for (size_t i = 0; i < COUNT_OF(spec.descriptors); i++) {
         close(spec.descriptors[i]);
     }
+    struct event_base *loop = host->service->loop;
     open_stream(pipes, &pipes->input, loop, ends[STDIN_FILENO][1], EV_WRITE, on_input);
     open_stream(pipes, &pipes->output, loop, ends[STDOUT_FILENO][0], EV_READ | EV_PERSIST,
                 on_output);

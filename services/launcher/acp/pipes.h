@@ -3,8 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "services/launcher/guardian/process.h"
-
-#include <event2/event.h>
+#include "services/launcher/host.h"
 
 enum {
     PIPES_MAX_LINE_BYTES = 32 << 20
@@ -27,8 +26,7 @@ typedef struct {
 } pipes_handlers_t;
 
 /* Fills in the spec's descriptors. NULL, with errno set, if there are none to be had. */
-pipes_t *pipes_start(struct event_base *loop, guardian_t *guardian, process_spec_t spec,
-                     pipes_handlers_t handlers);
+pipes_t *pipes_start(const host_t *host, process_spec_t spec, pipes_handlers_t handlers);
 /* Before on_gone, this is only for a launcher that is about to destroy its guardian. */
 void pipes_destroy(pipes_t **pipes);
 

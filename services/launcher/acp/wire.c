@@ -76,33 +76,38 @@ static int append(const char *bytes, size_t size, void *buffer)
     return 0;
 }
 
-/* Jansson's own printer is slow, since it prints each container's address to look for cycles.
- * NOLINTNEXTLINE(misc-no-recursion): its parser bounds the depth. */
-void wire_write(buffer_t *line, json_t *value)
+static void write_pattern(buffer_t *json, const char *pattern, size_t size)
 {
-    if (json_is_string(value)) {
-        transcode_write_text(line, json_string_value(value));
-    } else if (json_is_object(value)) {
-        buffer_append_text(line, "{");
-        const char *comma = "";
-        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-            buffer_append_text(line, comma);
-            transcode_write_text(line, json_object_iter_key(at));
-            buffer_append_text(line, ":");
-            wire_write(line, json_object_iter_value(at));
-            comma = ",";
-        }
-        buffer_append_text(line, "}");
-    } else if (json_is_array(value)) {
-        buffer_append_text(line, "[");
-        for (size_t i = 0; i < json_array_size(value); i++) {
-            buffer_append_text(line, i ? "," : "");
-            wire_write(line, json_array_get(value, i));
-        }
-        buffer_append_text(line, "]");
-    } else {
-        json_dump_callback(value, append, line, JSON_ENCODE_ANY);
+    char *copy = buffer_extend(json, size);
+    for (size_t i = 0; i < size; i++) {
+        copy[i] = (char)(pattern[i] == '\'' ? '"' : pattern[i]);
     }
+}
+
+void wire_vwrite(buffer_t *json, const char *pattern, va_list values)
+{
+    for (const char *mark; (mark = strchr(pattern, '%')); pattern = mark + 2) {
+        write_pattern(json, pattern, (size_t)(mark - pattern));
+        if (mark[1] == 's') {
+            transcode_write_text(json, va_arg(values, const char *));
+        } else if (mark[1] == 'i') {
+            transcode_write_integer(json, va_arg(values, int64_t));
+        } else if (mark[1] == 'j') {
+            buffer_append_text(json, va_arg(values, const char *));
+        } else {
+            json_dump_callback(va_arg(values, const json_t *), append, json,
+                               JSON_COMPACT | JSON_ENCODE_ANY);
+        }
+    }
+    write_pattern(json, pattern, strlen(pattern));
+}
+
+void wire_write(buffer_t *json, const char *pattern, ...)
+{
+    va_list values;
+    va_start(values, pattern);
+    wire_vwrite(json, pattern, values);
+    va_end(values);
 }
 
 const char *wire_text(const json_t *object, const char *key)
