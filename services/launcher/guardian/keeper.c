@@ -5,6 +5,7 @@
 #include "services/launcher/guardian/channel.h"
 #include "services/launcher/guardian/children.h"
 #include "services/launcher/guardian/spawn.h"
+#include "services/launcher/guardian/time_slice.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -299,6 +300,7 @@ void keeper_run(int channel, int lock_descriptor, const _Atomic int64_t *deadlin
 {
     setsid();
     prctl(PR_SET_NAME, "slipway-guard");
+    time_slice_lengthen();
     close_inherited(channel, lock_descriptor);
     keeper_t keeper = {.channel = channel,
                        .exits = take_over_signals(),
