@@ -15,7 +15,8 @@
 #include "services/workflow-engine/sweeper.h"
 
 enum {
-    MAX_BATCH_INPUTS = 512,
+    /* A launch that ends sends three reports, and a few hundred may end between two commits. */
+    MAX_BATCH_INPUTS = 2048,
     MAX_BATCH_BYTES = 16 << 20,
     MAX_CONFLICTS_IN_A_ROW = 8,
     GUARD_MS = 1000,
