@@ -2,7 +2,8 @@
 import { spawn } from 'node:child_process';
 import readline from 'node:readline';
 
-import { startDatabaseServer } from '../support/postgres.js';
+import { temporaryFolder } from '../support/paths.js';
+import { initdb, startDatabaseServer } from '../support/postgres.js';
 
 const SETTINGS = {
   fsync: 'on',
@@ -13,8 +14,11 @@ const SETTINGS = {
   jit: 'off',
 };
 
-export function startPostgres() {
-  return startDatabaseServer(SETTINGS);
+/** Its log has files as small as those of `slipway up`, so no peer's commits stall for longer. */
+export async function startPostgres() {
+  const folder = temporaryFolder('postgres');
+  await initdb(folder, { durable: true, extraFlags: ['--wal-segsize=2'] });
+  return startDatabaseServer(SETTINGS, folder);
 }
 
 /** One lasting psql, since starting a process for each question would disturb the measurement. */

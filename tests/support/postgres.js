@@ -34,8 +34,9 @@ export async function handOver(file) {
 }
 
 /** Makes a cluster with PostgreSQL's own settings, in a folder that is empty. */
-export async function initdb(folder, { durable = false } = {}) {
+export async function initdb(folder, { durable = false, extraFlags = [] } = {}) {
   const flags = ['-D', folder, '-U', 'slipway', '-A', 'trust', '-E', 'UTF8', '--locale=C'];
+  flags.push(...extraFlags);
   const options = { cwd: folder, ...(await handOver(folder)) };
   await outputOf(serverProgram('initdb'), [...flags, ...(durable ? [] : ['--no-sync'])], options);
 }

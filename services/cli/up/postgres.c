@@ -133,6 +133,8 @@ static Problem *run_initdb(arena_t *arena, const home_t *home, const cluster_t *
         "--encoding=UTF8",
         "--locale=C",
         "--lc-ctype=C.UTF-8",
+        /* Every commit waits while a new file of the log is filled with zeros and synced. */
+        "--wal-segsize=2",
         NULL,
     };
     bool made = spawn_run(&(spawn_t){.arguments = arguments,
