@@ -1,5 +1,6 @@
 #include "services/launcher/identity.h"
 
+#include "common/base/folder_path.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
@@ -21,14 +22,7 @@ enum {
 
 static const char *make_folder(arena_t *arena, const char *folder)
 {
-    char *path = arena_printf(arena, "%s/", folder);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, S_IRWXU) != 0 && access(path, F_OK) != 0) {
-            break;
-        }
-        *slash = '/';
-    }
+    folder_path_make(arena, folder);
     char absolute[PATH_MAX];
     if (!realpath(folder, absolute)) {
         log_error("cannot make the launcher's folder \"%s\"", folder);

@@ -1,5 +1,6 @@
 #include "services/cli/up/files.h"
 
+#include "common/base/folder_path.h"
 #include "common/base/text.h"
 
 #include <errno.h>
@@ -30,16 +31,13 @@ Problem *system_problem(arena_t *arena, const char *format, ...)
 
 Problem *folder_make(arena_t *arena, const char *path)
 {
-    char *part = arena_printf(arena, "%s/", path);
-    for (char *slash = strchr(part + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(part, S_IRWXU) != 0 && errno != EEXIST) {
-            return system_problem(arena, "could not make folder \"%s\"", part);
-        }
-        *slash = '/';
+    const char *unmade = folder_path_make(arena, path);
+    if (unmade) {
+        return system_problem(arena, "could not make folder \"%s\"", unmade);
     }
     /* The slash at the end makes this fail for a file. */
-    return file_exists(part) ? NULL : system_problem(arena, "cannot use folder \"%s\"", path);
+    bool is_folder = file_exists(arena_printf(arena, "%s/", path));
+    return is_folder ? NULL : system_problem(arena, "cannot use folder \"%s\"", path);
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,

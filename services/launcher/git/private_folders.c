@@ -1,5 +1,6 @@
 #include "services/launcher/git/private_folders.h"
 
+#include "common/base/folder_path.h"
 #include "common/base/memory.h"
 #include "common/service/table.h"
 
@@ -113,10 +114,22 @@ static bool take_vacant(private_folders_t *folders, private_folder_t *folder)
     return taken;
 }
 
+static bool make_with_parents(const char *path)
+{
+    arena_t *arena = arena_new();
+    bool made = !folder_path_make(arena, path);
+    arena_destroy(&arena);
+    return made;
+}
+
 static bool make_new(private_folder_t *folder)
 {
-    if (mkdir(folder->path, S_IRWXU) != 0) {
-        return errno == EEXIST;
+    int error = mkdir(folder->path, S_IRWXU) == 0 ? 0 : errno;
+    if (error == EEXIST) {
+        return true;
+    }
+    if (error && !make_with_parents(folder->path)) {
+        return false;
     }
     folder->marked_s = time(NULL) - MARK_AGE_S;
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = folder->marked_s}};

@@ -51,9 +51,8 @@ static void an_empty_folder_goes_to_the_next_task_and_comes_back(UNUSED void **s
     assert_true(exists("second"));
 }
 
-static void a_folder_stays_within_its_parent(UNUSED void **state)
+static void a_folder_stays_within_its_parent_even_a_new_one(UNUSED void **state)
 {
-    assert_int_equal(mkdir("3", S_IRWXU) | mkdir("c", S_IRWXU), 0);
     private_folders_release(folders, start("3/first"), false);
     start("c/second");
     assert_true(exists("3/first"));
@@ -117,7 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_NEW_FOLDER(an_empty_folder_goes_to_the_next_task_and_comes_back),
-        IN_NEW_FOLDER(a_folder_stays_within_its_parent),
+        IN_NEW_FOLDER(a_folder_stays_within_its_parent_even_a_new_one),
         IN_NEW_FOLDER(a_folder_with_work_in_it_stays),
         IN_NEW_FOLDER(work_in_a_folder_that_was_passed_on_stays_too),
         IN_NEW_FOLDER(a_folder_in_which_a_tool_once_ran_stays),
