@@ -11,6 +11,7 @@
 enum {
     MAX_PIPES = 256,
     KEEP_MS = 500,
+    USUAL_PAGES = 16,
 };
 
 struct pipe_stock {
@@ -73,7 +74,9 @@ bool pipe_stock_take(pipe_stock_t *stock, int ends[2])
 
 void pipe_stock_return(pipe_stock_t *stock, int reading_end)
 {
-    if (stock->count == MAX_PIPES) {
+    /* A size that a child has chosen would hold for the next one too. */
+    bool has_usual_size = fcntl(reading_end, F_GETPIPE_SZ) == USUAL_PAGES * getpagesize();
+    if (stock->count == MAX_PIPES || !has_usual_size) {
         close(reading_end);
         return;
     }

@@ -53,6 +53,16 @@ static void a_pipe_that_has_ended_serves_again_as_new(UNUSED void **state)
     assert_int_equal(use_a_pipe(&reading_end), first);
 }
 
+static void a_pipe_that_a_child_resized_does_not_serve_again(UNUSED void **state)
+{
+    int ends[2];
+    assert_true(pipe_stock_take(stock, ends));
+    assert_true(fcntl(ends[1], F_SETPIPE_SZ, 1) > 0);
+    close(ends[1]);
+    pipe_stock_return(stock, ends[0]);
+    assert_int_equal(fcntl(ends[0], F_GETFD), -1);
+}
+
 static void an_idle_stock_is_closed(UNUSED void **state)
 {
     int reading_end = -1;
@@ -68,6 +78,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_STOCK(a_pipe_that_has_ended_serves_again_as_new),
+        WITH_STOCK(a_pipe_that_a_child_resized_does_not_serve_again),
         WITH_STOCK(an_idle_stock_is_closed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
