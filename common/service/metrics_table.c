@@ -13,7 +13,7 @@ static const double SHORT_S[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05
                                  0.1,    0.25,  0.5,    1,     2.5,  10,    30};
 static const double LONG_S[] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                 1,     2.5,    5,     10,   30,    60,   300, 1800};
-static const double SIZES[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024};
+static const double SIZES[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048};
 
 const metric_description_t METRICS[METRIC_COUNT] = {
     [METRIC_QUEUE_DEPTH] = {"slipway_queue_depth", GAUGE(SERVICES), .labels = {"queue"},

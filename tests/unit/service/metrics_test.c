@@ -48,7 +48,7 @@ static void buckets_are_cumulative_and_include_their_bound(void **state)
     assert_has(text, "# TYPE slipway_batch_inputs histogram\n");
     assert_has(text, "le=\"1\"} 0\n");
     assert_has(text, "le=\"2\"} 1\n");
-    assert_has(text, "le=\"1024\"} 2\n");
+    assert_has(text, "le=\"2048\"} 2\n");
     assert_has(text, "le=\"+Inf\"} 3\n");
     assert_has(text, "slipway_batch_inputs_sum{service=\"s\",replica=\"r\"} 5005\n");
     assert_has(text, "slipway_batch_inputs_count{service=\"s\",replica=\"r\"} 3\n");
