@@ -1,8 +1,13 @@
 #include "common/base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    LARGE_BLOCK_BYTES = 1024 * 1024
+};
 
 static void *checked(void *memory)
 {
@@ -26,4 +31,12 @@ void *memory_resize(void *memory, size_t size)
 char *memory_copy_text(const char *text)
 {
     return checked(strdup(text));
+}
+
+void memory_keep_large_blocks_apart(void)
+{
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+    /* With the first fixed, this one no longer adapts, and its default shrinks the heap too often.
+     */
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
 }

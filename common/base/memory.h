@@ -12,3 +12,7 @@
 void *memory_new(size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t size) __attribute__((returns_nonnull));
 char *memory_copy_text(const char *text) __attribute__((returns_nonnull));
+
+/* For a process that runs for long: a large block goes back to the system when it is freed. The C
+ * library would come to take such blocks from the heap, where small ones pin the holes. */
+void memory_keep_large_blocks_apart(void);

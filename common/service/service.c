@@ -59,6 +59,7 @@ service_t *service_new(program_t program, const char *name, int argc, char **arg
     log_configure(name, service->settings.instance, settings_log_options(&service->settings));
 
     raise_descriptor_limit();
+    memory_keep_large_blocks_apart();
     signal(SIGPIPE, SIG_IGN);
     zsys_handler_set(NULL);
     service->loop = event_base_new();
