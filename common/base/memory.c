@@ -36,7 +36,6 @@ char *memory_copy_text(const char *text)
 void memory_keep_large_blocks_apart(void)
 {
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
-    /* With the first fixed, this one no longer adapts, and its default shrinks the heap too often.
-     */
+    /* This one then stops adapting too, and its default would shrink the heap too often. */
     mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
 }
