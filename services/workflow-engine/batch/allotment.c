@@ -71,3 +71,25 @@ void batch_add_tasks_in_line(batch_t *batch, const task_cache_t *cache)
         line->shares.items[i].expected_change = 0;
     }
 }
+
+size_t batch_put_line_first(batch_t *batch)
+{
+    if (!batch->serves_line) {
+        return 0;
+    }
+    item_t **others = ARENA_ARRAY(batch->arena, item_t *, batch->item_count);
+    size_t other_count = 0;
+    size_t leading_count = 0;
+    for (size_t i = 0; i < batch->item_count; i++) {
+        item_t *item = batch->items[i];
+        if (item->subject->left_line || item->subject->frees_slot) {
+            batch->items[leading_count++] = item;
+        } else {
+            others[other_count++] = item;
+        }
+    }
+    for (size_t i = 0; i < other_count; i++) {
+        batch->items[leading_count + i] = others[i];
+    }
+    return leading_count;
+}

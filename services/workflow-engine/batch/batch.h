@@ -25,6 +25,7 @@ typedef struct {
     bool changed;
     bool purge;
     bool left_line; /* this engine's line no longer has it */
+    bool frees_slot;
     const item_t *last_report;
 } subject_t;
 
@@ -98,6 +99,9 @@ void batch_take_readings(batch_t *batch);
 /* In allotment.c. Adds the tasks whose turn it is, last, so that they take the slots that the
  * batch's reports free. */
 void batch_add_tasks_in_line(batch_t *batch, const task_cache_t *cache);
+/* Moves the inputs of those tasks, and of the tasks that free slots, ahead of the others, which may
+ * then have the slots that are left. Each task's inputs keep their order. Returns how many lead. */
+size_t batch_put_line_first(batch_t *batch);
 
 /* In deciding.c */
 void batch_decide(batch_t *batch);

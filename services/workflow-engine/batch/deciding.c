@@ -39,17 +39,14 @@ static void begin_moment(batch_t *batch)
     LauncherRecord *const *known = roster_launchers(engine->roster, &moment->launcher_count);
     LauncherRecord **launchers =
         ARENA_ARRAY(batch->arena, LauncherRecord *, moment->launcher_count);
-    bool *spoken_for = ARENA_ARRAY(batch->arena, bool, moment->launcher_count);
     for (size_t i = 0; i < moment->launcher_count; i++) {
         /* Of its texts, only the id is used after the decisions, when the roster may have changed.
          */
         launchers[i] = proto_copy_shallow(batch->arena, known[i]);
         launchers[i]->id = arena_text(batch->arena, known[i]->id);
-        spoken_for[i] = batch->serves_line || waiting_line_next(engine->line, known[i]);
     }
     describe_limits(batch);
     moment->launchers = launchers;
-    moment->launcher_spoken_for = spoken_for;
     moment->catalog = batch->catalog;
     moment->max_automatic_starts = engine->service->settings.max_automatic_starts;
     moment->checkout_retention_us =
@@ -196,10 +193,21 @@ static void decide_item(batch_t *batch, item_t *item)
     }
 }
 
-void batch_decide(batch_t *batch)
+/* `is_line_in_batch`: tasks of the batch itself are ahead in line, though the line lacks them. */
+static void reserve_launchers(batch_t *batch, bool is_line_in_batch)
 {
-    begin_moment(batch);
-    for (size_t i = 0; i < batch->item_count; i++) {
+    moment_t *moment = &batch->moment;
+    bool *spoken_for = ARENA_ARRAY(batch->arena, bool, moment->launcher_count);
+    for (size_t i = 0; i < moment->launcher_count; i++) {
+        spoken_for[i] =
+            is_line_in_batch || waiting_line_next(batch->engine->line, moment->launchers[i]);
+    }
+    moment->launcher_spoken_for = spoken_for;
+}
+
+static void decide_items(batch_t *batch, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
         item_t *item = batch->items[i];
         if (item->letter->redirected && !item->subject->current &&
             text_equal(item->letter->task_id, item->subject->task_id)) {
@@ -211,4 +219,29 @@ void batch_decide(batch_t *batch)
             decide_item(batch, item);
         }
     }
+}
+
+static bool any_awaits_launcher(item_t *const *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const TaskAggregate *task = items[i]->subject->current;
+        if (task && waiting_line_is_for(task->record)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* If newcomers queued behind a line that the batch has just emptied, they would be the next batch's
+ * line, and a steady flow would never find the free slots. */
+void batch_decide(batch_t *batch)
+{
+    begin_moment(batch);
+    size_t leading_count = batch_put_line_first(batch);
+    if (leading_count) {
+        reserve_launchers(batch, true);
+        decide_items(batch, 0, leading_count);
+    }
+    reserve_launchers(batch, any_awaits_launcher(batch->items, leading_count));
+    decide_items(batch, leading_count, batch->item_count);
 }

@@ -138,6 +138,7 @@ void batch_add(batch_t *batch, letter_t *letter, const task_cache_t *cache)
     bool creates = command && command->request_case == COMMAND__REQUEST_CREATE_TASK;
     bool brand_new = creates && !command->repeated && !letter->redirected;
     item->subject = subject_for(batch, item, brand_new, cache);
+    item->subject->frees_slot |= letter->frees_slot;
     if (letter->kind == INPUT_LAUNCHER_SLOT) {
         item->subject->left_line = true;
         batch->serves_line = true;

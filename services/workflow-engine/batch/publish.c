@@ -75,17 +75,12 @@ static void announce(engine_t *engine, const subject_t *subject)
     }
 }
 
-static bool is_in_line(const TaskRecord *record)
-{
-    return record->queued_at && record->admitted;
-}
-
 /* A task that only waits on is left to the engine that has it in its line. */
 static bool takes_new_place(const subject_t *subject)
 {
     const TaskRecord *before = subject->stored ? subject->stored->record : NULL;
     const TaskRecord *record = subject->current->record;
-    return subject->left_line || !before || !is_in_line(before) ||
+    return subject->left_line || !before || !waiting_line_is_for(before) ||
            before->priority != record->priority || before->queued_at != record->queued_at ||
            !text_equal(before->launcher_id, record->launcher_id) ||
            !text_equal(before->awaited_profile_id, record->awaited_profile_id);
@@ -121,7 +116,7 @@ static void count_agents(const batch_t *batch)
 static void remember(engine_t *engine, task_cache_t *cache, const subject_t *subject)
 {
     const TaskRecord *record = subject->current->record;
-    bool awaits_launcher = is_in_line(record);
+    bool awaits_launcher = waiting_line_is_for(record);
     if (awaits_launcher && takes_new_place(subject)) {
         waiting_line_add(engine->line, record, false);
     }

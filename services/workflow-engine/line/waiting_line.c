@@ -80,6 +80,11 @@ void waiting_line_use_catalog(waiting_line_t *line, const Catalog *catalog)
     }
 }
 
+bool waiting_line_is_for(const TaskRecord *task)
+{
+    return task->queued_at && task->admitted;
+}
+
 lane_t *waiting_line_lane(waiting_line_t *line, const TaskRecord *task)
 {
     line_key_t key = lane_key(task->awaited_profile_id, task->launcher_id);

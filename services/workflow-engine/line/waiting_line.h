@@ -49,6 +49,8 @@ void waiting_line_destroy(waiting_line_t **line);
 /* The catalog must last until the next one is given. */
 void waiting_line_use_catalog(waiting_line_t *line, const Catalog *catalog);
 
+/* The task waits for a launcher, and so belongs in a line. */
+bool waiting_line_is_for(const TaskRecord *task);
 /* The lane of a waiting task, which is made if need be. */
 lane_t *waiting_line_lane(waiting_line_t *line, const TaskRecord *task);
 void waiting_line_remove_lane(waiting_line_t *line, lane_t *lane);
