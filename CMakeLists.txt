@@ -17,6 +17,7 @@ add_compile_options(-fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Small helpers are inlined across files. The objects keep their plain code too, for the tests.
   add_compile_options(-flto=auto -ffat-lto-objects -fno-plt)
+  add_link_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 endif()
 if(SLIPWAY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
