@@ -1,45 +1,79 @@
-// Who gets the slots that one commit frees, while a task is in line and others arrive.
+// Who gets the slots that one commit frees, while tasks are in line and others arrive.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { afterEach, test } from 'node:test';
 
 import { useStack, waitFor } from '../support/index.js';
 import { holdLock } from '../support/monitoring.js';
 
-const SLOTS = 2;
 const FOREVER_MS = 600_000;
 
-const stack = await useStack({ settings: { launcher_slots: SLOTS } });
+const stack = await useStack({ settings: { launcher_slots: 2 } });
 const { api } = stack;
 
+const addAgent = (profile) => stack.addInstantAgent({ profile, delayMs: FOREVER_MS });
+const launch = (agent) => stack.launch(agent, 'work', { workspace_id: agent.profile.workspace_id });
+
+async function occupy(agent) {
+  const before = agent.prompts().length;
+  await launch(agent);
+  await waitFor('its prompt', () => agent.prompts().length > before);
+}
+
+/** Depths come with heartbeats, so an earlier one may tell of other items. */
 function waitForDepth(name, least) {
+  const askedAt = Date.now();
   return waitFor(`${least} in the queue ${name}`, async () => {
     const { queues } = await api.get('/ops/queues');
-    return queues.some(({ queue, depth }) => queue === name && depth >= least);
+    const queue = queues.find((one) => one.queue === name);
+    return queue.depth >= least && Date.parse(queue.measured_at) > askedAt;
   });
 }
 
-test('newcomers get the slots that the line leaves over, at once, and no others', async (t) => {
-  const agent = await stack.addInstantAgent({ delayMs: FOREVER_MS });
-  const launch = (text) => stack.launch(agent, text);
-  for (const task of [await launch('occupant'), await launch('occupant')]) {
-    await api.waitForTask(task.id, { state: 'running' });
-  }
-  await waitFor('both prompts', () => agent.prompts().length === SLOTS);
-  const inLine = await launch('in line');
-  assert.equal(inLine.waiting_for, 'launcher_slot');
-
-  // While one batch is held up, the next gathers two newcomers and then both agents' ends.
+/** Holds up one batch, so that the next has the requests and the ends of the agent's processes. */
+async function inOneBatch(t, requests, agent) {
   const unlock = await holdLock(t, stack, 'LOCK history');
   const heldUp = api.post('/tasks', { title: 'held up' });
   await waitForDepth('inbox', 1);
-  const newcomers = Promise.all([launch('newcomer'), launch('newcomer')]);
-  await waitForDepth('commands', 3);
+  const replies = Promise.all(requests.map((send) => send()));
+  await waitForDepth('commands', 1 + requests.length);
   agent.prompts().forEach(({ pid }) => process.kill(pid, 'SIGKILL'));
-  await waitForDepth('reports', SLOTS);
+  await waitForDepth('reports', agent.prompts().length);
   unlock();
   await heldUp;
+  return replies;
+}
 
-  const states = (await newcomers).map(({ state }) => state);
-  assert.deepEqual(states.sort(), ['queued', 'starting']);
+afterEach(async () => {
+  for (const { id } of await stack.rows('SELECT id FROM tasks WHERE archived_at IS NULL')) {
+    await api.post(`/tasks/${id}/archive`);
+  }
+  const usedSlots = 'SELECT sum(used_slots) FROM launchers';
+  await waitFor('the agents to end', async () => Number(await stack.sql(usedSlots)) === 0);
+});
+
+test('newcomers get the slots that the line leaves over, at once, and no others', async (t) => {
+  const agent = await addAgent();
+  await occupy(agent);
+  await occupy(agent);
+  const inLine = await launch(agent);
+  assert.equal(inLine.waiting_for, 'launcher_slot');
+
+  const newcomers = await inOneBatch(t, [() => launch(agent), () => launch(agent)], agent);
+
+  assert.deepEqual(newcomers.map(({ state }) => state).sort(), ['queued', 'starting']);
   await api.waitForTask(inLine.id, { state: 'running' });
+});
+
+test("a slot that the head of a limited workspace's line gives up goes to its next", async (t) => {
+  const workspace = await api.post('/workspaces', { name: 'limited', max_live_agents: 1 });
+  const [limited, other] = [await addAgent({ workspace_id: workspace.id }), await addAgent()];
+  await occupy(limited);
+  await occupy(other);
+  const [head, next] = [await launch(limited), await launch(limited)];
+
+  const requests = [() => launch(other), () => api.post(`/tasks/${head.id}/archive`)];
+  const [newcomer] = await inOneBatch(t, requests, limited);
+
+  assert.equal(newcomer.state, 'queued');
+  await api.waitForTask(next.id, { state: 'running' });
 });

@@ -67,9 +67,7 @@ void batch_add_tasks_in_line(batch_t *batch, const task_cache_t *cache)
     for (size_t i = 0; i < flexible_count; i++) {
         batch_add(batch, flexible[i], cache);
     }
-    for (size_t i = 0; i < line->shares.count; i++) {
-        line->shares.items[i].expected_change = 0;
-    }
+    shares_expect_nothing(&line->shares);
 }
 
 size_t batch_put_line_first(batch_t *batch)

@@ -198,10 +198,13 @@ static void reserve_launchers(batch_t *batch, bool is_line_in_batch)
 {
     moment_t *moment = &batch->moment;
     bool *spoken_for = ARENA_ARRAY(batch->arena, bool, moment->launcher_count);
+    waiting_line_t *line = batch->engine->line;
+    /* An agent that has ended in this batch makes room for its workspace's line. */
+    shares_expect(&line->shares, batch->workspace_changes, batch->workspace_change_count);
     for (size_t i = 0; i < moment->launcher_count; i++) {
-        spoken_for[i] =
-            is_line_in_batch || waiting_line_next(batch->engine->line, moment->launchers[i]);
+        spoken_for[i] = is_line_in_batch || waiting_line_next(line, moment->launchers[i]);
     }
+    shares_expect_nothing(&line->shares);
     moment->launcher_spoken_for = spoken_for;
 }
 

@@ -84,6 +84,23 @@ WorkspaceLoad **shares_limited_loads(const shares_t *shares, arena_t *arena, siz
     return loads;
 }
 
+void shares_expect(shares_t *shares, WorkspaceLoad *const *changes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        share_t *share = shares_find(shares, changes[i]->id);
+        if (share) {
+            share->expected_change += changes[i]->live_agents;
+        }
+    }
+}
+
+void shares_expect_nothing(shares_t *shares)
+{
+    for (size_t i = 0; i < shares->count; i++) {
+        shares->items[i].expected_change = 0;
+    }
+}
+
 static int32_t expected_agents(const share_t *share)
 {
     return share->live_agents + share->expected_change;

@@ -12,7 +12,7 @@ typedef struct {
     char workspace_id[ID_TEXT_SIZE];
     int32_t max_live_agents;
     int32_t live_agents;
-    /* How the batch that is being gathered is expected to change that. */
+    /* How the batch that is being gathered or decided is expected to change that. */
     int32_t expected_change;
     /* Rises with each slot that it is offered. */
     int64_t last_turn;
@@ -35,6 +35,10 @@ share_t *shares_find(const shares_t *shares, const char *workspace_id);
 void shares_take_counts(shares_t *shares, const db_query_t *loads, bool limited);
 /* Of the workspaces that have a limit. */
 WorkspaceLoad **shares_limited_loads(const shares_t *shares, arena_t *arena, size_t *count);
+
+/* Adds differences in `live_agents` that are not committed yet, until they are forgotten again. */
+void shares_expect(shares_t *shares, WorkspaceLoad *const *changes, size_t count);
+void shares_expect_nothing(shares_t *shares);
 
 /* How many more agents its limit allows; less than zero after the limit was lowered. */
 int32_t share_room(const share_t *share);
