@@ -6,6 +6,9 @@ import { useStack, waitFor } from '../support/index.js';
 import { holdLock } from '../support/monitoring.js';
 
 const FOREVER_MS = 600_000;
+const HELD_WRITES = `SELECT pid FROM pg_locks
+                      WHERE relation = 'history'::regclass AND mode = 'RowExclusiveLock' AND NOT granted
+                        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 
 const stack = await useStack({ settings: { launcher_slots: 2 } });
 const { api } = stack;
@@ -19,28 +22,30 @@ async function occupy(agent) {
   await waitFor('its prompt', () => agent.prompts().length > before);
 }
 
-/** Depths come with heartbeats, so an earlier one may tell of other items. */
+/** Depths come with heartbeats: there may be none yet, or an earlier one that tells of other items. */
 function waitForDepth(name, least) {
   const askedAt = Date.now();
   return waitFor(`${least} in the queue ${name}`, async () => {
     const { queues } = await api.get('/ops/queues');
     const queue = queues.find((one) => one.queue === name);
-    return queue.depth >= least && Date.parse(queue.measured_at) > askedAt;
+    return queue?.depth >= least && Date.parse(queue.measured_at) > askedAt;
   });
 }
 
 /** Holds up one batch, so that the next has the requests and the ends of the agent's processes. */
 async function inOneBatch(t, requests, agent) {
   const unlock = await holdLock(t, stack, 'LOCK history');
-  const heldUp = api.post('/tasks', { title: 'held up' });
-  await waitForDepth('inbox', 1);
-  const replies = Promise.all(requests.map((send) => send()));
-  await waitForDepth('commands', 1 + requests.length);
-  agent.prompts().forEach(({ pid }) => process.kill(pid, 'SIGKILL'));
-  await waitForDepth('reports', agent.prompts().length);
-  unlock();
-  await heldUp;
-  return replies;
+  const replies = [api.post('/tasks', { title: 'held up' })];
+  try {
+    await waitFor('the batch to be held up', async () => (await stack.rows(HELD_WRITES)).length);
+    replies.push(...requests.map((send) => send()));
+    await waitForDepth('commands', replies.length);
+    agent.prompts().forEach(({ pid }) => process.kill(pid, 'SIGKILL'));
+    await waitForDepth('reports', agent.prompts().length);
+  } finally {
+    unlock();
+  }
+  return (await Promise.all(replies)).slice(1);
 }
 
 afterEach(async () => {
