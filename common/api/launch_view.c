@@ -4,6 +4,22 @@
 
 #include <sys/param.h>
 
+LaunchRecord launch_of(const SessionRecord *session)
+{
+    LaunchRecord launch = LAUNCH_RECORD__INIT;
+    launch.task_id = session->task_id;
+    launch.session_id = session->id;
+    launch.asked_at = session->asked_at;
+    launch.cleared_at = session->cleared_at;
+    launch.assigned_at = session->assigned_at;
+    launch.prepared_at = session->prepared_at;
+    launch.granted_at = session->granted_at;
+    launch.answered_at = session->answered_at;
+    launch.finished_at = session->finished_at;
+    launch.stop_reason = session->stop_reason;
+    return launch;
+}
+
 Launch *launch_view(arena_t *arena, const LaunchRecord *record, int64_t now_us)
 {
     const struct {

@@ -4,5 +4,7 @@
 #include "common/base/arena.h"
 #include "proto/records.pb-c.h"
 
+/* The session's latest, without an id. It has none yet while `asked_at` is absent. */
+LaunchRecord launch_of(const SessionRecord *session);
 /* A phase that has not ended lasts until `now_us`. */
 Launch *launch_view(arena_t *arena, const LaunchRecord *record, int64_t now_us);

@@ -1,6 +1,7 @@
 #include "common/db/task_reader.h"
 
 #include "common/base/proto.h"
+#include "common/db/task_rows.h"
 #include "common/failure/failure.h"
 
 /* Each statement's first column is the task's place among the ids, from 1. */
@@ -17,13 +18,11 @@ static const db_statement_t SELECT_REPOSITORIES = {
     .sql = "SELECT place, r.* FROM " WANTED " JOIN task_repositories r ON r.task_id" IS_WANTED
            " ORDER BY r.position"};
 
-static const db_statement_t SELECT_SESSIONS = {.sql = "SELECT place, s.* FROM " WANTED
-                                                      " JOIN sessions s ON s.task_id" IS_WANTED
-                                                      " ORDER BY s.created_at, s.id"};
+static const db_statement_t SELECT_SESSIONS = {
+    .sql = "SELECT place, s.* FROM " WANTED " JOIN other_sessions s ON s.task_id" IS_WANTED};
 
-static const db_statement_t SELECT_PROMPTS = {.sql = "SELECT place, p.* FROM " WANTED
-                                                     " JOIN prompts p ON p.task_id" IS_WANTED
-                                                     " ORDER BY p.seq"};
+static const db_statement_t SELECT_PROMPTS = {
+    .sql = "SELECT place, p.* FROM " WANTED " JOIN other_prompts p ON p.task_id" IS_WANTED};
 
 static const db_statement_t SELECT_FAILURE_STATES = {
     .sql = "SELECT place, f.* FROM " WANTED " JOIN failure_states f ON f.task_id" IS_WANTED
@@ -101,6 +100,17 @@ static void distribute(const db_query_t *query, arena_t *arena, TaskAggregate **
     }
 }
 
+static void distribute_sessions(const db_query_t *query, arena_t *arena, TaskAggregate **tasks)
+{
+    SessionRow **rows = db_rows(query, arena, &session_row__descriptor);
+    for (size_t row = 0; row < db_row_count(query); row++) {
+        TaskAggregate *task = tasks[place_of(query, row)];
+        if (task) {
+            PROTO_PUSH(arena, task, sessions, session_unpack(arena, rows[row]));
+        }
+    }
+}
+
 TaskAggregate **task_reader_tasks(const task_reader_t *reader, arena_t *arena)
 {
     TaskAggregate **tasks = ARENA_ARRAY(arena, TaskAggregate *, reader->count);
@@ -111,12 +121,15 @@ TaskAggregate **task_reader_tasks(const task_reader_t *reader, arena_t *arena)
         tasks[place_of(reader->tasks, row)] = task;
     }
     distribute(reader->repositories, arena, tasks, "repositories");
-    distribute(reader->sessions, arena, tasks, "sessions");
+    distribute_sessions(reader->sessions, arena, tasks);
     distribute(reader->prompts, arena, tasks, "prompts");
     distribute(reader->failure_states, arena, tasks, "failures");
 
     for (size_t i = 0; i < reader->count; i++) {
         TaskAggregate *task = tasks[i];
+        if (task) {
+            task_row_unpack(arena, task);
+        }
         if (task && task->n_failures) {
             task->failures =
                 failure_active(arena, task->failures, task->n_failures, &task->n_failures);

@@ -12,8 +12,8 @@ export function addCrowd(stack, task) {
                     'id', left(id::text, 28) || lpad(to_hex(n), 8, '0'))) AS copy
            RETURNING id),
          sessions AS (
-           INSERT INTO sessions
-           SELECT copy.* FROM sessions s, copies,
+           INSERT INTO other_sessions
+           SELECT copy.* FROM other_sessions s, copies,
                   jsonb_populate_record(s, jsonb_build_object('task_id', copies.id)) AS copy
             WHERE s.task_id = :'id')
     INSERT INTO task_tallies AS tally

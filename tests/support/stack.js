@@ -23,8 +23,8 @@ const FAULT_REPORTS = [
 const TASK_TABLES = [
   'tasks',
   'task_repositories',
-  'sessions',
-  'prompts',
+  'other_sessions',
+  'other_prompts',
   'transcript',
   'history',
   'failure_states',

@@ -77,10 +77,11 @@ async function storedState() {
   const unsettled = `SELECT 1 FROM tasks WHERE state IN ('queued', 'starting')
     UNION ALL SELECT 1 FROM incident_retries WHERE finished_at IS NULL`;
   await waitFor('the launches to settle', async () => (await stack.sql(unsettled)) === '');
-  const tables = `tasks prompts history workspaces workflows tokens repositories agent_profiles
+  const tables =
+    `tasks other_prompts history workspaces workflows tokens repositories agent_profiles
     plugin_views workflow_steps task_plans controls webhooks join_tokens launcher_keys`.split(
-    /\s+/,
-  );
+      /\s+/,
+    );
   const hash = (name) => `(SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM ${name} t)`;
   return stack.rows(`SELECT ${tables.map((name) => `${hash(name)} AS ${name}`).join(', ')}`);
 }

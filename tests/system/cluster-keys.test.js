@@ -6,12 +6,14 @@ import { after, test } from 'node:test';
 
 import {
   BusClient,
+  PROJECT_DIR,
   assertProblem,
   isAlive,
   newSecrets,
   usePlainStack,
   waitFor,
 } from '../support/index.js';
+import { outputOf } from '../support/processes.js';
 
 const REFUSED_STATUS = 77;
 
@@ -120,17 +122,28 @@ test("a launcher's key cannot send commands", async (t) => {
   assert.deepEqual([...client.received('replies'), ...client.received('changes')], []);
 });
 
+/** The numbers of a packed SessionRecord, by name. */
+async function numbersIn(hex) {
+  const args = ['--decode=slipway.SessionRecord', '-I.', 'proto/records.proto'];
+  const input = Buffer.from(hex, 'hex');
+  const text = await outputOf('protoc', args, { cwd: PROJECT_DIR, input });
+  const fields = [...text.matchAll(/^(\w+): (\d+)$/gm)];
+  assert.ok(fields.length > 0, text);
+  return Object.fromEntries(fields.map(([, name, value]) => [name, Number(value)]));
+}
+
 test('a launcher cannot take the name of another, end its epoch or report for it', async (t) => {
   const { agent, task } = await launchWaiting();
   const [session] = await stack.rows(
-    `SELECT id, execution_number, launcher_epoch::text, prompt_generation, reports_applied
+    `SELECT id, execution_number, launcher_epoch::text, encode(rest, 'hex') AS rest
        FROM sessions WHERE task_id = :'id'`,
     { id: task.id },
   );
   const epoch = BigInt(session.launcher_epoch);
-  const { id, execution_number, prompt_generation } = session;
+  const { id, execution_number } = session;
+  const { prompt_generation, reports_applied } = await numbersIn(session.rest);
   const stamp = { session_id: id, execution_number, prompt_generation, launcher_epoch: epoch };
-  const reports = [{ task_id: task.id, stamp, number: session.reports_applied + 1, ended: {} }];
+  const reports = [{ task_id: task.id, stamp, number: reports_applied + 1, ended: {} }];
   const farewell = { epoch, renewal: 1_000_000, leaving: true };
 
   const impostor = await speakAs(t, resident.id, first);

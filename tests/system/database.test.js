@@ -9,7 +9,7 @@ const { api } = stack;
 
 const CLIENT = program('../support/database-client');
 const INDEX_WALK =
-  /Scan .*on (tasks|task_repositories|sessions|prompts|error_summaries)\b.*\n(?!\s*Index Cond)/g;
+  /Scan .*on (tasks|task_repositories|other_sessions|other_prompts|error_summaries)\b.*\n(?!\s*Index Cond)/g;
 
 async function play(scenario, env) {
   const result = await run(CLIENT, [stack.databaseUrl, scenario], {
@@ -155,9 +155,17 @@ test('plans made while the tables were nearly empty still look rows up by key', 
   const task = await stack.launch(agent, 'hello', { external_id: 'planned' });
   await api.waitForTask(task.id, { workflow_step_name: 'Review' });
   await api.patch(`/tasks/${task.id}`, { description: 'again' });
+  await api.post(`/tasks/${task.id}/start`, { new_session: true, text: 'long '.repeat(1000) });
+  await api.waitForTask(task.id, { state: 'waiting' });
+  // The idle agent has to make room.
+  await api.patch(`/workspaces/${task.workspace_id}`, { max_live_agents: 1 });
+  const next = await stack.launch(agent, 'next');
+  await api.waitForTask(next.id, { workflow_step_name: 'Review' });
 
   const plans = stack.logs('postgres');
-  assert.match(plans, /Update on sessions/);
+  assert.match(plans, /Update on other_sessions/);
+  assert.match(plans, /Delete on other_prompts/);
+  assert.match(plans, /AS stays/);
   const walks = plans.match(INDEX_WALK) ?? [];
   // These hold only the few tasks that a sweep is about.
   assert.deepEqual([...new Set(walks.filter((walk) => !/tasks_on_launchers/.test(walk)))], []);

@@ -269,7 +269,15 @@ CREATE TABLE tasks (
     "check"             text NOT NULL,
     proposed_base       text NOT NULL,
     missing_labels      jsonb,
-    visits              jsonb
+    visits              jsonb,
+    -- See common/db/task_rows.h.
+    first_session_id         uuid,
+    first_session_profile_id uuid,
+    first_session_execution  bigint NOT NULL,
+    first_session_epoch      bigint NOT NULL,
+    first_session_phase      text COLLATE "C" NOT NULL,
+    first_session_rest       bytea NOT NULL,
+    first_prompt             bytea NOT NULL
 ) WITH (fillfactor = 45);
 
 -- Every entry of an index is written again whenever any indexed column changes. Output, and a
@@ -316,45 +324,28 @@ CREATE TABLE task_repositories (
 );
 
 -- A session has room for one execution and one granted prompt, so it cannot have two of either.
-CREATE TABLE sessions (
-    id                uuid NOT NULL,
-    task_id           uuid NOT NULL,
-    agent_profile_id  uuid NOT NULL,
-    turn_step_id      uuid,
-    granted_prompt_id uuid,
-    created_at        timestamptz NOT NULL,
-    ended_at          timestamptz,
-    asked_at          timestamptz,
-    cleared_at        timestamptz,
-    assigned_at       timestamptz,
-    prepared_at       timestamptz,
-    granted_at        timestamptz,
-    answered_at       timestamptz,
-    finished_at       timestamptz,
-    execution_number  bigint NOT NULL,
-    launcher_epoch    bigint NOT NULL,
-    reports_applied   bigint NOT NULL,
-    prompt_generation bigint NOT NULL,
-    grant_nonce       bigint NOT NULL,
-    plan_mode         boolean NOT NULL,
-    cancelling        boolean NOT NULL,
-    prompted          boolean NOT NULL,
-    saw_description   boolean NOT NULL,
-    lost_description  boolean NOT NULL,
-    parks             boolean NOT NULL,
-    terminal          boolean NOT NULL,
-    interrupted       boolean NOT NULL,
-    phase             text NOT NULL,
-    model             text NOT NULL,
-    mode              text NOT NULL,
-    conversation      text NOT NULL,
-    stop_reason       text NOT NULL,
-    config_options    jsonb,
-    permissions       jsonb,
+CREATE TABLE other_sessions (
+    id               uuid NOT NULL,
+    task_id          uuid NOT NULL,
+    agent_profile_id uuid NOT NULL,
+    execution_number bigint NOT NULL,
+    launcher_epoch   bigint NOT NULL,
+    phase            text COLLATE "C" NOT NULL,
+    rest             bytea NOT NULL,
     PRIMARY KEY (task_id, id)
 ) WITH (fillfactor = 45);
 
--- A session's latest launch is on the session's own row.
+-- The condition stands outside the union, since one inside would keep joins from using the keys.
+CREATE VIEW sessions AS
+SELECT * FROM (SELECT id, task_id, agent_profile_id, execution_number, launcher_epoch, phase, rest
+                 FROM other_sessions
+                UNION ALL
+               SELECT first_session_id, id, first_session_profile_id, first_session_execution,
+                      first_session_epoch, first_session_phase, first_session_rest
+                 FROM tasks) AS stored
+ WHERE phase <> '';
+
+-- A session's latest launch is part of the session.
 CREATE TABLE past_launches (
     id          uuid NOT NULL,
     task_id     uuid NOT NULL,
@@ -370,7 +361,7 @@ CREATE TABLE past_launches (
     PRIMARY KEY (task_id, id)
 );
 
-CREATE TABLE prompts (
+CREATE TABLE other_prompts (
     id               uuid NOT NULL,
     task_id          uuid NOT NULL,
     session_id       uuid,
@@ -618,7 +609,8 @@ BEGIN
     END IF;
 
     UPDATE tasks SET restored = true, version = version + 1, wake_at = now()
-     WHERE launcher_epoch <> 0 OR id IN (SELECT task_id FROM prompts WHERE NOT held);
+     WHERE launcher_epoch <> 0 OR first_prompt <> ''
+        OR id IN (SELECT task_id FROM other_prompts WHERE NOT held);
     UPDATE launchers SET epoch = 0, used_slots = 0, restored = true;
     DELETE FROM replicas;
     -- Its recoveries may have run since the backup was made.

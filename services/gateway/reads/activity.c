@@ -1,7 +1,10 @@
-/* What the tasks of a time range did, for `slipway storm record`. No text leaves the database. */
+/* What the tasks of a time range did, for `slipway storm record`. The answer has sizes, and no
+ * text. */
+#include "common/api/launch_view.h"
 #include "common/base/id.h"
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/db/task_rows.h"
 #include "proto/storm.pb-c.h"
 #include "services/gateway/reads/page.h"
 #include "services/gateway/reads/reads.h"
@@ -45,29 +48,36 @@ static const db_statement_t READ_EVENTS = {
            " ORDER BY h.task_id, h.seq",
 };
 
-#define MARKS "cleared_at, granted_at, answered_at, finished_at, stop_reason"
+static const db_statement_t READ_PAST_LAUNCHES = {
+    .sql = "SELECT l.* FROM unnest($1::uuid[]) AS wanted (id),"
+           "       LATERAL (SELECT * FROM past_launches WHERE task_id = wanted.id"
+           "                 ORDER BY cleared_at LIMIT 1000) l"};
 
-static const db_statement_t READ_LAUNCHES = {
-    .sql = "SELECT wanted.id AS task_id, l.cleared_at, l.granted_at, l.finished_at,"
+static const db_statement_t READ_SESSIONS = {
+    .sql = "SELECT s.* FROM unnest($1::uuid[]) AS wanted (id),"
+           "       LATERAL (SELECT * FROM sessions WHERE task_id = wanted.id OFFSET 0) s"};
+
+/* A session's latest launch is packed, so the launches come back as this statement's rows. */
+static const db_statement_t MEASURE_LAUNCHES = {
+    .sql = "SELECT l.task_id, l.cleared_at, l.granted_at, l.finished_at,"
            "       l.answered_at IS NOT NULL AS answered, l.stop_reason = 'end_turn' AS completed,"
            "       (SELECT sum(octet_length(m.text) + coalesce(octet_length(m.tool_call::text), 0))"
-           "          FROM transcript m WHERE m.task_id = wanted.id AND m.session_id = l.session_id"
+           "          FROM transcript m WHERE m.task_id = l.task_id AND m.session_id = l.session_id"
            "           AND m.kind IN ('agent', 'thought', 'tool_call', 'plan')"
            "           AND m.created_at > l.granted_at"
            "           AND m.created_at <= coalesce(l.finished_at, 'infinity')) AS output_bytes"
-           "  FROM unnest($1::uuid[]) AS wanted (id),"
-           "       LATERAL (SELECT session_id, " MARKS
-           "                  FROM past_launches WHERE task_id = wanted.id"
-           "                UNION ALL SELECT id, " MARKS
-           "                  FROM sessions WHERE task_id = wanted.id AND asked_at IS NOT NULL"
-           "                ORDER BY cleared_at LIMIT 1000) l"
-           " ORDER BY wanted.id, l.cleared_at",
+           "  FROM (SELECT *, row_number() OVER (PARTITION BY task_id ORDER BY cleared_at) AS place"
+           "          FROM {rows}) l"
+           " WHERE l.place <= 1000 ORDER BY l.task_id, l.cleared_at",
+    .row_type = &launch_record__descriptor,
+    .only = "task_id session_id cleared_at granted_at answered_at finished_at stop_reason",
 };
 
 typedef struct {
     page_t page;
     ActivityList *list;
-    db_query_t *launches;
+    db_query_t *past_launches;
+    db_query_t *sessions;
 } listing_t;
 
 /* It sorts before every id that was made in that millisecond or later. */
@@ -78,30 +88,63 @@ static const char *id_at(arena_t *arena, int64_t time_ms)
                         time_ms & 0xFFFF);
 }
 
-/* The rows are in the order of their tasks. */
+/* The rows are in the order of their tasks, here and in add_events. */
+static void on_measured(read_t *read)
+{
+    arena_t *arena = read->call->arena;
+    ActivityList *list = ((const listing_t *)read->state)->list;
+    ActivityLaunch **launches = db_rows(read->rows, arena, &activity_launch__descriptor);
+    size_t row = 0;
+    for (size_t i = 0; i < list->n_activities; i++) {
+        Activity *activity = list->activities[i];
+        for (; row < db_row_count(read->rows) && text_equal(launches[row]->task_id, activity->id);
+             row++) {
+            launches[row]->task_id = "";
+            PROTO_PUSH(arena, activity, launches, launches[row]);
+        }
+    }
+    call_succeed(read->call, list);
+}
+
+static void add_events(arena_t *arena, const ActivityList *list, const db_query_t *rows)
+{
+    ActivityEvent **events = db_rows(rows, arena, &activity_event__descriptor);
+    size_t row = 0;
+    for (size_t i = 0; i < list->n_activities; i++) {
+        Activity *activity = list->activities[i];
+        for (; row < db_row_count(rows) && text_equal(events[row]->task_id, activity->id); row++) {
+            events[row]->task_id = "";
+            PROTO_PUSH(arena, activity, events, events[row]);
+        }
+    }
+}
+
 static void on_details(read_t *read)
 {
     arena_t *arena = read->call->arena;
     const listing_t *listing = read->state;
-    ActivityEvent **events = db_rows(read->rows, arena, &activity_event__descriptor);
-    ActivityLaunch **launches = db_rows(listing->launches, arena, &activity_launch__descriptor);
-    size_t event = 0;
-    size_t launch = 0;
-    for (size_t i = 0; i < listing->list->n_activities; i++) {
-        Activity *activity = listing->list->activities[i];
-        for (; event < db_row_count(read->rows) && text_equal(events[event]->task_id, activity->id);
-             event++) {
-            events[event]->task_id = "";
-            PROTO_PUSH(arena, activity, events, events[event]);
-        }
-        for (; launch < db_row_count(listing->launches) &&
-               text_equal(launches[launch]->task_id, activity->id);
-             launch++) {
-            launches[launch]->task_id = "";
-            PROTO_PUSH(arena, activity, launches, launches[launch]);
+    add_events(arena, listing->list, read->rows);
+
+    size_t count = db_row_count(listing->past_launches);
+    size_t session_count = db_row_count(listing->sessions);
+    LaunchRecord **past = db_rows(listing->past_launches, arena, &launch_record__descriptor);
+    SessionRow **sessions = db_rows(listing->sessions, arena, &session_row__descriptor);
+    LaunchRecord **launches = ARENA_ARRAY(arena, LaunchRecord *, count + session_count);
+    for (size_t i = 0; i < count; i++) {
+        launches[i] = past[i];
+    }
+    for (size_t i = 0; i < session_count; i++) {
+        LaunchRecord latest = launch_of(session_unpack(arena, sessions[i]));
+        if (latest.asked_at) {
+            launches[count++] = proto_copy_shallow(arena, &latest);
         }
     }
-    call_succeed(read->call, listing->list);
+    if (count == 0) {
+        call_succeed(read->call, listing->list);
+        return;
+    }
+    read->rows = db_add_rows(read_batch(read), &MEASURE_LAUNCHES, (const void *)launches, count);
+    read_submit(read, on_measured);
 }
 
 static void on_tasks(read_t *read)
@@ -119,8 +162,10 @@ static void on_tasks(read_t *read)
     read_add(read, &DB_BEGIN_SNAPSHOT);
     read->rows = read_add(read, &READ_EVENTS);
     db_bind_ids(read->rows, ids, list->n_activities);
-    listing->launches = read_add(read, &READ_LAUNCHES);
-    db_bind_ids(listing->launches, ids, list->n_activities);
+    listing->past_launches = read_add(read, &READ_PAST_LAUNCHES);
+    db_bind_ids(listing->past_launches, ids, list->n_activities);
+    listing->sessions = read_add(read, &READ_SESSIONS);
+    db_bind_ids(listing->sessions, ids, list->n_activities);
     read_add(read, &DB_COMMIT);
     read_submit(read, on_details);
 }

@@ -4,28 +4,42 @@
 #include "services/gateway/reads/reads.h"
 #include "services/gateway/reads/task_reads.h"
 
-#define MARKS                                                                                      \
-    "asked_at, cleared_at, assigned_at, prepared_at, granted_at, answered_at, finished_at, "       \
-    "stop_reason"
+#include <stdlib.h>
 
-static const db_statement_t READ_LAUNCHES = {
-    .sql = "(SELECT session_id, " MARKS " FROM past_launches"
-           "  WHERE task_id = $1 ORDER BY id DESC LIMIT 100)"
-           " UNION ALL"
-           " SELECT id, " MARKS " FROM sessions WHERE task_id = $1 AND asked_at IS NOT NULL"
-           " ORDER BY cleared_at"};
+static const db_statement_t READ_PAST_LAUNCHES = {
+    .sql = "SELECT * FROM past_launches WHERE task_id = $1 ORDER BY id DESC LIMIT 100"};
+
+static int by_clearance(const void *left, const void *right)
+{
+    int64_t one = ((const LaunchRecord *)left)->cleared_at;
+    int64_t other = ((const LaunchRecord *)right)->cleared_at;
+    return (one > other) - (one < other);
+}
 
 static void on_launches(read_t *read)
 {
-    if (!task_reads_take(read)) {
+    const TaskAggregate *task = task_reads_take(read);
+    if (!task) {
         return;
     }
     arena_t *arena = read->call->arena;
+    size_t count = db_row_count(read->rows);
+    LaunchRecord **past = db_rows(read->rows, arena, &launch_record__descriptor);
+    LaunchRecord *records = ARENA_ARRAY(arena, LaunchRecord, count + task->n_sessions);
+    for (size_t i = 0; i < count; i++) {
+        records[i] = *past[i];
+    }
+    for (size_t i = 0; i < task->n_sessions; i++) {
+        if (task->sessions[i]->asked_at) {
+            records[count++] = launch_of(task->sessions[i]);
+        }
+    }
+    qsort(records, count, sizeof *records, by_clearance);
+
     Timeline *timeline = PROTO_NEW(arena, timeline);
     int64_t now_us = clock_now_us();
-    for (size_t row = 0; row < db_row_count(read->rows); row++) {
-        const LaunchRecord *record = db_row(read->rows, row, arena, &launch_record__descriptor);
-        PROTO_PUSH(arena, timeline, launches, launch_view(arena, record, now_us));
+    for (size_t i = 0; i < count; i++) {
+        PROTO_PUSH(arena, timeline, launches, launch_view(arena, &records[i], now_us));
     }
     call_succeed(read->call, timeline);
 }
@@ -33,7 +47,7 @@ static void on_launches(read_t *read)
 void read_timeline(read_t *read)
 {
     task_reads_begin(read);
-    read->rows = read_add(read, &READ_LAUNCHES);
+    read->rows = read_add(read, &READ_PAST_LAUNCHES);
     db_bind_id(read->rows, proto_text(read->call->request, "task_id"));
     read_add(read, &DB_COMMIT);
     read_submit(read, on_launches);

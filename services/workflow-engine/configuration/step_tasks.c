@@ -6,7 +6,7 @@
 
 /* A step's own prompt that no agent has seen would be composed for a step that did not ask. */
 static const db_statement_t DROP_AUTOMATIC_PROMPTS = {
-    .sql = "DELETE FROM prompts WHERE origin = 'workflow' AND NOT transcribed"
+    .sql = "DELETE FROM other_prompts WHERE origin = 'workflow' AND NOT transcribed"
            "   AND task_id" IS_IN_STEP};
 
 /* As step_enter does, without a slot or an automatic start. $3 is the time. */

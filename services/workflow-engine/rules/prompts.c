@@ -94,7 +94,7 @@ static void put_last_prompt_first(decision_t *decision)
     Prompt **prompts = decision->task->prompts;
     size_t others = decision->task->n_prompts - 1;
     Prompt *last = prompts[others];
-    last->seq = prompts[0]->seq - 1;
+    last->seq = others ? prompts[0]->seq - 1 : last->seq;
     memmove((void *)(prompts + 1), (void *)prompts, others * sizeof(Prompt *));
     prompts[0] = last;
 }

@@ -4,22 +4,6 @@
 #include "services/workflow-engine/rules/executions.h"
 #include "services/workflow-engine/rules/prompts.h"
 
-static LaunchRecord launch_of(const SessionRecord *session)
-{
-    LaunchRecord launch = LAUNCH_RECORD__INIT;
-    launch.task_id = session->task_id;
-    launch.session_id = session->id;
-    launch.asked_at = session->asked_at;
-    launch.cleared_at = session->cleared_at;
-    launch.assigned_at = session->assigned_at;
-    launch.prepared_at = session->prepared_at;
-    launch.granted_at = session->granted_at;
-    launch.answered_at = session->answered_at;
-    launch.finished_at = session->finished_at;
-    launch.stop_reason = session->stop_reason;
-    return launch;
-}
-
 static bool is_open(const SessionRecord *session)
 {
     return session->asked_at && !session->finished_at;

@@ -2,6 +2,7 @@
 
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/db/task_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,9 @@
     "awaited_profile_id obstacle "                                                                 \
     "version revision updated_at state waiting_for queued_at wake_at workflow_step_id "            \
     "entered_step_at session_chosen prompted_in_step launcher_id launcher_epoch message_count "    \
-    "event_count"
+    "event_count first_session_id first_session_profile_id first_session_phase "                   \
+    "first_session_execution first_session_epoch first_session_rest first_prompt"
 #define TASK_TEXTS "title description external_id"
-#define SESSION_PROGRESS                                                                           \
-    "phase execution_number launcher_epoch reports_applied prompt_generation grant_nonce "         \
-    "conversation prompted saw_description stop_reason turn_step_id assigned_at prepared_at "      \
-    "granted_prompt_id granted_at answered_at finished_at"
 
 static const db_statement_t UPDATE_TASKS = {
     .sql = "WITH updated AS ("
@@ -49,11 +47,11 @@ static const db_statement_t REQUIRE_TASKS_UNCHANGED = {
         .row_type = &type##__descriptor                                                            \
     }
 
-#define UPDATE_PARTS(table, type, columns)                                                         \
+#define UPDATE_PARTS(table, type)                                                                  \
     {                                                                                              \
         .sql = "UPDATE " table " t SET {assignments} FROM {rows}"                                  \
                " WHERE t.task_id" DB_IS_ROW_TASK_ID " AND t.id = r.id",                            \
-        .row_type = &type##__descriptor, columns                                                   \
+        .row_type = &type##__descriptor                                                            \
     }
 
 static const db_statement_t INSERT_TASKS = {
@@ -64,19 +62,16 @@ static const db_statement_t INSERT_TASKS = {
 
 static const db_statement_t INSERT_REPOSITORIES = INSERT_INTO("task_repositories", task_repository);
 static const db_statement_t UPDATE_REPOSITORIES =
-    UPDATE_PARTS("task_repositories", task_repository, .except = "");
-static const db_statement_t INSERT_SESSIONS = INSERT_INTO("sessions", session_record);
-static const db_statement_t UPDATE_SESSIONS =
-    UPDATE_PARTS("sessions", session_record, .only = "id task_id " SESSION_PROGRESS);
-static const db_statement_t UPDATE_SESSION_DETAILS =
-    UPDATE_PARTS("sessions", session_record, .except = SESSION_PROGRESS);
-static const db_statement_t INSERT_PROMPTS = INSERT_INTO("prompts", prompt);
-static const db_statement_t UPDATE_PROMPTS = UPDATE_PARTS("prompts", prompt, .except = "");
+    UPDATE_PARTS("task_repositories", task_repository);
+static const db_statement_t INSERT_SESSIONS = INSERT_INTO("other_sessions", session_row);
+static const db_statement_t UPDATE_SESSIONS = UPDATE_PARTS("other_sessions", session_row);
+static const db_statement_t INSERT_PROMPTS = INSERT_INTO("other_prompts", prompt);
+static const db_statement_t UPDATE_PROMPTS = UPDATE_PARTS("other_prompts", prompt);
 static const db_statement_t INSERT_ENTRIES = INSERT_INTO("transcript", message);
 static const db_statement_t INSERT_PAST_LAUNCHES = INSERT_INTO("past_launches", launch_record);
 static const db_statement_t INSERT_EVENTS = INSERT_INTO("history", event);
 
-static const db_statement_t DELETE_PROMPTS = {.sql = "DELETE FROM prompts p USING {rows}"
+static const db_statement_t DELETE_PROMPTS = {.sql = "DELETE FROM other_prompts p USING {rows}"
                                                      " WHERE p.task_id" DB_IS_ROW_TASK_ID
                                                      " AND p.id = r.id",
                                               .row_type = &prompt__descriptor,
@@ -106,8 +101,8 @@ static const db_statement_t STORE_PLANS = {
 static const db_statement_t PURGE_TASKS = {
     .sql = "WITH repositories AS (DELETE FROM task_repositories WHERE task_id = ANY ($1::uuid[])),"
            "     receipt AS (INSERT INTO receipts (id) SELECT unnest($1) ON CONFLICT DO NOTHING),"
-           "     sessions AS (DELETE FROM sessions WHERE task_id = ANY ($1)),"
-           "     prompts AS (DELETE FROM prompts WHERE task_id = ANY ($1)),"
+           "     sessions AS (DELETE FROM other_sessions WHERE task_id = ANY ($1)),"
+           "     prompts AS (DELETE FROM other_prompts WHERE task_id = ANY ($1)),"
            "     transcript AS (DELETE FROM transcript WHERE task_id = ANY ($1)),"
            "     launches AS (DELETE FROM past_launches WHERE task_id = ANY ($1)),"
            "     history AS (DELETE FROM history WHERE task_id = ANY ($1)),"
@@ -116,11 +111,11 @@ static const db_statement_t PURGE_TASKS = {
 
 /* The task's own row comes first: its lock covers all the others. */
 static const db_statement_t *const WRITE_ORDER[] = {
-    &UPDATE_TASKS,    &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_DETAILS,  &UPDATE_TASK_TEXTS,
-    &INSERT_TASKS,    &INSERT_REPOSITORIES,     &UPDATE_REPOSITORIES,  &INSERT_SESSIONS,
-    &UPDATE_SESSIONS, &UPDATE_SESSION_DETAILS,  &INSERT_PROMPTS,       &UPDATE_PROMPTS,
-    &DELETE_PROMPTS,  &INSERT_ENTRIES,          &INSERT_EVENTS,        &INSERT_FAILURE_STATES,
-    &STORE_PLANS,     &INSERT_DELIVERIES,       &INSERT_PAST_LAUNCHES,
+    &UPDATE_TASKS,      &REQUIRE_TASKS_UNCHANGED, &UPDATE_TASK_DETAILS,   &UPDATE_TASK_TEXTS,
+    &INSERT_TASKS,      &INSERT_REPOSITORIES,     &UPDATE_REPOSITORIES,   &INSERT_SESSIONS,
+    &UPDATE_SESSIONS,   &INSERT_PROMPTS,          &UPDATE_PROMPTS,        &DELETE_PROMPTS,
+    &INSERT_ENTRIES,    &INSERT_EVENTS,           &INSERT_FAILURE_STATES, &STORE_PLANS,
+    &INSERT_DELIVERIES, &INSERT_PAST_LAUNCHES,
 };
 
 typedef struct {
@@ -175,12 +170,12 @@ static const void *find_part(rows_t parts, size_t likely_index, const char *id)
     return NULL;
 }
 
-#define PARTS(task, list) ((rows_t){(const void **)(task)->list, (task)->n_##list})
+#define PARTS(owner, list) ((rows_t){(const void **)(owner)->list, (owner)->n_##list})
 
 static bool update_if_changed(task_writer_t *writer, const db_statement_t *statement,
                               const void *stored, const void *row)
 {
-    bool changed = statement && db_rows_differ(statement, stored, row);
+    bool changed = db_rows_differ(statement, stored, row);
     if (changed) {
         add_row(writer, statement, row);
     }
@@ -188,15 +183,13 @@ static bool update_if_changed(task_writer_t *writer, const db_statement_t *state
 }
 
 static bool compare_parts(task_writer_t *writer, rows_t before, rows_t after,
-                          const db_statement_t *insert, const db_statement_t *update,
-                          const db_statement_t *update_details)
+                          const db_statement_t *insert, const db_statement_t *update)
 {
     bool changed = false;
     for (size_t i = 0; i < after.count; i++) {
         const void *stored = find_part(before, i, id_of(after.rows[i]));
         if (stored) {
             changed |= update_if_changed(writer, update, stored, after.rows[i]);
-            changed |= update_if_changed(writer, update_details, stored, after.rows[i]);
         } else {
             add_row(writer, insert, after.rows[i]);
             changed = true;
@@ -205,29 +198,53 @@ static bool compare_parts(task_writer_t *writer, rows_t before, rows_t after,
     return changed;
 }
 
-static bool compare_all_parts(task_writer_t *writer, const TaskAggregate *before,
-                              const TaskAggregate *after)
+static bool compare_sessions(task_writer_t *writer, rows_t before, rows_t after)
 {
-    bool changed = compare_parts(writer, PARTS(before, repositories), PARTS(after, repositories),
-                                 &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES, NULL);
-    changed |= compare_parts(writer, PARTS(before, sessions), PARTS(after, sessions),
-                             &INSERT_SESSIONS, &UPDATE_SESSIONS, &UPDATE_SESSION_DETAILS);
-    changed |= compare_parts(writer, PARTS(before, prompts), PARTS(after, prompts), &INSERT_PROMPTS,
-                             &UPDATE_PROMPTS, NULL);
-    for (size_t i = 0; i < before->n_prompts; i++) {
-        if (!find_part(PARTS(after, prompts), i, before->prompts[i]->id)) {
-            add_row(writer, &DELETE_PROMPTS, before->prompts[i]);
+    bool changed = false;
+    for (size_t i = 0; i < after.count; i++) {
+        const void *stored = find_part(before, i, id_of(after.rows[i]));
+        if (!proto_equal(stored, after.rows[i])) {
+            add_row(writer, stored ? &UPDATE_SESSIONS : &INSERT_SESSIONS,
+                    session_pack(writer->arena, after.rows[i]));
             changed = true;
         }
     }
     return changed;
 }
 
+static bool compare_prompts(task_writer_t *writer, rows_t before, rows_t after)
+{
+    bool changed = compare_parts(writer, before, after, &INSERT_PROMPTS, &UPDATE_PROMPTS);
+    for (size_t i = 0; i < before.count; i++) {
+        if (!find_part(after, i, id_of(before.rows[i]))) {
+            add_row(writer, &DELETE_PROMPTS, before.rows[i]);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+static bool compare_layouts(task_writer_t *writer, const task_layout_t *before,
+                            const task_layout_t *after)
+{
+    bool changed =
+        compare_sessions(writer, PARTS(before, other_sessions), PARTS(after, other_sessions));
+    changed |= compare_prompts(writer, PARTS(before, other_prompts), PARTS(after, other_prompts));
+    return changed || !proto_equal(before->first_session, after->first_session) ||
+           !proto_equal(before->first_prompt, after->first_prompt);
+}
+
 bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, TaskAggregate *after)
 {
     static const TaskAggregate NOTHING = TASK_AGGREGATE__INIT;
+    const TaskAggregate *stored = before ? before : &NOTHING;
+    task_layout_t stored_layout = task_layout(writer->arena, stored);
+    task_layout_t layout = task_layout(writer->arena, after);
     TaskRecord *record = after->record;
-    bool changed = compare_all_parts(writer, before ? before : &NOTHING, after);
+
+    bool changed = compare_layouts(writer, &stored_layout, &layout);
+    changed |= compare_parts(writer, PARTS(stored, repositories), PARTS(after, repositories),
+                             &INSERT_REPOSITORIES, &UPDATE_REPOSITORIES);
     if (before) {
         changed |= update_if_changed(writer, &UPDATE_TASK_DETAILS, before->record, record);
         changed |= update_if_changed(writer, &UPDATE_TASK_TEXTS, before->record, record);
@@ -237,7 +254,8 @@ bool task_writer_compare(task_writer_t *writer, const TaskAggregate *before, Tas
         return false;
     }
     record->version++;
-    add_row(writer, before ? &UPDATE_TASKS : &INSERT_TASKS, record);
+    add_row(writer, before ? &UPDATE_TASKS : &INSERT_TASKS,
+            task_row_pack(writer->arena, record, &layout));
     return true;
 }
 

@@ -85,6 +85,7 @@ const PLAN_COPIES = `
 const FIND_TABLES = `
   SELECT table_name AS name, array_agg(column_name::text ORDER BY ordinal_position) AS columns
     FROM information_schema.columns WHERE table_schema = 'public' AND is_generated = 'NEVER'
+     AND table_name IN (SELECT tablename FROM pg_tables)
    GROUP BY 1 HAVING table_name = 'tasks' OR bool_or(column_name = 'task_id')`;
 
 const FINISH = `

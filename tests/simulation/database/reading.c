@@ -1,24 +1,36 @@
 /* The statements of common/db/task_reader.c and store/task_finder.c. */
 #include "common/base/proto.h"
 #include "common/base/text.h"
+#include "common/db/task_rows.h"
 #include "services/workflow-engine/rules/catalog.h"
 #include "tests/simulation/database/statements.h"
 
 #include <string.h>
 
-typedef bool order_fn(const void *left, const void *right);
-
-static bool session_is_older(const void *left, const void *right)
+const TaskAggregate *parts_on_row(const TaskRecord *row)
 {
-    const SessionRecord *one = left;
-    const SessionRecord *other = right;
-    return one->created_at != other->created_at ? one->created_at < other->created_at
-                                                : strcmp(one->id, other->id) < 0;
+    TaskAggregate *task = PROTO_NEW(simulation.arena, task_aggregate);
+    if (row) {
+        task->record = proto_copy_shallow(simulation.arena, row);
+        task_row_unpack(simulation.arena, task);
+    }
+    return task;
 }
 
-static bool prompt_is_ahead(const void *left, const void *right)
+rows_t parts_beside_rows(const transaction_t *transaction, rows_t parts)
 {
-    return ((const Prompt *)left)->seq < ((const Prompt *)right)->seq;
+    rows_t others = {0};
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *id = proto_text(parts.items[i], "id");
+        TaskRecord key = {.id = proto_text(parts.items[i], "task_id")};
+        const TaskAggregate *task = parts_on_row(visible_row(transaction, TABLE_TASKS, &key));
+        bool on_row = (task->n_sessions && text_equal(task->sessions[0]->id, id)) ||
+                      (task->n_prompts && text_equal(task->prompts[0]->id, id));
+        if (!on_row) {
+            ARENA_PUSH(simulation.arena, others.items, others.count, parts.items[i]);
+        }
+    }
+    return others;
 }
 
 static bool id_is_lower(const void *left, const void *right)
@@ -33,20 +45,20 @@ static void give_parts(db_query_t *query, size_t index, rows_t parts)
     }
 }
 
-/* Rows without an order of their own come in the order in which they were inserted. */
-static progress_t select_parts(transaction_t *transaction, db_query_t *query, table_t table,
-                               order_fn *order)
+/* Rows come in the order in which they were inserted. */
+static progress_t select_parts(transaction_t *transaction, db_query_t *query, table_t table)
 {
     for (size_t i = 0; i < query->parameters[0].count; i++) {
         rows_t parts = visible_rows(transaction, table, query->parameters[0].texts[i]);
-        give_parts(query, i, order ? rows_sorted(parts, order) : parts);
+        bool may_be_on_row = table == TABLE_SESSIONS || table == TABLE_PROMPTS;
+        give_parts(query, i, may_be_on_row ? parts_beside_rows(transaction, parts) : parts);
     }
     return STATEMENT_DONE;
 }
 
 static progress_t select_tasks(transaction_t *transaction, db_query_t *query)
 {
-    select_parts(transaction, query, TABLE_TASKS, NULL);
+    select_parts(transaction, query, TABLE_TASKS);
     for (size_t i = 0; i < query->result_count; i++) {
         TaskRecord *task = proto_copy_shallow(query->arena, query->results[i].message);
         task->workflow_step_name =
@@ -58,22 +70,26 @@ static progress_t select_tasks(transaction_t *transaction, db_query_t *query)
 
 static progress_t select_repositories(transaction_t *transaction, db_query_t *query)
 {
-    return select_parts(transaction, query, TABLE_REPOSITORIES, NULL);
+    return select_parts(transaction, query, TABLE_REPOSITORIES);
 }
 
 static progress_t select_sessions(transaction_t *transaction, db_query_t *query)
 {
-    return select_parts(transaction, query, TABLE_SESSIONS, session_is_older);
+    select_parts(transaction, query, TABLE_SESSIONS);
+    for (size_t i = 0; i < query->result_count; i++) {
+        query->results[i].message = session_pack(query->arena, query->results[i].message);
+    }
+    return STATEMENT_DONE;
 }
 
 static progress_t select_prompts(transaction_t *transaction, db_query_t *query)
 {
-    return select_parts(transaction, query, TABLE_PROMPTS, prompt_is_ahead);
+    return select_parts(transaction, query, TABLE_PROMPTS);
 }
 
 static progress_t select_failures(transaction_t *transaction, db_query_t *query)
 {
-    return select_parts(transaction, query, TABLE_FAILURES, NULL);
+    return select_parts(transaction, query, TABLE_FAILURES);
 }
 
 static bool summary_is_current(const char *task_id)

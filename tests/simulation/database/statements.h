@@ -59,6 +59,12 @@ extern const model_t READING_MODELS[];
 extern const model_t STEP_MODELS[];
 extern const model_t WRITING_MODELS[];
 
+/* In reading.c */
+/* The session and the prompt that the row holds. NULL holds none. */
+const TaskAggregate *parts_on_row(const TaskRecord *row);
+/* Those of the sessions or prompts that their tasks' rows do not hold. */
+rows_t parts_beside_rows(const transaction_t *transaction, rows_t parts);
+
 /* In queries.c */
 progress_t query_run(transaction_t *transaction, db_query_t *query);
 /* For a table that no guarantee rests on: it writes nothing, and finds nothing. */

@@ -1,10 +1,29 @@
 /* The statements of store/task_writer.c. */
 #include "common/base/proto.h"
+#include "common/db/task_rows.h"
 #include "tests/simulation/database/statements.h"
 
 static progress_t insert_rows(transaction_t *transaction, db_query_t *query)
 {
     return rows_insert(transaction, table_of(query->statement->row_type), query->rows);
+}
+
+/* TABLE_SESSIONS and TABLE_PROMPTS hold all of them, unpacked, wherever they are stored. So each
+ * write of a task's row also replaces what that row held. The task's lock covers them. */
+static void unpack_task(transaction_t *transaction, const TaskRecord *before,
+                        const TaskRecord *after)
+{
+    const TaskAggregate *dropped = parts_on_row(before);
+    const TaskAggregate *kept = parts_on_row(after);
+    rows_t prompts = {(const void **)dropped->prompts, dropped->n_prompts};
+    bool locked = rows_delete(transaction, TABLE_PROMPTS, prompts);
+    if (kept->n_prompts && (locked &= row_lock(transaction, TABLE_PROMPTS, kept->prompts[0]))) {
+        row_put(transaction, TABLE_PROMPTS, kept->prompts[0]);
+    }
+    if (kept->n_sessions && (locked &= row_lock(transaction, TABLE_SESSIONS, kept->sessions[0]))) {
+        row_put(transaction, TABLE_SESSIONS, kept->sessions[0]);
+    }
+    expect(locked, "a part of a task is locked by another than the task's holder");
 }
 
 static progress_t insert_tasks(transaction_t *transaction, db_query_t *query)
@@ -15,7 +34,40 @@ static progress_t insert_tasks(transaction_t *transaction, db_query_t *query)
             return STATEMENT_CONFLICT;
         }
     }
-    return insert_rows(transaction, query);
+    progress_t progress = insert_rows(transaction, query);
+    for (size_t i = 0; progress == STATEMENT_DONE && i < query->rows.count; i++) {
+        unpack_task(transaction, NULL, query->rows.items[i]);
+    }
+    return progress;
+}
+
+static rows_t unpack_sessions(rows_t rows)
+{
+    rows_t sessions = {0};
+    for (size_t i = 0; i < rows.count; i++) {
+        ARENA_PUSH(simulation.arena, sessions.items, sessions.count,
+                   session_unpack(simulation.arena, rows.items[i]));
+    }
+    return sessions;
+}
+
+static progress_t insert_sessions(transaction_t *transaction, db_query_t *query)
+{
+    return rows_insert(transaction, TABLE_SESSIONS, unpack_sessions(query->rows));
+}
+
+static progress_t update_sessions(transaction_t *transaction, db_query_t *query)
+{
+    rows_t sessions = unpack_sessions(query->rows);
+    if (!rows_lock(transaction, TABLE_SESSIONS, sessions)) {
+        return STATEMENT_WAITS;
+    }
+    for (size_t i = 0; i < sessions.count; i++) {
+        if (visible_row(transaction, TABLE_SESSIONS, sessions.items[i])) {
+            row_put(transaction, TABLE_SESSIONS, sessions.items[i]);
+        }
+    }
+    return STATEMENT_DONE;
 }
 
 static progress_t insert_failure_states(transaction_t *transaction, db_query_t *query)
@@ -61,8 +113,14 @@ static progress_t update_tasks(transaction_t *transaction, db_query_t *query)
     if (!rows_lock(transaction, TABLE_TASKS, query->rows)) {
         return STATEMENT_WAITS;
     }
-    return versions_are_behind_by(transaction, query->rows, 1) ? update_rows(transaction, query)
-                                                               : STATEMENT_CONFLICT;
+    if (!versions_are_behind_by(transaction, query->rows, 1)) {
+        return STATEMENT_CONFLICT;
+    }
+    for (size_t i = 0; i < query->rows.count; i++) {
+        const TaskRecord *task = query->rows.items[i];
+        unpack_task(transaction, visible_row(transaction, TABLE_TASKS, task), task);
+    }
+    return update_rows(transaction, query);
 }
 
 static progress_t require_unchanged(transaction_t *transaction, db_query_t *query)
@@ -73,7 +131,8 @@ static progress_t require_unchanged(transaction_t *transaction, db_query_t *quer
 
 static progress_t delete_prompts(transaction_t *transaction, db_query_t *query)
 {
-    return rows_delete(transaction, TABLE_PROMPTS, query->rows) ? STATEMENT_DONE : STATEMENT_WAITS;
+    rows_t others = parts_beside_rows(transaction, query->rows);
+    return rows_delete(transaction, TABLE_PROMPTS, others) ? STATEMENT_DONE : STATEMENT_WAITS;
 }
 
 /* If it has to wait, it deletes what is left when it runs again. */
@@ -101,11 +160,13 @@ const model_t WRITING_MODELS[] = {
     {"pg_logical_emit_message", ignore_statement},
     {"AND t.version = r.version - 1 RETURNING", update_tasks},
     {"(ARRAY[r.id]) AND t.version = r.version", require_unchanged},
+    {"INSERT INTO other_sessions", insert_sessions},
+    {"UPDATE other_sessions", update_sessions},
     {" t SET {assignments} FROM {rows}", update_rows},
     {"INSERT INTO failure_states", insert_failure_states},
     {"INSERT INTO task_tallies", ignore_statement},
     {"INSERT INTO past_launches", ignore_statement},
     {"({columns}) SELECT * FROM {rows}", insert_rows},
-    {"DELETE FROM prompts p USING", delete_prompts},
+    {"DELETE FROM other_prompts p USING", delete_prompts},
     {0},
 };
