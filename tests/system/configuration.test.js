@@ -211,3 +211,16 @@ test('a creation that commits as its engine dies is answered with its first resu
   assert.equal(await arrivals(), '1');
   await stack.waitUntilReady();
 });
+
+test("a profile is in use by a task's first session, and by a later one", async () => {
+  const agents = [await stack.addAgent(), await stack.addAgent(), await stack.addAgent()];
+  const { id } = await api.post('/tasks', { description: 'hello' });
+  for (const agent of agents) {
+    await api.post(`/tasks/${id}/start`, { agent_profile_id: agent.id, new_session: true });
+    await api.waitForTask(id, { state: 'waiting' });
+  }
+
+  for (const agent of agents) {
+    assertProblem(await api.request('DELETE', `/agent-profiles/${agent.id}`), IN_USE);
+  }
+});

@@ -93,8 +93,8 @@ typedef struct {
 /* No index fits this test. Reading the table in order is faster than following one. */
 #define IS_OPEN "coalesce(archived_at, deleted_at) IS NULL"
 #define TASKS_OF_PROFILE                                                                           \
-    "SELECT FROM tasks WHERE agent_profile_id = $1::uuid AND " IS_OPEN                             \
-    " UNION ALL SELECT FROM sessions s,"                                                           \
+    "SELECT FROM tasks WHERE $1::uuid IN (agent_profile_id, first_session_profile_id) "            \
+    "AND " IS_OPEN " UNION ALL SELECT FROM other_sessions s,"                                      \
     " LATERAL (SELECT archived_at, deleted_at FROM tasks WHERE id = s.task_id OFFSET 0) AS t"      \
     " WHERE s.agent_profile_id = $1::uuid AND " IS_OPEN
 #define TASKS_OF_WORKFLOW TASKS_OF_WORKFLOWS("w.id = $1::uuid")
