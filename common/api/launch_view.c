@@ -20,6 +20,15 @@ LaunchRecord launch_of(const SessionRecord *session)
     return launch;
 }
 
+void launch_add_latest(arena_t *arena, LaunchRecord ***launches, size_t *count,
+                       const SessionRecord *session)
+{
+    if (session->asked_at) {
+        LaunchRecord latest = launch_of(session);
+        ARENA_PUSH(arena, *launches, *count, proto_copy_shallow(arena, &latest));
+    }
+}
+
 Launch *launch_view(arena_t *arena, const LaunchRecord *record, int64_t now_us)
 {
     const struct {

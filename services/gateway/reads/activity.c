@@ -126,18 +126,10 @@ static void on_details(read_t *read)
     add_events(arena, listing->list, read->rows);
 
     size_t count = db_row_count(listing->past_launches);
-    size_t session_count = db_row_count(listing->sessions);
-    LaunchRecord **past = db_rows(listing->past_launches, arena, &launch_record__descriptor);
+    LaunchRecord **launches = db_rows(listing->past_launches, arena, &launch_record__descriptor);
     SessionRow **sessions = db_rows(listing->sessions, arena, &session_row__descriptor);
-    LaunchRecord **launches = ARENA_ARRAY(arena, LaunchRecord *, count + session_count);
-    for (size_t i = 0; i < count; i++) {
-        launches[i] = past[i];
-    }
-    for (size_t i = 0; i < session_count; i++) {
-        LaunchRecord latest = launch_of(session_unpack(arena, sessions[i]));
-        if (latest.asked_at) {
-            launches[count++] = proto_copy_shallow(arena, &latest);
-        }
+    for (size_t i = 0; i < db_row_count(listing->sessions); i++) {
+        launch_add_latest(arena, &launches, &count, session_unpack(arena, sessions[i]));
     }
     if (count == 0) {
         call_succeed(read->call, listing->list);

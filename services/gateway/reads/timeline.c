@@ -11,8 +11,8 @@ static const db_statement_t READ_PAST_LAUNCHES = {
 
 static int by_clearance(const void *left, const void *right)
 {
-    int64_t one = ((const LaunchRecord *)left)->cleared_at;
-    int64_t other = ((const LaunchRecord *)right)->cleared_at;
+    int64_t one = (*(LaunchRecord *const *)left)->cleared_at;
+    int64_t other = (*(LaunchRecord *const *)right)->cleared_at;
     return (one > other) - (one < other);
 }
 
@@ -24,22 +24,16 @@ static void on_launches(read_t *read)
     }
     arena_t *arena = read->call->arena;
     size_t count = db_row_count(read->rows);
-    LaunchRecord **past = db_rows(read->rows, arena, &launch_record__descriptor);
-    LaunchRecord *records = ARENA_ARRAY(arena, LaunchRecord, count + task->n_sessions);
-    for (size_t i = 0; i < count; i++) {
-        records[i] = *past[i];
-    }
+    LaunchRecord **records = db_rows(read->rows, arena, &launch_record__descriptor);
     for (size_t i = 0; i < task->n_sessions; i++) {
-        if (task->sessions[i]->asked_at) {
-            records[count++] = launch_of(task->sessions[i]);
-        }
+        launch_add_latest(arena, &records, &count, task->sessions[i]);
     }
-    qsort(records, count, sizeof *records, by_clearance);
+    qsort((void *)records, count, sizeof(LaunchRecord *), by_clearance);
 
     Timeline *timeline = PROTO_NEW(arena, timeline);
     int64_t now_us = clock_now_us();
     for (size_t i = 0; i < count; i++) {
-        PROTO_PUSH(arena, timeline, launches, launch_view(arena, &records[i], now_us));
+        PROTO_PUSH(arena, timeline, launches, launch_view(arena, records[i], now_us));
     }
     call_succeed(read->call, timeline);
 }

@@ -8,6 +8,15 @@ static progress_t insert_rows(transaction_t *transaction, db_query_t *query)
     return rows_insert(transaction, table_of(query->statement->row_type), query->rows);
 }
 
+static void put_part(transaction_t *transaction, table_t table, const void *part)
+{
+    bool locked = row_lock(transaction, table, part);
+    expect(locked, "another holds a part of a task");
+    if (locked) {
+        row_put(transaction, table, part);
+    }
+}
+
 /* TABLE_SESSIONS and TABLE_PROMPTS hold all of them, unpacked, wherever they are stored. So each
  * write of a task's row also replaces what that row held. The task's lock covers them. */
 static void unpack_task(transaction_t *transaction, const TaskRecord *before,
@@ -16,14 +25,13 @@ static void unpack_task(transaction_t *transaction, const TaskRecord *before,
     const TaskAggregate *dropped = parts_on_row(before);
     const TaskAggregate *kept = parts_on_row(after);
     rows_t prompts = {(const void **)dropped->prompts, dropped->n_prompts};
-    bool locked = rows_delete(transaction, TABLE_PROMPTS, prompts);
-    if (kept->n_prompts && (locked &= row_lock(transaction, TABLE_PROMPTS, kept->prompts[0]))) {
-        row_put(transaction, TABLE_PROMPTS, kept->prompts[0]);
+    expect(rows_delete(transaction, TABLE_PROMPTS, prompts), "another holds a task's prompt");
+    if (kept->n_prompts) {
+        put_part(transaction, TABLE_PROMPTS, kept->prompts[0]);
     }
-    if (kept->n_sessions && (locked &= row_lock(transaction, TABLE_SESSIONS, kept->sessions[0]))) {
-        row_put(transaction, TABLE_SESSIONS, kept->sessions[0]);
+    if (kept->n_sessions) {
+        put_part(transaction, TABLE_SESSIONS, kept->sessions[0]);
     }
-    expect(locked, "a part of a task is locked by another than the task's holder");
 }
 
 static progress_t insert_tasks(transaction_t *transaction, db_query_t *query)
